@@ -1,0 +1,28 @@
+"""An open master-data hub."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from semhub.model.errors import SemhubError
+
+if TYPE_CHECKING:
+    from semhub.hub.dedupe import dedupe
+    from semhub.hub.hub import Hub
+    from semhub.hub.session import current
+    from semhub.query.optic import op
+
+__all__ = ["Hub", "SemhubError", "current", "dedupe", "op"]
+
+# Imported on first use, since start-up counts in every command.
+_HOMES = {
+    "Hub": "semhub.hub.hub",
+    "current": "semhub.hub.session",
+    "dedupe": "semhub.hub.dedupe",
+    "op": "semhub.query.optic",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'semhub' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,3 @@
+from semhub.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""Plans that fold one tree of entities into another."""

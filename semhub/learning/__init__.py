@@ -1,0 +1,1 @@
+"""Match options learned from a table, with no labels."""

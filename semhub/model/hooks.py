@@ -1,0 +1,40 @@
+"""References to users' Python functions."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any, Protocol
+
+
+@dataclass(frozen=True, slots=True)
+class HookRef:
+    """A function as the configuration names it, perhaps in its XQuery or JavaScript spelling."""
+
+    at: str
+    function: str
+    namespace: str = ""
+
+    @property
+    def file(self) -> PurePosixPath:
+        return PurePosixPath("modules", self.at.lstrip("/") or self.function).with_suffix(".py")
+
+    @property
+    def name(self) -> str:
+        return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|-", "_", self.function).lower()
+
+    def __str__(self) -> str:
+        return f"{self.name} in {self.file}"
+
+
+class Resources(Protocol):
+    """What engines may reach of a project: its hooks, and files such as thesauri."""
+
+    def hook(self, ref: HookRef, parameters: str) -> Callable[..., Any]:
+        """The function, wrapped so that whatever it raises becomes a `HookError` that names it.
+
+        A missing one is a `ConfigError` that gives the file to write and `def name(parameters)`.
+        """
+
+    def read(self, uri: str) -> bytes | None:
+        """The file at this URI below `src/main/ml-data/` or beside the options, if there is one."""

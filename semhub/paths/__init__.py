@@ -1,0 +1,1 @@
+"""The path compiler: values out of JSON and XML documents."""

@@ -1,0 +1,1 @@
+"""SQL, Optic and SPARQL: check, compile, run."""

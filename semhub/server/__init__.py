@@ -1,0 +1,1 @@
+"""The network interfaces: decode, call the hub, encode."""

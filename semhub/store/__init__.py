@@ -1,0 +1,1 @@
+"""The Oxigraph store: vocabulary, commits, reads and checkpoints."""
