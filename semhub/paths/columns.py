@@ -1,0 +1,115 @@
+"""The values of paths over a batch of documents, as columns."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from semhub.model.documents import Document, Documents
+from semhub.model.entity_types import EntityType
+from semhub.paths.functions import context_nodes
+from semhub.paths.nodes import ES, Node, root, text_of
+from semhub.paths.path import Constant, ExpressionError, NamedPath, Path, PropertyPath, Step
+from semhub.paths.scanning import FEW, envelope_heads, flat_columns, flat_root, head_document
+
+TEXTS = pl.List(pl.String)
+_CHUNK = 20_000
+
+
+def property_path(entity_type: EntityType, dotted: str) -> Path:
+    return PropertyPath(dotted, entity_type.name, entity_type.chain(dotted))
+
+
+def named_path(localname: str, namespace: str | None = "") -> Path:
+    return NamedPath(localname, Step(localname, "" if namespace in (None, ES) else namespace))
+
+
+def extract(documents: Documents, paths: Sequence[Path]) -> list[pl.Series]:
+    """For each path, the text of what it selects in each document."""
+    if len(documents) <= FEW:
+        return _parsed(documents, paths)
+    at = flat_root(documents)
+    names = {index: name for index, path in enumerate(paths) if (name := path.column(at)) is not None}
+    in_headers = [i for i, path in enumerate(paths) if (path.keys() or ())[:2] == ("envelope", "headers")]
+    found: dict[int, pl.Series] = {}
+    unread = pl.Series(dtype=pl.UInt32)
+    if names:
+        columns, unread = flat_columns(documents, at, set(names.values()))
+        found = {index: _listed(columns[name]) for index, name in names.items()}
+    if in_headers and not (heads := envelope_heads(documents)).has_nulls():
+        found.update(zip(in_headers, _by_head(heads, [paths[index] for index in in_headers]), strict=True))
+    if len(unread) and len(found) < len(paths):
+        return _parsed(documents, paths)
+    if len(unread):
+        order = pl.int_range(len(documents), dtype=pl.UInt32, eager=True)
+        order.scatter(unread, pl.int_range(len(unread), dtype=pl.UInt32, eager=True) + len(documents))
+        parsed = _parsed(documents.take(unread), paths)
+        return [pl.concat([found[index], column]).gather(order) for index, column in enumerate(parsed)]
+    rest = iter(_parsed(documents, [path for index, path in enumerate(paths) if index not in found]))
+    return [found[index] if index in found else next(rest) for index in range(len(paths))]
+
+
+def extract_items(documents: Documents, context: Path, paths: Sequence[Path]) -> pl.DataFrame:
+    """A row for each node that `context` selects, with the text of what each path selects from it."""
+    schema = pl.Schema({"row": pl.UInt32(), "item": pl.UInt32()} | {str(i): TEXTS for i in range(len(paths))})
+    rows = pl.int_range(len(documents), dtype=pl.UInt32, eager=True)
+    parts = []
+    if len(documents) > FEW and (at := flat_root(documents)) == context.keys():
+        names = [path.column(at, at) for path in paths]
+        if names and None not in names:
+            columns, unread = flat_columns(documents, at, {str(name) for name in names})
+            lists = [_listed(columns[str(name)]) for name in names]
+            whole = pl.DataFrame(dict(zip(schema, [rows, rows * 0, *lists], strict=True)))
+            if not len(unread):
+                return whole
+            parts.append(whole.filter(~pl.col("row").is_in(unread.implode())))
+            rows, documents = unread, documents.take(unread)
+    items = [
+        (row, item, *(_texts(path, node) for path in paths))
+        for row, document in zip(rows, roots(documents), strict=True)
+        for item, node in enumerate(context_nodes(context.select(document), document))
+    ]
+    parsed = pl.DataFrame(items, schema, orient="row")
+    return pl.concat([*parts, parsed]).sort("row", maintain_order=True) if parts else parsed
+
+
+def roots(documents: Documents) -> Iterator[Node]:
+    return map(root, documents)
+
+
+def _parsed(documents: Documents, paths: Sequence[Path]) -> list[pl.Series]:
+    if all(isinstance(path, Constant) for path in paths):
+        return [
+            pl.Series([_texts(p, Node("", "", None))], dtype=TEXTS).new_from_index(0, len(documents))
+            for p in paths
+        ]
+    if len(documents) > _CHUNK:  # Python's lists of a whole large batch would take many times its memory.
+        starts = range(0, len(documents), _CHUNK)
+        chunks = [_parsed(documents.take(slice(start, start + _CHUNK)), paths) for start in starts]
+        return [pl.concat(column) for column in zip(*chunks, strict=True)]
+    texts = [[_texts(path, document) for path in paths] for document in roots(documents)]
+    return [_lists([row[index] for row in texts]) for index in range(len(paths))]
+
+
+def _by_head(heads: pl.Series, paths: Sequence[Path]) -> list[pl.Series]:
+    distinct = heads.unique()
+    positions = heads.replace_strict(distinct, pl.int_range(len(distinct), eager=True))
+    stubs = Documents.of(Document("", head_document(head)) for head in distinct)
+    return [column.gather(positions) for column in _parsed(stubs, paths)]
+
+
+def _texts(path: Path, node: Node) -> list[str]:
+    try:
+        return [text_of(item) for item in path.select(node)]
+    except ExpressionError as error:
+        raise error.at(node.uri, node.address) from None
+
+
+def _lists(rows: list[list[str]]) -> pl.Series:
+    if len(rows) > FEW and all(len(texts) < 2 for texts in rows):  # Polars builds lists one at a time.
+        return _listed(pl.Series([texts[0] if texts else None for texts in rows], dtype=pl.String))
+    return pl.Series(rows, dtype=TEXTS)
+
+
+def _listed(text: pl.Series) -> pl.Series:
+    lists = text.reshape((-1, 1)).arr.to_list().alias("")
+    return lists.list.drop_nulls() if text.has_nulls() else lists

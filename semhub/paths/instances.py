@@ -1,0 +1,290 @@
+"""Reads and edits the instance in an envelope by its model, in JSON and XML alike."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+from lxml import etree
+
+from semhub.model.documents import Document, Documents
+from semhub.model.entity_types import Definition, EntityType, Models, Property
+from semhub.paths.columns import roots
+from semhub.paths.datatypes import cast_text, json_value
+from semhub.paths.nodes import (
+    Node,
+    XmlNode,
+    claimed_type,
+    entity_node,
+    instance_node,
+    is_info,
+    root,
+    unwrapped,
+)
+from semhub.paths.parsing import dump_json, dump_xml
+from semhub.paths.path import INSTANCE
+from semhub.paths.scanning import FEW, claimed_titles, flat_columns, flat_root
+
+LEAF_SCHEMA = pl.Schema(
+    {
+        "row": pl.UInt32(),
+        "property": pl.String(),
+        "node": pl.String(),
+        "position": pl.UInt32(),
+        "value": pl.String(),
+    }
+)
+_SOURCE_NAMES = ("name", "datahubSourceName")
+
+
+def instance_of(document: Document, entity_type: EntityType | None) -> dict[str, Any]:
+    """The instance as JSON, without type wrappers. A single property that has several values gives a list."""
+    entity = entity_node(root(document), entity_type and entity_type.name)
+    return _object(entity, entity_type and entity_type.root, entity_type)
+
+
+def leaf_values(documents: Documents, entity_type: EntityType | None) -> pl.DataFrame:
+    """A row of `LEAF_SCHEMA` for each scalar that is not empty, as it is written, in no promised order."""
+    rows: Sequence[int] = range(len(documents))
+    parts = []
+    if len(documents) > FEW and (names := _flat_names(documents, entity_type)):
+        columns, unread = flat_columns(documents, flat_root(documents), names)
+        parts = [_column_leaves(column) for column in columns]
+        rows, documents = unread.to_list(), documents.take(unread)
+    leaves = []
+    for row, document in zip(rows, roots(documents), strict=True):
+        entity = entity_node(document, entity_type and entity_type.name)
+        seen: Counter[str] = Counter()
+        for path, place, text in _leaves(entity, entity_type and entity_type.root, entity_type, "", ""):
+            leaves.append((row, path, place, seen[path], text))
+            seen[path] += 1
+    parsed = pl.DataFrame(leaves, LEAF_SCHEMA, orient="row")
+    return pl.concat([*pl.collect_all(parts), parsed]) if parts else parsed
+
+
+def entity_type_of(documents: Documents, models: Models) -> pl.Series:
+    """The model that each envelope claims, by the title in its `info` or else by its only wrapper."""
+    if documents.flat and documents.flat.root[:-1] == INSTANCE and documents.flat.root[-1] in models:
+        return pl.Series("entity_type", documents.flat.root[-1:]).new_from_index(0, len(documents))
+    if len(documents) <= FEW:
+        return pl.Series(
+            "entity_type", [_claim(document, models) for document in roots(documents)], pl.String
+        )
+    titles = claimed_titles(documents).alias("entity_type")
+    unknown = titles.is_in(list(models)).fill_null(False).not_()
+    titles = titles.set(unknown, None)
+    if models:
+        rows = (unknown & documents.frame["content"].str.contains_any(list(models))).arg_true()
+        titles.scatter(
+            rows, pl.Series([_claim(d, models) for d in roots(documents.take(rows))], dtype=pl.String)
+        )
+    return titles
+
+
+def replace_values(documents: Documents, entity_type: EntityType, replacements: pl.DataFrame) -> Documents:
+    """In each `row`, gives `property` the value `new` where it has `old`. A null `old` sets it outright."""
+    if replacements.is_empty():
+        return documents
+    changes: dict[int, dict[str, dict[str | None, str | None]]] = {}
+    for row, path, old, new in replacements.select("row", "property", "old", "new").iter_rows():
+        changes.setdefault(row, {}).setdefault(path, {})[old] = new
+    rows = sorted(changes)
+    edited = []
+    for row, document in zip(rows, roots(documents.take(rows)), strict=True):
+        for path, new_by_old in changes[row].items():
+            *above, last = entity_type.chain(path)
+            holders = [entity_node(document, entity_type.name)]
+            for step in above:
+                holders = [
+                    unwrapped(c, step.structure) for holder in holders for c in holder.children(step.name)
+                ]
+            for holder in holders:
+                _replace(holder, last, new_by_old)
+        edited.append(document)
+    content = documents.frame["content"].clone().scatter(rows, [_written(document) for document in edited])
+    frame = documents.frame.with_columns(content)
+    flat, paths = documents.flat, {path for by_path in changes.values() for path in by_path}
+    if not flat or flat.root != (*INSTANCE, entity_type.name) or not paths <= set(flat.columns.columns):
+        return Documents(frame)
+    entities = [entity_node(document, entity_type.name) for document in edited]
+    changed = [
+        flat.columns[name]
+        .clone()
+        .scatter(rows, pl.Series([_text(e.child(name)) for e in entities], dtype=pl.String))
+        for name in paths
+    ]
+    return Documents(frame, replace(flat, columns=flat.columns.with_columns(changed)))
+
+
+def redact(documents: Documents, entity_type: EntityType) -> Documents:
+    """What a reader who is not cleared may see: no pii, attachments or triples, and only the sources' names."""
+    content = [_written(_redacted(document, entity_type)) for document in roots(documents)]
+    return documents.with_columns(content=pl.Series(content, dtype=pl.String))
+
+
+def _properties(node: Node, definition: Definition | None) -> Iterator[tuple[Property, Sequence[Node]]]:
+    """Each property with its nodes. Without a model, the node's children stand for them."""
+    if definition:
+        return ((step, node.children(name)) for name, step in definition.properties.items())
+    names = dict.fromkeys(
+        child.name for child in node.children() if not is_info(child) or node.name != "instance"
+    )
+    listed = node.value if isinstance(node.value, dict) else {}
+    return (
+        (Property(name, None, many=isinstance(listed.get(name), list)), node.children(name)) for name in names
+    )
+
+
+def _inside(
+    child: Node, step: Property, entity_type: EntityType | None
+) -> tuple[Node, Definition | None] | None:
+    """The holder of a structured value's properties, with their definition. None for a scalar."""
+    if entity_type and step.structure:
+        return unwrapped(child, step.structure), entity_type.definitions[step.structure]
+    return None if child.is_leaf or (entity_type and isinstance(child, XmlNode)) else (child, None)
+
+
+def _object(node: Node, definition: Definition | None, entity_type: EntityType | None) -> dict[str, Any]:
+    found = {}
+    for step, children in _properties(node, definition):
+        values = [
+            _object(*inside, entity_type)
+            if (inside := _inside(child, step, entity_type))
+            else _scalar(child, step)
+            for child in children
+        ]
+        if values := [value for value in values if value not in ("", {})]:
+            found[step.name] = values if step.many or len(values) > 1 else values[0]
+    return found
+
+
+def _scalar(node: Node, step: Property) -> Any:
+    if step.datatype is None:
+        return node.text if isinstance(node, XmlNode) else node.value
+    return _typed(node.text, step)
+
+
+def _typed(text: str, step: Property) -> Any:
+    canonical = cast_text(text, step.datatype)
+    return text if canonical is None else json_value(canonical, step.datatype)
+
+
+def _leaves(
+    node: Node, definition: Definition | None, entity_type: EntityType | None, above: str, place: str
+) -> Iterator[tuple[str, str, str]]:
+    for step, children in _properties(node, definition):
+        for number, child in enumerate(children, 1):
+            if inside := _inside(child, step, entity_type):
+                if step.structure or not entity_type:
+                    below = f"{place}/{step.name}/{number}".lstrip("/")
+                    yield from _leaves(*inside, entity_type, f"{above}{step.name}.", below)
+            elif text := child.text:
+                yield above + step.name, place, text
+
+
+def _flat_names(documents: Documents, entity_type: EntityType | None) -> list[str]:
+    at = flat_root(documents)
+    if entity_type is None:
+        return documents.flat.columns.columns if documents.flat and at == INSTANCE else []
+    if at not in (INSTANCE, (*INSTANCE, entity_type.name)):
+        return []
+    return [name for name, step in entity_type.root.properties.items() if not step.structure]
+
+
+def _column_leaves(column: pl.Series) -> pl.LazyFrame:
+    values = column.to_frame("value").lazy().with_row_index("row").filter(pl.col("value") != "")
+    return values.select(
+        "row", property=pl.lit(column.name), node=pl.lit(""), position=pl.lit(0, pl.UInt32), value="value"
+    )
+
+
+def _claim(document: Node, models: Models) -> str | None:
+    instance = instance_node(document)
+    if instance is document:
+        return None
+    if title := claimed_type(instance):
+        return title if title in models else None
+    children = instance.children()
+    return children[0].name if len(children) == 1 and children[0].name in models else None
+
+
+def _replace(holder: Node, step: Property, new_by_old: dict[str | None, str | None]) -> None:
+    children = holder.children(step.name)
+    texts = [new_by_old[None]] if None in new_by_old else [new_by_old.get(c.text, c.text) for c in children]
+    kept = [text for text in dict.fromkeys(texts) if text is not None]  # Two keys may now be one.
+    if isinstance(holder, XmlNode):
+        elements = [child.value for child in children]
+        tag = etree.QName(etree.QName(holder.value).namespace, step.name)
+        elements += [etree.SubElement(holder.value, tag) for _ in kept[len(elements) :]]
+        for element, text in zip(elements, kept, strict=False):
+            element.text = text
+        for element in elements[len(kept) :]:
+            holder.value.remove(element)
+    elif kept:
+        values = [_typed(text, step) for text in kept]
+        holder.value[step.name] = values if step.many or len(values) > 1 else values[0]
+    elif children:
+        del holder.value[step.name]
+
+
+def _redacted(document: Node, entity_type: EntityType) -> Node:
+    instance, entity = instance_node(document), entity_node(document, entity_type.name)
+    if instance is not document and (envelope := instance.parent):
+        _keep(document, ("envelope",))
+        _keep(envelope, ("headers", "instance"))
+        for headers in envelope.children("headers"):
+            _keep(headers, ("sources",))
+            for source in (
+                each
+                for sources in headers.children("sources")
+                for each in (sources, *sources.children("source"))
+            ):
+                _keep(source, (*_SOURCE_NAMES, "source"))
+    if entity is not instance:
+        _keep(instance, ("info", entity_type.name))
+    for each in instance.children(entity_type.name) if entity is not instance else [entity]:
+        _drop_pii(each, entity_type.root, entity_type)
+    return document
+
+
+def _drop_pii(node: Node, definition: Definition, entity_type: EntityType) -> None:
+    # What the model does not name could be anything, so it goes too.
+    visible = {name: step for name, step in definition.properties.items() if not step.pii}
+    for name, step in visible.items():
+        for child in node.children(name) if step.structure else ():
+            holders = (
+                [child] if unwrapped(child, step.structure) is child else child.children(str(step.structure))
+            )
+            if holders[0] is not child:
+                _keep(child, (str(step.structure),))
+            for holder in holders:
+                _drop_pii(holder, entity_type.definitions[str(step.structure)], entity_type)
+    _keep(
+        node,
+        (*visible, "info")
+        if node.name == "instance" and "info" not in definition.properties
+        else tuple(visible),
+    )
+
+
+def _keep(node: Node, names: tuple[str, ...]) -> None:
+    if isinstance(node.value, dict):
+        for name in [name for name in node.value if name not in names]:
+            del node.value[name]
+    elif isinstance(node, XmlNode) and node.parent:
+        for child in node.children():
+            if child.name not in names and child.value.getparent() is not None:
+                node.value.remove(child.value)
+    elif isinstance(node, XmlNode) and node.children()[0].name not in names:
+        node.value.clear()
+    elif isinstance(node.value, list):
+        node.value.clear()
+
+
+def _text(node: Node | None) -> str | None:
+    return node and node.text
+
+
+def _written(document: Node) -> str:
+    return dump_xml(document.value) if isinstance(document, XmlNode) else dump_json(document.value)
