@@ -1,0 +1,139 @@
+"""The `learnedModel` section of match options, read and written."""
+
+from collections.abc import Collection, Iterable, Mapping
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, TypeVar
+
+from semhub.model.errors import Faults, suggest
+from semhub.model.learned import (
+    LEVELS,
+    Band,
+    BlockingKey,
+    Context,
+    Cut,
+    KeyPart,
+    LearnedField,
+    LearnedModel,
+    Points,
+    Role,
+)
+from semhub.project.spelling import Section, plain
+
+MAX_CAP = 5000
+"""A block of this many records is already twelve million pairs."""
+
+_Choice = TypeVar("_Choice", bound=StrEnum)
+
+
+def read_learned(data: Mapping[str, Any], file: Path | str | None, place: str) -> LearnedModel:
+    section = Section(data, file, place, Faults())
+    section.allow("statistics", "fields", "blocking")
+    listed, keys = section.sections("fields"), section.sections("blocking")
+    for key, found in (("fields", listed), ("blocking", keys)):
+        if not found:
+            section.fault(key, f"{key} is empty, so nothing could match", "List at least one.")
+    names = [field.text("name", "property") for field in listed]
+    for position, name in enumerate(names):
+        if name in names[:position]:
+            listed[position].fault("", f"two fields are named {name!r}", "Give one of them another name.")
+    model = LearnedModel(
+        tuple(_field(field, names) for field in listed),
+        tuple(_key(key, names) for key in keys),
+        section.text("statistics") or None,
+        section.text("description"),
+    )
+    section.faults.raise_any()
+    return model
+
+
+def write_learned(model: LearnedModel) -> dict[str, Any]:
+    return _filled(
+        description=model.description,
+        statistics=model.statistics,
+        fields=[
+            _filled(
+                name=field.name if field.name != field.property else None,
+                property=field.property,
+                role=field.role.value,
+                without=list(field.without),
+                swapsWith=field.swaps_with,
+                placeholders=list(field.placeholders),
+                points=_written(field.points),
+                when=[
+                    {"field": context.field, "is": context.band.value, "points": _written(context.points)}
+                    for context in field.contexts
+                ],
+            )
+            for field in model.fields
+        ],
+        blocking=[{"on": list(map(str, key.parts)), "cap": key.cap} for key in model.blocking],
+    )
+
+
+def _field(section: Section, names: Collection[str]) -> LearnedField:
+    section.allow("name", "property", "role", "without", "swapsWith", "placeholders", "points", "when")
+    section.require("property", "role", "points")
+    role = _choice(section, "role", section.text("role"), LEVELS)
+    contexts = []
+    for context in section.sections("when"):
+        context.allow("field", "is", "points")
+        band = _choice(context, "is", context.text("is"), Band) or Band.SAME
+        other = _named(context, "field", context.text("field"), names)
+        contexts.append(Context(other, band, _points(context, role)))
+    swaps = section.text("swapsWith")
+    return LearnedField(
+        section.text("name", "property"),
+        section.text("property"),
+        role or Role.CATEGORY,
+        _points(section, role),
+        tuple(contexts),
+        section.texts("without"),
+        _named(section, "swapsWith", swaps, names) if swaps else None,
+        section.texts("placeholders"),
+    )
+
+
+def _points(holder: Section, role: Role | None) -> Points:
+    if role is None:
+        return {}
+    section = holder.section("points")
+    section.allow(*LEVELS[role])
+    return {level: section.number(level) or 0.0 for level in LEVELS[role] if level in section}
+
+
+def _key(section: Section, names: Collection[str]) -> BlockingKey:
+    section.allow("on", "cap")
+    section.require("cap")
+    parts = []
+    for text in section.texts("on"):
+        name, cut = (text, Cut.WHOLE) if text in names or ":" not in text else text.rsplit(":", 1)
+        parts.append(
+            KeyPart(_named(section, "on", name, names), _choice(section, "on", cut, Cut) or Cut.WHOLE)
+        )
+    if not parts:
+        section.fault("on", "the key has no parts", "List the fields that make it up.")
+    if (cap := section.count("cap", minimum=2) or 2) > MAX_CAP:
+        section.fault("cap", f"{cap} is over the limit of {MAX_CAP}", "Lower it, or add a part to the key.")
+    return BlockingKey(tuple(parts), cap)
+
+
+def _named(section: Section, key: str, name: str, names: Collection[str]) -> str:
+    if name not in names:
+        section.fault(key, f"no field is named {name!r}", suggest(name, names))
+    return name
+
+
+def _choice(section: Section, key: str, text: str, choices: Iterable[_Choice]) -> _Choice | None:
+    known = {choice.value: choice for choice in choices}
+    if text not in known:
+        section.fault(key, f"{text!r} is not known", suggest(text, known))
+    return known.get(text)
+
+
+def _written(points: Points) -> dict[str, float]:
+    return {level: plain(value) for level, value in points.items()}
+
+
+def _filled(**settings: object) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if value}
