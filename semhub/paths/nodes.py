@@ -35,6 +35,8 @@ class Node:
 
     namespace = ""
     document_uri = ""
+    twin: Any = None
+    """The same node in elementpath's tree, once that has been needed."""
 
     def __init__(self, name: str, value: Any, parent: Node | None, index: int = 0) -> None:
         self.name = name

@@ -22,6 +22,7 @@ RELATIVE_BASE = f"{_RELATIVE_HOST}/~/"
 
 _UNFIT = re.compile(r"%(?![0-9A-Fa-f]{2})|[^\w\-.~:/?#@!$&'()*+,;=%]|[\ufb00-\U0010ffff]")
 _ABSOLUTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:(?://(?:[^/?#@]*@)?[^/?#@:]*(?::[0-9]*)?(?:[/?#]|$)|(?!//))")
+_LOOKS_LIKE_AN_IRI = re.compile(r"(?:[A-Za-z][A-Za-z0-9+.-]*:|[/#])\S+")
 _LANGUAGE = re.compile(r"[A-Za-z]{2,3}(?:-[A-Za-z]{4})?(?:-(?:[A-Za-z]{2}|[0-9]{3}))?")
 _PYTHON_TYPES = (
     (bool, "boolean"),
@@ -105,8 +106,8 @@ def _object(node: Node) -> str:
         return _resource(value)
     if datatype or "lang" in facets:
         return _literal(value.text, re.sub("^xsd?:", XSD, datatype), facets.get("lang", ""))
-    is_bare_text = value is node and (isinstance(node, XmlNode) or isinstance(node.value, str))
-    return _resource(node) if is_bare_text else to_term(value)
+    is_iri = value is node and (isinstance(node, XmlNode) or _LOOKS_LIKE_AN_IRI.fullmatch(node.text))
+    return _resource(node) if is_iri else to_term(value)
 
 
 def _literal(text: str, datatype: str, language: str = "") -> str:
