@@ -1,0 +1,58 @@
+"""The flags that say how to read a table, shared by `load`, `dedupe`, `init` and `add`."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from semhub.model.columns import Columns, DateOrder, Layout
+
+_Names = Annotated[tuple[str, ...], Parameter(negative=())]
+
+
+@Parameter(name="*", group="Columns")
+@dataclass(frozen=True, kw_only=True)
+class ColumnFlags:
+    id: _Names = ()
+    """The column of each record's id, or SOURCE=COLUMN for one source. Default: derived from the row."""
+    source: _Names = ()
+    """The column of each record's source. Default: the file's name."""
+    updated: _Names = ()
+    """The column of the time at which the source last changed the record."""
+    unique_per_source: Annotated[bool, Parameter(negative=())] = False
+    """No source holds duplicates of its own."""
+    date_order: Literal["DMY", "MDY"] | None = None
+    """How to read 01/02/2024, in a column whose other dates do not show it."""
+    decimal_mark: Literal[".", ","] | None = None
+    """How to read 1,234, in a column whose other numbers do not show it."""
+    separator: str | None = None
+    """The character between fields. Default: found out."""
+    encoding: str | None = None
+    """The encoding of a file that is neither Unicode nor Windows-1252, such as cp1251."""
+    header_line: int | None = None
+    """The line that names the columns. Default: the first that is not a title."""
+    sheet: str | None = None
+    """The sheet of a workbook that has several."""
+
+    def columns(self, deleted: tuple[str, ...] = ()) -> Columns:
+        common: dict[str, str] = {}
+        per_source: dict[str, dict[str, str]] = {}
+        given = {"id": self.id, "source": self.source, "updated": self.updated, "deleted": deleted}
+        for role, values in given.items():
+            for value in values:
+                source, _, column = value.rpartition("=")
+                (per_source.setdefault(source, {}) if source else common)[role] = column
+        return Columns(
+            common.get("id"),
+            common.get("source"),
+            common.get("updated"),
+            common.get("deleted"),
+            self.unique_per_source,
+            DateOrder(self.date_order) if self.date_order else None,
+            self.decimal_mark,
+            Layout(self.separator, self.encoding, self.header_line, self.sheet),
+            per_source,
+        )
+
+
+NO_FLAGS = ColumnFlags()

@@ -1,0 +1,145 @@
+"""Gives each row of a table its source, id and source time."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from pathlib import Path
+
+import polars as pl
+
+from semhub.ingest.table import Table
+from semhub.ingest.text import stem_of
+from semhub.model.columns import ColumnFormat, Columns, header_key
+from semhub.model.documents import DOCUMENT_SCHEMA
+from semhub.model.errors import InputError
+
+__all__ = ["Columns", "Identified", "Occurrences", "identify", "source_of"]
+
+_MOMENT = DOCUMENT_SCHEMA["updated"]
+# Beside the booleans: the operations of change data capture.
+_TOMBSTONES = {
+    **dict.fromkeys(("d", "del", "delete", "deleted", "removed"), "true"),
+    **dict.fromkeys(("i", "insert", "c", "create", "r", "u", "update", "upsert", "active"), "false"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Identified:
+    table: Table
+    """The rows that were accepted, with all their columns, and all the rejects."""
+    source: pl.Series
+    source_id: pl.Series
+    updated: pl.Series
+    deleted: pl.Series
+    consumed: tuple[str, ...]
+    """The columns that those four came from."""
+
+    @property
+    def columns(self) -> pl.DataFrame:
+        """The other columns."""
+        return self.table.columns.drop(self.consumed)
+
+    @property
+    def rejects(self) -> pl.DataFrame:
+        return self.table.rejects
+
+
+@dataclass(slots=True)
+class Occurrences:
+    """Numbers identical rows, across all the parts that it is given."""
+
+    seen: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
+
+    def ids(self, columns: pl.DataFrame) -> pl.Series:
+        """Ids that follow from the values, whatever the order and spelling of the headers."""
+        cells = [f"\x1e{header_key(c.name)}\x1f" + pl.lit(c) for c in sorted(columns, key=_header_key)]
+        rows = pl.select(pl.concat_str(cells, ignore_nulls=True).cast(pl.Binary)).to_series()
+        # Polars' own hashes may change with its version, and these are stored.
+        digests = pl.Series([blake2b(row, digest_size=8).hexdigest() for row in rows], dtype=pl.String)
+        self.seen = pl.concat([self.seen, digests])
+        if self.seen.n_unique() == len(self.seen):
+            return digests
+        digest = pl.first()
+        number = pl.int_range(1, pl.len() + 1).over(digest)
+        numbered = pl.when(number > 1).then(pl.format("{}-{}", digest, number)).otherwise(digest)
+        return self.seen.to_frame().select(numbered).to_series().tail(len(digests))
+
+
+def source_of(file: Path | str) -> str:
+    """The source that a file stands for: its name, without extensions."""
+    return stem_of(Path(file))
+
+
+def identify(
+    table: Table, columns: Columns, source: str | None = None, occurrences: Occurrences | None = None
+) -> Identified:
+    """`source` defaults to the file's name. Rows with no id, or with an unreadable time, are set aside."""
+    source = source or (source_of(table.file) if table.file else None)
+    columns = columns.of(source or "")
+    if not source and not columns.source:
+        raise InputError("these records have no source", "Name the source, or the column that holds it.")
+    if not table.columns.width:
+        nothing = pl.Series(dtype=pl.String)
+        return Identified(table, nothing, nothing, nothing.cast(_MOMENT), nothing.cast(pl.Boolean), ())
+    names = {role: table.header(name, f"the {role}") for role, name in columns.named.items()}
+    found = {role: table.columns[name] for role, name in names.items()}
+    reasons = [
+        _where(found[role].is_null(), f"{names[role]}: the row has no {role}")
+        for role in ("id", "source")
+        if role in found and found[role].has_nulls()
+    ]
+    for role, read in (("updated", _moments), ("deleted", _tombstones)):
+        if role in found:
+            found[role], faulty = read(found[role], columns, table.file)
+            reasons += [] if faulty is None else [faulty]
+    if reasons:
+        reason = pl.select(pl.coalesce(map(pl.lit, reasons))).to_series()
+        table, found = table.set_aside(reason), {r: c.filter(reason.is_null()) for r, c in found.items()}
+    if "id" not in found:
+        changing = [names[role] for role in ("updated", "deleted") if role in names]
+        found["id"] = (occurrences or Occurrences()).ids(table.columns.drop(changing))
+
+    def column(role: str, default: object, dtype: pl.DataType) -> pl.Series:
+        return (
+            found[role] if role in found else pl.Series([default], dtype=dtype).new_from_index(0, len(table))
+        )
+
+    return Identified(
+        table,
+        column("source", source, pl.String()).alias("source"),
+        found["id"].alias("source_id"),
+        column("updated", None, _MOMENT).alias("updated"),
+        column("deleted", False, pl.Boolean()).alias("deleted"),
+        tuple(dict.fromkeys(names.values())),
+    )
+
+
+def _moments(text: pl.Series, columns: Columns, file: str | None) -> tuple[pl.Series, pl.Series | None]:
+    from semhub.ingest.values import faults, read_values, settled
+    from semhub.paths.datatypes import typed
+
+    values = read_values(text, settled(text, ColumnFormat("dateTime", columns.date_order), file))
+    moments = values.to_frame().select(typed(pl.first(), "dateTime")).to_series()
+    if moments.null_count() > text.null_count():  # Seconds or milliseconds since 1970.
+        digits = text.str.extract(r"^(?:[0-9]{10}|[0-9]{13})$", 0).str.pad_end(16, "0")
+        moments = moments.fill_null(digits.cast(pl.Int64).cast(_MOMENT))
+    return moments, faults(text, moments, "dateTime")
+
+
+def _tombstones(text: pl.Series, columns: Columns, file: str | None) -> tuple[pl.Series, pl.Series | None]:
+    """A flag, an operation, or the date of deletion."""
+    from semhub.ingest.values import BOOLEANS, faults, read_values
+
+    flags = text.str.to_lowercase().replace_strict(BOOLEANS | _TOMBSTONES, default=None)
+    if flags.null_count() > text.null_count():
+        flags = flags.fill_null(_where(read_values(text, ColumnFormat("date")).is_not_null(), "true"))
+    return flags.eq_missing("true"), faults(text, flags, "boolean")
+
+
+def _where(rows: pl.Series, text: str) -> pl.Series:
+    return pl.select(pl.when(pl.lit(rows)).then(pl.lit(text))).to_series()
+
+
+def _header_key(column: pl.Series) -> str:
+    return header_key(column.name)

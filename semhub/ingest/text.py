@@ -1,0 +1,126 @@
+"""Text files of any encoding, gzipped or not, as blocks of whole UTF-8 lines."""
+
+import codecs
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, cast
+
+from semhub.model.errors import InputError, LimitError
+
+UTF8 = "checked UTF-8"
+"""What `encoding_of` says of a file that it has checked to be UTF-8, which is then read as it is."""
+
+BLOCK_BYTES = 16 << 20
+MAX_ROW_BYTES = 16 << 20
+MAX_DOCUMENT_BYTES = 256 << 20
+MAX_EXPANSION = 500
+"""How many times its own size a gzipped file may unpack to, past its first block."""
+
+# Among more code pages, a few accents in a table of names are too little to go by.
+_GUESSED = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+
+
+def suffix_of(path: Path) -> str:
+    """The extension in lower case, before any `.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def stem_of(path: Path) -> str:
+    return (path.with_suffix("") if path.suffix.lower() == ".gz" else path).stem
+
+
+@contextmanager
+def opened(path: Path, file: str) -> Iterator[IO[bytes]]:
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+            yield cast(IO[bytes], stream)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"it does not unzip: {error}", "Fetch or pack it again.", file) from error
+    except OSError as error:
+        raise InputError(f"it cannot be read: {error.strerror}", "Check the path.", file) from error
+
+
+def read_whole(path: Path, file: str) -> bytes:
+    with opened(path, file) as stream:
+        # Asking for the limit at once would set that much memory aside for each small file.
+        data = b"".join(_first_blocks(stream))
+    if len(data) > MAX_DOCUMENT_BYTES:
+        fix = "Split it, or save it as CSV, JSON Lines or Parquet."
+        raise LimitError(f"it is larger than {MAX_DOCUMENT_BYTES >> 20} MB", fix, file)
+    return data
+
+
+def _first_blocks(stream: IO[bytes]) -> Iterator[bytes]:
+    while stream.tell() <= MAX_DOCUMENT_BYTES and (block := stream.read(1 << 16)):
+        yield block
+
+
+def encoding_of(path: Path, file: str) -> str:
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    with opened(path, file) as stream:
+        while block := stream.read(1 << 20):
+            if stream.tell() > BLOCK_BYTES + path.stat().st_size * MAX_EXPANSION:
+                raise LimitError(f"it unzips to over {MAX_EXPANSION} times its size", "Unzip it first.", file)
+            if not _is_utf8(block, decoder):
+                import chardet
+
+                found = chardet.detect(block, max_bytes=len(block), include_encodings=_GUESSED)["encoding"]
+                if not found:
+                    raise InputError("this is not a text file", "Give it its proper extension.", file)
+                return found
+    return UTF8
+
+
+def _is_utf8(block: bytes, decoder: codecs.IncrementalDecoder) -> bool:
+    try:
+        return block[:64].count(0) < 4 and (block.isascii() or decoder.decode(block) is not None)
+    except UnicodeDecodeError:
+        return False
+
+
+def blocks(path: Path, file: str, encoding: str, quoted: bool = False) -> Iterator[bytes]:
+    """Lines end in `\\n`. If `quoted`, a block does not end between a pair of quotes."""
+    rest = b""
+    for position, read in enumerate(_transcoded(path, file, encoding)):
+        data = rest + read if position else read.removeprefix(codecs.BOM_UTF8)
+        if b"\r" in data:
+            held = b"\r" if data.endswith(b"\r") else b""  # It may be the first of a pair.
+            data = data.removesuffix(held).replace(b"\r\n", b"\n").replace(b"\r", b"\n") + held
+        if len(read) < BLOCK_BYTES:
+            rest = data
+            continue
+        end = _last_row_end(data, quoted)
+        if len(rest := data[end:]) > MAX_ROW_BYTES:
+            raise LimitError(f"a line is longer than {MAX_ROW_BYTES >> 20} MB", "Check its line ends.", file)
+        if end:
+            yield data[:end]
+    if rest:
+        yield rest.removesuffix(b"\r")
+
+
+def _last_row_end(data: bytes, quoted: bool) -> int:
+    last = end = data.rfind(b"\n") + 1
+    quotes = data.count(b'"', 0, end) if quoted and b'"' in data else 0
+    for _ in range(1000):
+        if quotes % 2 == 0:
+            return end
+        start = data.rfind(b"\n", 0, end - 1) + 1
+        quotes, end = quotes - data.count(b'"', start, end), start
+    return last  # The odd quote is a stray one, as in 5" disk.
+
+
+def _transcoded(path: Path, file: str, encoding: str) -> Iterator[bytes]:
+    with opened(path, file) as stream:
+        if encoding == UTF8:
+            yield from iter(lambda: stream.read(BLOCK_BYTES), b"")
+            return
+        try:
+            text = io.TextIOWrapper(stream, encoding, newline="")
+            yield from iter(lambda: text.read(BLOCK_BYTES).encode(), b"")
+        except (UnicodeError, LookupError) as error:
+            fix = "Name its encoding with --encoding, or save it as UTF-8."
+            raise InputError(f"it cannot be read as {encoding}: {error}", fix, file) from error

@@ -1,0 +1,80 @@
+"""How the columns of a user's table are to be read."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Any
+
+
+class DateOrder(StrEnum):
+    DAY_FIRST = "DMY"
+    MONTH_FIRST = "MDY"
+
+
+@dataclass(frozen=True, slots=True)
+class ColumnFormat:
+    """What a column holds. What is None is decided from the whole column."""
+
+    datatype: str = "string"
+    date_order: DateOrder | None = None
+    decimal_mark: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """How a file is laid out. What is None is found out from the file."""
+
+    separator: str | None = None
+    encoding: str | None = None
+    header_line: int | None = None
+    sheet: str | None = None
+
+
+AS_FOUND = Layout()
+
+
+@dataclass(frozen=True, slots=True)
+class Columns:
+    """The columns that say which record a row is. They are never evidence for a match."""
+
+    id: str | None = None
+    source: str | None = None
+    updated: str | None = None
+    deleted: str | None = None
+    unique_per_source: bool = False
+    date_order: DateOrder | None = None
+    """For the columns whose own dates do not show it."""
+    decimal_mark: str | None = None
+    layout: Layout = AS_FOUND
+    per_source: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """Other names for `id`, `source`, `updated` or `deleted`, by source."""
+
+    def of(self, source: str) -> Columns:
+        """The columns of the file that stands for this source."""
+        own: Mapping[str, Any] = self.per_source.get(source, {})
+        return replace(self, **own)
+
+    @property
+    def named(self) -> dict[str, str]:
+        """The name of each column that is given, by role."""
+        return {role: name for role in ROLES if (name := getattr(self, role))}
+
+
+ROLES = ("id", "source", "updated", "deleted")
+
+
+def header_key(name: str) -> str:
+    """What `First Name`, `FIRST_NAME` and `firstName` have in common."""
+    return re.sub(r"[\W_]+", "", name).casefold() or name
+
+
+def find_header(name: str, headers: Iterable[str]) -> str | None:
+    """The header spelt like this, or else the only one that differs in case and punctuation."""
+    listed = list(headers)
+    if name in listed:
+        return name
+    alike = [header for header in listed if header_key(header) == header_key(name)]
+    return alike[0] if len(alike) == 1 else None
