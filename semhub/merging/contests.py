@@ -1,0 +1,247 @@
+"""Gathers the candidate values of parsed records, and rebuilds each property from the survivors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from semhub.merging.custom import Hooks, Origin
+from semhub.merging.entries import Entry
+from semhub.merging.ranking import ELIGIBLE, Candidates, Outcome, Ranking
+from semhub.merging.rulebook import Field, Rulebook
+from semhub.model.entity_types import Definition, Property
+from semhub.paths.datatypes import cast_text, json_value
+
+Offer = tuple[int, Entry]
+"""A member, and a value that it has."""
+
+
+@dataclass(slots=True)
+class Contest:
+    field: Field
+    offers: list[Offer]
+    keys: list[str]
+    start: int
+    """The row of its first offer among the candidates."""
+    modelled: Property | None
+    inner: dict[str, list[Contest]] = field(default_factory=dict)
+    """For objects that are merged child by child, the contests of each one's children, by key."""
+
+
+class Collector:
+    """Lays out the contests of many entities as one table of candidates."""
+
+    def __init__(self, rulebook: Rulebook, times: Sequence[int]) -> None:
+        self._rulebook, self._times = rulebook, times
+        self._contests: list[tuple[int, Contest]] = []
+        self._count = 0
+
+    def properties(
+        self,
+        entity: int,
+        holders: Sequence[Offer],
+        owner: Definition | None,
+        mixed: bool,
+        parent: Field | None = None,
+    ) -> list[Contest]:
+        """A contest for each child of the holders. With a model, only for its properties."""
+        named: dict[tuple[str, str | None], list[Offer]] = {}
+        if owner:
+            named = {(name, None): [] for name in owner.properties}
+        for member, holder in holders:
+            for child in holder.children or ():
+                by_namespace = not owner and not mixed and child.element is not None
+                name = child.name, child.namespace if by_namespace else None
+                if not owner or name in named:
+                    named.setdefault(name, []).append((member, child))
+        contests = []
+        for (localname, namespace), offers in named.items():
+            if not offers:
+                continue
+            modelled = owner.properties[localname] if owner else None
+            if mixed:
+                offers = [(member, self._as_json(entry, modelled)) for member, entry in offers]
+            contest = self.add(
+                entity, self._rulebook.field(localname, owner, parent, namespace), offers, modelled
+            )
+            if contest.field.by_children:
+                structure = self._rulebook.structure_of(modelled)
+                objects: dict[str, list[Offer]] = {}
+                for key, (member, entry) in zip(contest.keys, contest.offers, strict=True):
+                    if entry.children is not None:
+                        objects.setdefault(key, []).append((member, inside(entry, modelled)))
+                for key, held in objects.items():
+                    contest.inner[key] = self.properties(entity, held, structure, mixed, contest.field)
+            contests.append(contest)
+        return contests
+
+    def add(
+        self, entity: int, field: Field, offers: list[Offer], modelled: Property | None = None
+    ) -> Contest:
+        several = offers[0][0] != offers[-1][0]
+        if len(offers) > 1:
+            offers = [offer for offer in offers if offer[1].value != []] or offers[:1]
+        if field.by_children:
+            keys = self._object_keys(field, offers, modelled, several)
+        else:
+            fuses = self._rulebook.options.conventions.fuse_structures
+            if fuses and several and not field.rule.settings.retain_duplicates:
+                offers = _fuse(offers, self._times)
+            keys = [entry.key for _, entry in offers]
+        contest = Contest(field, offers, keys, self._count, modelled)
+        self._contests.append((entity, contest))
+        self._count += len(offers)
+        return contest
+
+    def candidates(self) -> Candidates:
+        contests = [contest for _, contest in self._contests]
+        fields = {field: n for n, field in enumerate(dict.fromkeys(c.field for c in contests))}
+        contest = np.repeat(np.arange(len(contests)), [len(c.offers) for c in contests])
+        offers = [offer for c in contests for offer in c.offers]
+        return Candidates(
+            fields=list(fields),
+            field=np.array([fields[c.field] for c in contests], dtype=np.int64)[contest],
+            contest=contest,
+            entity=np.array([entity for entity, _ in self._contests], dtype=np.int64)[contest],
+            member=np.array([member for member, _ in offers], dtype=np.int64),
+            key=pl.Series([key for c in contests for key in c.keys], dtype=pl.String),
+            text=pl.Series([entry.text for _, entry in offers], dtype=pl.String),
+            length=np.array([entry.length for _, entry in offers], dtype=np.int64),
+        )
+
+    def _object_keys(
+        self, field: Field, offers: list[Offer], modelled: Property | None, several: bool
+    ) -> list[str]:
+        """Objects with one key are merged into one: those of one primary key, else all or equal ones."""
+        structure = self._rulebook.structure_of(modelled)
+        many = modelled.many if modelled else any(entry.listed for _, entry in offers)
+        into_one = self._rulebook.options.conventions.merge_children and several
+
+        def key(entry: Entry) -> str:
+            if entry.children is None:
+                return entry.key
+            if structure and structure.primary_key:
+                primary = inside(entry, modelled).child(structure.primary_key)
+                if primary and primary.text.strip():
+                    return f"key {primary.text}"
+                return entry.key if many else "one"
+            return "one" if into_one or not many or field.rule.settings.max_values == 1 else entry.key
+
+        return [key(entry) for _, entry in offers]
+
+    def _as_json(self, entry: Entry, modelled: Property | None) -> Entry:
+        """An XML value as its JSON twin would be, so that the two compare equal."""
+        if entry.element is None:
+            return entry
+        if entry.children is None:
+            return Entry(entry.name, typed(entry.text, modelled), None, entry.listed)
+        structure = self._rulebook.structure_of(modelled)
+        children = tuple(
+            self._as_json(
+                child, modelled if structure and child.name == structure.name else _step(structure, child)
+            )
+            for child in entry.children
+        )
+        return Entry(entry.name, None, children, entry.listed)
+
+
+def _step(structure: Definition | None, child: Entry) -> Property | None:
+    return structure.properties.get(child.name) if structure else None
+
+
+def typed(text: str, modelled: Property | None) -> object:
+    """The JSON value of text, if the model makes it a number or a boolean."""
+    canonical = cast_text(text, modelled.datatype) if modelled and modelled.datatype else None
+    return json_value(canonical, modelled.datatype) if modelled and canonical else text
+
+
+def wrapper_of(entry: Entry, modelled: Property | None) -> tuple[str, ...]:
+    """The name of the type that a structured value is wrapped in, if it is."""
+    name = modelled and modelled.structure
+    return (name,) if name and entry.child(name) else ()
+
+
+def inside(entry: Entry, modelled: Property | None) -> Entry:
+    return entry.at(wrapper_of(entry, modelled))
+
+
+def _fuse(offers: list[Offer], times: Sequence[int]) -> list[Offer]:
+    """Gives objects that complement each other the union of their children, which makes them equal.
+
+    They are taken newest first, so an old value never fills a child that a newer record has emptied.
+    """
+    unions: list[Entry] = []
+    places = {}
+    for n in sorted(range(len(offers)), key=lambda n: -times[offers[n][0]]):
+        entry = offers[n][1]
+        fits = (
+            (at, _complemented(earlier, entry)) for at, earlier in enumerate(unions if entry.children else ())
+        )
+        places[n], union = next(((at, union) for at, union in fits if union), (len(unions), entry))
+        unions[places[n] : places[n] + 1] = [union]
+    return [(member, unions[places[n]]) for n, (member, _) in enumerate(offers)]
+
+
+def _complemented(earlier: Entry, later: Entry, unwrap: bool = True) -> Entry | None:
+    if not earlier.children or not later.children:
+        return None
+    first, second = earlier.children[0], later.children[0]
+    alone = len(earlier.children) == len(later.children) == 1
+    if unwrap and alone and first.name == second.name and first.children and second.children:
+        inner = _complemented(first, second, unwrap=False)
+        return inner and earlier._replace(children=(inner,))
+    names = {child.name for child in earlier.children}
+    for name in names:
+        theirs = later.all(name)
+        if any(e.text for e in theirs) and [e.key for e in theirs] != [e.key for e in earlier.all(name)]:
+            return None
+    return earlier._replace(children=(*earlier.children, *(c for c in later.children if c.name not in names)))
+
+
+class Results:
+    """Reads a ranking back into entries."""
+
+    def __init__(self, ranking: Ranking, hooks: Hooks) -> None:
+        self._hooks = hooks
+        self._outcome, self._rank, self._best = (
+            column.tolist() for column in (ranking.outcome, ranking.rank, ranking.best)
+        )
+
+    def entries(self, contests: Sequence[Contest], origins: Mapping[int, Origin]) -> tuple[Entry, ...]:
+        return tuple(entry for contest in contests for entry in self.survivors(contest, origins))
+
+    def survivors(self, contest: Contest, origins: Mapping[int, Origin]) -> list[Entry]:
+        if hook := self._hooks.of(contest.field):
+            offers = [
+                o for row, o in enumerate(contest.offers, contest.start) if self._outcome[row] in ELIGIBLE
+            ]
+            entries = self._hooks.merge_values(hook, contest.field, offers, origins) if offers else []
+        else:
+            entries = list(self._ranked(contest, origins))
+        if (contest.modelled and contest.modelled.many) or any(entry.listed for _, entry in contest.offers):
+            return [entry._replace(listed=True) for entry in entries]
+        return entries
+
+    def _ranked(self, contest: Contest, origins: Mapping[int, Origin]) -> Iterator[Entry]:
+        credits: dict[int, list[int]] = {}
+        for row, (member, _) in enumerate(contest.offers, contest.start):
+            if self._outcome[row] == Outcome.KEPT:
+                credits.setdefault(self._best[row], []).append(member)
+        rebuilt = set()
+        for best in sorted(credits, key=self._rank.__getitem__):
+            winner, entry = contest.offers[best - contest.start]
+            key = contest.keys[best - contest.start]
+            if key in rebuilt:
+                continue
+            if key in contest.inner:
+                rebuilt.add(key)
+                children = self.entries(contest.inner[key], origins)
+                entry = with_children(entry, wrapper_of(entry, contest.modelled), children)
+            yield entry._replace(credit=tuple(dict.fromkeys((winner, *credits[best]))))
+
+
+def with_children(entry: Entry, path: Sequence[str], children: tuple[Entry, ...]) -> Entry:
+    return entry.edited(path, lambda holder: holder._replace(value=None, children=children))

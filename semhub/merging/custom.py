@@ -1,0 +1,176 @@
+"""Calls users' merge functions, and checks what they return."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from copy import deepcopy
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+
+from semhub.merging.entries import Entry, from_python, to_json
+from semhub.merging.rulebook import Field
+from semhub.merging.scoring import NO_TIME
+from semhub.merging.triples import Triple
+from semhub.model.documents import Document
+from semhub.model.errors import HookError
+from semhub.model.hooks import HookRef, Resources
+from semhub.model.merge_options import CollectionChange, CustomFunction, Event, MergeOptions
+from semhub.paths.nodes import Iri
+from semhub.paths.parsing import parse
+from semhub.paths.triples import XSD
+from semhub.project.merge_options.writing import (
+    as_json,
+    json_event,
+    json_function,
+    json_settings,
+    step_settings,
+)
+from semhub.project.spelling import camel_case
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+class Origin(NamedTuple):
+    """A member, as hooks are told of it."""
+
+    uri: str
+    names: tuple[str, ...]
+    time: int
+
+    @property
+    def updated(self) -> datetime | None:
+        return None if self.time == NO_TIME else _EPOCH + timedelta(microseconds=self.time)
+
+    def as_json(self) -> dict[str, Any]:
+        name = self.names[0] if self.names else self.uri
+        return {"documentUri": self.uri, "name": name, "dateTime": self.updated and self.updated.isoformat()}
+
+
+class Hooks:
+    """Loads every function in use at once, so that a missing one is refused before any merge."""
+
+    def __init__(self, options: MergeOptions, resources: Resources | None) -> None:
+        self._options = options
+        self._functions = {}
+        for ref, parameters in options.hooks():
+            if resources is None:
+                raise HookError(f"{ref} cannot be loaded without a project", "Use a project, or remove it.")
+            self._functions[ref] = resources.hook(ref, parameters)
+
+    def of(self, field: Field) -> HookRef | None:
+        return None if field.by_children else self._options.hook_of(field.rule.settings)
+
+    def merge_values(
+        self, ref: HookRef, field: Field, offered: Sequence[tuple[int, Entry]], origins: Mapping[int, Origin]
+    ) -> list[Entry]:
+        """What the function makes of these members' values, credited to the members that it cites."""
+        settings, like = field.rule.settings, offered[0][1]
+        rule = {
+            "propertyName": field.name,
+            **step_settings(settings, self._options),
+            **json_settings(settings),
+        }
+        items = [
+            {"name": field.name, "values": to_json(entry), "sources": [origins[member].as_json()]}
+            for member, entry in offered
+        ]
+        returned = self._functions[ref](field.name, items, _for_hook(rule))
+        shape = 'a list of {"values": ..., "sources": [...]}'
+        merged = []
+        for item in _listed(returned, ref, shape):
+            if not isinstance(item, Mapping) or "values" not in item:
+                raise _wrong_shape(ref, item, shape)
+            sources = _listed(item.get("sources"), ref, shape)
+            cited = [source.get("documentUri") for source in sources if isinstance(source, Mapping)]
+            credit = tuple(member for member, origin in origins.items() if origin.uri in cited)
+            try:
+                entries = from_python(like.name, item["values"])
+            except (TypeError, RecursionError):
+                raise _wrong_shape(ref, item["values"], "values that JSON can hold") from None
+            for entry in entries:
+                same = [(member, old) for member, old in offered if to_json(old) == to_json(entry)]
+                if not same and _CONTROL.search(entry.text):
+                    raise _wrong_shape(ref, entry.text, "text without control characters")
+                kept = same[0][1] if same else entry._replace(namespace=like.namespace, listed=like.listed)
+                merged.append(kept._replace(credit=credit or tuple(dict(same))))
+        return merged
+
+    def merge_triples(
+        self, function: CustomFunction, documents: Sequence[Document], origins: Iterable[Origin]
+    ) -> list[Triple]:
+        from rdflib.term import Identifier
+
+        ref, shape = function.hook, "triples of rdflib terms"
+        returned = self._functions[ref](
+            _for_hook(as_json(self._options)),
+            [parse(document) for document in documents],
+            [origin.as_json() for origin in origins],
+            _for_hook(json_function(function)),
+        )
+        listed = _listed(returned, ref, shape)
+        triples = []
+        for triple in [listed] if listed and isinstance(listed[0], Identifier | Iri) else listed:
+            if not isinstance(triple, tuple | list) or len(triple) != 3:
+                raise _wrong_shape(ref, triple, shape)
+            terms = [_term(value) for value in triple]
+            subject, predicate, object_ = terms
+            if any(subject[1:] + predicate[1:]) or any(_CONTROL.search(text) for text, *_ in terms):
+                raise _wrong_shape(ref, triple, f"{shape}, with a URIRef for subject and predicate")
+            triples.append(Triple(subject[0], predicate[0], *object_))
+        return list(dict.fromkeys(triples))
+
+    def collections(
+        self, ref: HookRef, event: Event, change: CollectionChange, current: Mapping[str, Sequence[str]]
+    ) -> list[str]:
+        # MarkLogic's JavaScript functions find the event's options under its name, and XQuery's bare.
+        options = json_event(change)
+        by_uri = {uri: list(names) for uri, names in current.items()}
+        returned = self._functions[ref](event.value, by_uri, _for_hook({**options, event.value: options}))
+        names = _listed(returned, ref, "a list of collection names")
+        if returned is None or not all(isinstance(name, str) for name in names):
+            raise _wrong_shape(ref, returned, "a list of collection names")
+        return names
+
+
+def _term(value: object) -> tuple[str, str, str]:
+    """Text, datatype and language. A Python value is a literal."""
+    from rdflib import BNode, Literal, URIRef
+
+    if isinstance(value, URIRef | Iri | BNode):
+        return value.skolemize().toPython() if isinstance(value, BNode) else str(value), "", ""
+    literal = value if isinstance(value, Literal) else Literal(value)
+    if literal.language:
+        return str(literal), "", literal.language
+    return str(literal), str(literal.datatype or f"{XSD}string"), ""
+
+
+def _for_hook(options: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy with camelCase keys, which the hook is free to change."""
+    return {
+        camel_case(key): _for_hook(value) if isinstance(value, Mapping) else deepcopy(value)
+        for key, value in options.items()
+    }
+
+
+def _listed(returned: object, ref: HookRef, shape: str) -> list[Any]:
+    if returned is None:
+        return []
+    if isinstance(returned, Mapping | str):
+        return [returned]
+    if not isinstance(returned, Iterable):
+        raise _wrong_shape(ref, returned, shape)
+    try:
+        return list(returned)
+    except Exception as error:  # A generator runs only now.
+        raise HookError(
+            f"{ref} raised {type(error).__name__}: {error}", "Correct it.", str(ref.file)
+        ) from error
+
+
+def _wrong_shape(ref: HookRef, returned: object, shape: str) -> HookError:
+    # Only the type is named: the value may be personal data, and errors reach logs.
+    return HookError(
+        f"{ref} returned an unusable {type(returned).__name__}", f"Return {shape}.", str(ref.file)
+    )

@@ -1,0 +1,191 @@
+"""Survivorship over a wide table of text, with a row per member and a column per property."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from semhub.merging.custom import Hooks, Origin
+from semhub.merging.encoding import encoded
+from semhub.merging.entries import Entry
+from semhub.merging.members import microseconds, read_times
+from semhub.merging.ranking import ELIGIBLE, Candidates, Outcome, rank
+from semhub.merging.rulebook import Rulebook
+from semhub.merging.scoring import NO_TIME, Column, Sources, chunks, starts
+from semhub.model.errors import ConfigError, Faults, suggest
+from semhub.model.hooks import Resources
+from semhub.model.merge_options import DocumentPath, MergeOptions, NamedProperty
+
+
+class RankedTable:
+    """The ranked values of each column. `entity` numbers the members' entities from 0, and never falls."""
+
+    def __init__(
+        self,
+        columns: pl.DataFrame,
+        entity: Column,
+        sources: Sources,
+        rulebook: Rulebook,
+        unquoted: Collection[str] = (),
+    ) -> None:
+        owner = rulebook.entity_type.root if rulebook.entity_type else None
+        self._count = int(entity[-1]) + 1
+        present = [np.flatnonzero(column.is_not_null().to_numpy()) for column in columns]
+        texts = [column.drop_nulls() for column in columns]
+        field, member = np.repeat(np.arange(len(texts)), [len(t) for t in texts]), np.concatenate(present)
+        text = pl.concat(texts, rechunk=True)
+        is_text = np.array([name not in unquoted for name in columns.columns])
+        self.candidates = Candidates(
+            fields=[rulebook.field(name, owner) for name in columns.columns],
+            field=field,
+            contest=field * self._count + entity[member],
+            entity=entity[member],
+            member=member,
+            key=pl.concat([_number_key(t) if t.name in unquoted else t for t in texts], rechunk=True),
+            text=text,
+            length=text.str.len_chars().to_numpy().astype(np.int64) * is_text[field],
+        )
+        self.ranking = rank(
+            self.candidates, sources, blanks_compete=rulebook.options.conventions.blanks_compete
+        )
+        self.names = columns.columns
+
+    def top(self) -> pl.DataFrame:
+        """The best value of each column, a row per entity."""
+        return pl.DataFrame([self._top(name, kept) for name, kept in self._kept()])
+
+    def all(self) -> pl.DataFrame:
+        """As `top`, but a column in which some entity keeps several values holds lists."""
+        columns = []
+        for name, kept in self._kept():
+            if not self.ranking.rank[kept].any():
+                columns.append(self._top(name, kept))
+                continue
+            entity = self.candidates.entity[kept]
+            values = pl.DataFrame(
+                {"entity": pl.Series(entity).set_sorted(), name: self.candidates.text.gather(kept)}
+            )
+            lists = values.group_by("entity", maintain_order=True).agg(name)[name]
+            columns.append(self._by_entity(lists, entity[starts(entity)], np.arange(len(lists))))
+        return pl.DataFrame(columns)
+
+    def credits(self, names: Collection[str]) -> pl.DataFrame:
+        """The entity, property, rank, value and member of these columns' survivors, each winner first."""
+        candidates, ranking = self.candidates, self.ranking
+        wanted = np.array([name in names for name in self.names])[candidates.field]
+        rows = np.flatnonzero(wanted & (ranking.outcome == Outcome.KEPT))
+        rows = rows[np.lexsort((ranking.best[rows] != rows, ranking.rank[rows], candidates.contest[rows]))]
+        return pl.DataFrame(
+            {
+                "entity": candidates.entity[rows],
+                "property": pl.Series(self.names).gather(candidates.field[rows]),
+                "rank": ranking.rank[rows],
+                "value": candidates.text.gather(ranking.best[rows]),
+                "member": candidates.member[rows],
+            }
+        )
+
+    def _kept(self) -> Iterator[tuple[str, Column]]:
+        kept = self.ranking.kept
+        ends = np.searchsorted(self.candidates.field[kept], np.arange(1, len(self.names)))
+        return zip(self.names, np.split(kept, ends), strict=True)
+
+    def _top(self, name: str, kept: Column) -> pl.Series:
+        best = kept[self.ranking.rank[kept] == 0]
+        return self._by_entity(self.candidates.text, self.candidates.entity[best], best).alias(name)
+
+    def _by_entity(self, values: pl.Series, entity: Column, rows: Column) -> pl.Series:
+        index = np.full(self._count, np.nan)
+        index[entity] = rows
+        return values.gather(pl.Series(index, nan_to_null=True).cast(pl.UInt32))
+
+
+def _number_key(text: pl.Series) -> pl.Series:
+    """1.50 and 1.5 are one number."""
+    trimmed = text.str.strip_chars_end("0").str.strip_chars_end(".")
+    return trimmed.zip_with(text.str.contains(".", literal=True), text)
+
+
+def merge_table(
+    columns: pl.DataFrame,
+    members: pl.DataFrame,
+    options: MergeOptions,
+    resources: Resources | None = None,
+    placeholders: Mapping[str, frozenset[str]] | None = None,
+) -> pl.DataFrame:
+    """`entity_id` and the top value of each text column, with entities in order of first appearance.
+
+    `members` has the `entity_id`, `source` and perhaps `updated` of each row. Ties go to the earlier row.
+    """
+    options = _for_table(options, columns.columns)
+    rulebook, hooks = Rulebook(options, None, placeholders or {}), Hooks(options, resources)
+    entity, entity_ids = encoded(members["entity_id"])
+    source, source_names = encoded(members["source"].fill_null(""))
+    times = microseconds(members["updated"]) if "updated" in members else np.full(len(entity), NO_TIME)
+    if options.timestamp and (stamp := _last_step(options.timestamp)) in columns:
+        found = microseconds(read_times(columns[stamp]))
+        times = np.where(found == NO_TIME, times, found)
+
+    order = np.argsort(entity, kind="stable")
+    alone = np.bincount(entity)[entity[order]] == 1
+    several = order[~alone] if columns.width else order[:0]
+    parts, names = [columns[order[alone]]], [(name,) for name in source_names]
+    for chunk in chunks(entity[several]):
+        rows = several[chunk]
+        sources = Sources(names, source[rows], times[rows])
+        table = RankedTable(columns[rows], np.cumsum(starts(entity[rows])) - 1, sources, rulebook)
+        top = table.top()
+        parts.append(top.with_columns(_hooked_columns(table, top, sources, hooks)))
+    if not columns.width:
+        return entity_ids.to_frame()
+    place = np.argsort(np.concatenate([entity[order[alone]], np.unique(entity[several])]))
+    return pl.concat(parts)[place].insert_column(0, entity_ids)
+
+
+def _hooked_columns(
+    table: RankedTable, top: pl.DataFrame, sources: Sources, hooks: Hooks
+) -> Iterator[pl.Series]:
+    candidates = table.candidates
+    for number, field in enumerate(candidates.fields):
+        if (hook := hooks.of(field)) is None:
+            continue
+        rows = np.flatnonzero((candidates.field == number) & np.isin(table.ranking.outcome, ELIGIBLE))
+        offers: dict[int, list[tuple[int, Entry]]] = {}
+        for row, text in zip(rows, candidates.text.gather(rows), strict=True):
+            offers.setdefault(candidates.entity[row], []).append(
+                (candidates.member[row], Entry(field.name, text))
+            )
+        values: list[str | None] = [None] * top.height
+        for entity, offered in offers.items():
+            origins = {
+                m: Origin(f"#{m}", sources.names[sources.codes[m]], int(sources.times[m])) for m, _ in offered
+            }
+            values[entity] = next((e.text for e in hooks.merge_values(hook, field, offered, origins)), None)
+        yield pl.Series(field.name, values, pl.String)
+
+
+def _for_table(options: MergeOptions, names: Collection[str]) -> MergeOptions:
+    """A table has no envelopes, so a path stands for the column that it ends in."""
+    properties = {
+        name: NamedProperty(_last_step(target)) if isinstance(target, DocumentPath) else target
+        for name, target in options.properties.items()
+    }
+    faults = Faults()
+    for name in dict.fromkeys((*options.rules, *(p for group in options.groups for p in group.properties))):
+        column = properties[name].localname if name in properties else name
+        if column not in names and not isinstance(options.properties.get(name), DocumentPath):
+            faults.add(
+                ConfigError(
+                    f"the merge options name {column!r}, which is not a column", suggest(column, names)
+                )
+            )
+    faults.raise_any()
+    return replace(options, properties=properties, triple_merge=None, events={})
+
+
+def _last_step(path: DocumentPath) -> str:
+    return re.split("[/:]", path.text)[-1]
