@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from datetime import date, datetime
 from decimal import Decimal
 
+import polars as pl
 from anyascii import anyascii
 
 from semhub.model.match_options import Normaliser
@@ -171,3 +172,10 @@ NORMALISERS: Mapping[Normaliser, Normalise] = {
     Normaliser.DATE: day,
     Normaliser.NUMBER: number,
 }
+
+
+def map_distinct(values: pl.Series, function: Callable[[str], object], dtype: pl.DataType) -> pl.Series:
+    """The function of each text, called once for each distinct one. Nulls stay null."""
+    encoded = values.rechunk().to_arrow().dictionary_encode()
+    results = pl.Series(values.name, list(map(function, pl.Series(encoded.dictionary).to_list())), dtype)
+    return results[pl.Series(encoded.indices)]

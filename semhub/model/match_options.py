@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from semhub.model.hooks import HookRef
+from semhub.model.learned import LearnedModel
 from semhub.model.linking import Linking
-
-if TYPE_CHECKING:
-    from semhub.model.learned import LearnedModel
 
 DEFAULT_BLOCK_CAP = 1000
 DEFAULT_MAX_SCAN = 500
 DEFAULT_SOUND_DISTANCE = 100
+ALGORITHM_PARAMETERS = "values, rule, options"
+SCORE_PARAMETERS = "score, left, right, rulesets"
 
 
 class Locator(StrEnum):
@@ -159,6 +159,11 @@ class Placeholder:
     values: tuple[str, ...]
 
 
+def exclusion_list_uris(name: str) -> tuple[str, ...]:
+    """Where the list of this name may be."""
+    return f"/exclusionLists/{name}.json", f"/exclusionLists/{name}.exclusionList.json"
+
+
 @dataclass(frozen=True, slots=True)
 class MatchOptions:
     linking: Linking
@@ -193,3 +198,21 @@ class MatchOptions:
         named += [veto.field for veto in self.vetoes]
         named += [placeholder.field for placeholder in self.placeholders if placeholder.field]
         return tuple(dict.fromkeys(named))
+
+    def hooks(self) -> list[tuple[HookRef, str]]:
+        """Each hook that scoring calls, with its parameters. Thresholds hold the hooks of actions."""
+        comparisons = [rule.comparison for ruleset in self.rulesets for rule in ruleset.rules]
+        algorithms = [(c.hook, ALGORITHM_PARAMETERS) for c in comparisons if isinstance(c, Custom)]
+        return algorithms + [(hook, SCORE_PARAMETERS) for hook in self.score_hooks]
+
+    def resource_uris(self) -> list[str]:
+        """Each thesaurus, dictionary and exclusion list that scoring may read."""
+        uris: list[str] = []
+        for ruleset in self.rulesets:
+            for rule in ruleset.rules:
+                for name in (*ruleset.exclusion_lists, *rule.exclusion_lists):
+                    uris += exclusion_list_uris(name)
+                match rule.comparison:
+                    case Synonym(thesaurus=uri) | SoundAlike(dictionary=uri) if uri:
+                        uris.append(uri)
+        return list(dict.fromkeys(uris))

@@ -59,9 +59,13 @@ def open_options(source: bytes | str | Mapping[str, Any], file: Path | str | Non
     return Section(data, file, "", Faults())
 
 
-def _parse(source: bytes | str, file: Path | str | None) -> Any:
+def is_xml(source: bytes | str) -> bool:
     start = source[:1024].encode() if isinstance(source, str) else source[:1024]
-    if not start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<"):
+    return start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<")
+
+
+def _parse(source: bytes | str, file: Path | str | None) -> Any:
+    if not is_xml(source):
         return parse_json(source, file)
     root = parse_xml(source, file)
     if (name := etree.QName(root).localname) != "options":
@@ -135,6 +139,11 @@ def _spelt(value: object) -> str:
 def plain(number: float) -> int | float:
     """A number as people write it: 6, not 6.0."""
     return int(number) if number == int(number) else number
+
+
+def filled(**values: Any) -> dict[str, Any]:
+    """Without what is absent, empty or false. Zero is a value."""
+    return {key: value for key, value in values.items() if value or type(value) in (int, float)}
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,1 @@
+"""Matching by hand-written rules."""

@@ -1,0 +1,122 @@
+"""Columns of lists as flat arrays, so that NumPy can compare any number of values per record."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Positions = NDArray[np.intp]
+Hashes = NDArray[np.uint64]
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Ragged:
+    """The values of all rows, end to end, and how many of them each row has."""
+
+    values: pl.Series
+    lengths: Positions
+
+    @classmethod
+    def of(cls, lists: pl.Series) -> Ragged:
+        return cls(lists.explode(empty_as_null=False), lists.list.len().to_numpy().astype(np.intp))
+
+    @classmethod
+    def grouped(cls, values: pl.Series, rows: Positions, height: int) -> Ragged:
+        """From the row of each value. `rows` ascend."""
+        return cls(values, np.bincount(rows, minlength=height))
+
+    @cached_property
+    def starts(self) -> Positions:
+        return self.lengths.cumsum() - self.lengths
+
+    @cached_property
+    def rows(self) -> Positions:
+        return np.arange(len(self.lengths)).repeat(self.lengths)
+
+    @cached_property
+    def longest(self) -> int:
+        return int(self.lengths.max(initial=0))
+
+    @cached_property
+    def numbers(self) -> Hashes:
+        """The values themselves if they are numbers, and else their hashes."""
+        return hashes(self.values) if self.values.dtype == pl.String else self.values.to_numpy()
+
+    def at(self, row: int) -> pl.Series:
+        return self.values.slice(int(self.starts[row]), int(self.lengths[row]))
+
+    def of_rows(self, rows: Positions) -> tuple[Positions, Positions]:
+        """For each value of these rows: which of them has it, and its position."""
+        if self.longest <= 1:
+            owners = self.lengths[rows].nonzero()[0]
+            return owners, self.starts[rows[owners]]
+        owners, nth = spread(self.lengths[rows])
+        return owners, self.starts[rows[owners]] + nth
+
+    def keeping(self, keep: Mask) -> Ragged:
+        if keep.all():
+            return self
+        return Ragged.grouped(self.values.filter(pl.Series(keep)), self.rows[keep], len(self.lengths))
+
+    def to_lists(self) -> pl.Series:
+        from pyarrow import LargeListArray
+
+        offsets = pl.Series(np.concatenate(([0], self.lengths.cumsum())), dtype=pl.Int64)
+        return pl.Series(LargeListArray.from_arrays(offsets.to_arrow(), self.values.rechunk().to_arrow()))
+
+
+@dataclass(frozen=True, slots=True)
+class ValuePairs:
+    """Pairs of positions in two `Ragged`s, each with the number of the pair of rows that it came from."""
+
+    pair: Positions
+    left: Positions
+    right: Positions
+
+    def keeping(self, keep: Mask) -> ValuePairs:
+        return ValuePairs(self.pair[keep], self.left[keep], self.right[keep])
+
+
+def cross(left: Ragged, right: Ragged, left_rows: Positions, right_rows: Positions) -> ValuePairs:
+    """For each pair of rows, every value of the left with every value of the right."""
+    pair, ours = left.of_rows(left_rows)
+    owners, theirs = right.of_rows(right_rows[pair])
+    return ValuePairs(pair[owners], ours[owners], theirs)
+
+
+def spread(counts: Positions) -> tuple[Positions, Positions]:
+    """Each position as often as its count, and beside it 0, 1, 2... up to that count."""
+    owners = np.arange(len(counts)).repeat(counts)
+    return owners, np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
+
+
+def hashes(texts: pl.Series) -> Hashes:
+    return texts.hash().to_numpy()
+
+
+def mix(left: Hashes, right: Hashes) -> Hashes:
+    """One hash for each ordered pair."""
+    mixed = (left ^ (left >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15) + right
+    return (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
+
+
+def among(sought: Hashes, ascending: Hashes) -> Mask:
+    return np.searchsorted(ascending, sought, "right") > np.searchsorted(ascending, sought)
+
+
+class Features:
+    """A frame of features for the length of one call. A column is flattened when it is first used."""
+
+    def __init__(self, frame: pl.DataFrame) -> None:
+        self.frame = frame
+        self._flattened: dict[str, Ragged] = {}
+
+    def __getitem__(self, column: str) -> Ragged:
+        if column not in self._flattened:
+            self._flattened[column] = Ragged.of(self.frame.get_column(column))
+        return self._flattened[column]

@@ -1,0 +1,1 @@
+"""Reads and writes match options in all three spellings."""
