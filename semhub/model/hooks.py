@@ -1,10 +1,14 @@
 """References to users' Python functions."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any, Protocol
+
+
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|-", "_", name).lower()
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +25,7 @@ class HookRef:
 
     @property
     def name(self) -> str:
-        return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|-", "_", self.function).lower()
+        return snake_case(self.function)
 
     def __str__(self) -> str:
         return f"{self.name} in {self.file}"
@@ -35,6 +39,9 @@ class Resources(Protocol):
 
         A missing one is a `ConfigError` that gives the file to write and `def name(parameters)`.
         """
+
+    def functions(self, folder: str) -> Mapping[str, Callable[..., Any]]:
+        """The public functions of the modules in this folder of `modules/`, by name, wrapped as hooks are."""
 
     def read(self, uri: str) -> bytes | None:
         """The file at this URI below `src/main/ml-data/` or beside the options, if there is one."""

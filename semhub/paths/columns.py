@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from semhub.model.documents import Document, Documents
+from semhub.model.documents import Documents
 from semhub.model.entity_types import EntityType
 from semhub.paths.functions import context_nodes
 from semhub.paths.nodes import ES, Node, root, text_of
 from semhub.paths.path import Constant, ExpressionError, NamedPath, Path, PropertyPath, Step
-from semhub.paths.scanning import FEW, envelope_heads, flat_columns, flat_root, head_document
+from semhub.paths.scanning import FEW, envelope_heads, flat_columns, flat_root
 
 TEXTS = pl.List(pl.String)
 _CHUNK = 20_000
@@ -35,8 +35,11 @@ def extract(documents: Documents, paths: Sequence[Path]) -> list[pl.Series]:
     if names:
         columns, unread = flat_columns(documents, at, set(names.values()))
         found = {index: _listed(columns[name]) for index, name in names.items()}
-    if in_headers and not (heads := envelope_heads(documents)).has_nulls():
-        found.update(zip(in_headers, _by_head(heads, [paths[index] for index in in_headers]), strict=True))
+    if in_headers:
+        heads, positions = envelope_heads(documents)
+        if not positions.has_nulls():
+            per_head = _parsed(Documents.of(heads), [paths[index] for index in in_headers])
+            found |= {index: each.gather(positions) for index, each in zip(in_headers, per_head, strict=True)}
     if len(unread) and len(found) < len(paths):
         return _parsed(documents, paths)
     if len(unread):
@@ -88,13 +91,6 @@ def _parsed(documents: Documents, paths: Sequence[Path]) -> list[pl.Series]:
         return [pl.concat(column) for column in zip(*chunks, strict=True)]
     texts = [[_texts(path, document) for path in paths] for document in roots(documents)]
     return [_lists([row[index] for row in texts]) for index in range(len(paths))]
-
-
-def _by_head(heads: pl.Series, paths: Sequence[Path]) -> list[pl.Series]:
-    distinct = heads.unique()
-    positions = heads.replace_strict(distinct, pl.int_range(len(distinct), eager=True))
-    stubs = Documents.of(Document("", head_document(head)) for head in distinct)
-    return [column.gather(positions) for column in _parsed(stubs, paths)]
 
 
 def _texts(path: Path, node: Node) -> list[str]:

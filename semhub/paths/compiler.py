@@ -23,7 +23,7 @@ NAMESPACES = {
 
 _STEP = re.compile(
     rf"""(?: (?P<attribute>@)? (?:(?P<prefix>{NAME}|\*):)? (?P<name>{NAME}|\*)
-           | (?:\*|node\(\)) \[ \s* (?:local-)?name\(\.?\) \s*=\s* (?P<key>{STRING}) \s* \]
+           | (?:\*|node\(\)) \[ \s* (?:local-)?name\(\.?\) \s*(?:=|eq)\s* (?P<key>{STRING}) \s* \]
            | \.
          ) (?:/(?!$)|$)""",
     re.VERBOSE,

@@ -159,7 +159,7 @@ class Dialect(XPath31Parser):
         return Parser.parse(self, source)  # type: ignore[no-any-return]
 
 
-@Dialect.method(Dialect.function(CALL, nargs=(1, None)))
+@Dialect.method(Dialect.function(CALL, nargs=(1, None), sequence_types=("item()*", "item()*")))
 def evaluate__call(self: Any, context: Any = None) -> Any:
     if context is None:
         raise self.missing_context()

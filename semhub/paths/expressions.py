@@ -89,6 +89,13 @@ class Expression(Path):
             raise self._error("it gives a map or a function, not a value", "Look up a key.", "type-mismatch")
         return [item_of(twin) for twin in found if twin is not None]
 
+    def concatenated(self) -> list[Path] | None:
+        if self._token.symbol != "concat" or any(self._token.iter(CALL)):
+            return None
+        from semhub.paths.compiler import compile_path  # Which imports this module only when it needs it.
+
+        return [compile_path(each.source, self.namespaces, {}, self.variables) for each in self._token]
+
     def _parse(self) -> XPathToken:
         known, calls = {**COMMON_FUNCTIONS, **self.functions}, list[Call]()
 

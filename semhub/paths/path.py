@@ -48,6 +48,10 @@ class Path(ABC):
     def select(self, node: Node, variables: Variables = NO_VARIABLES) -> Sequence[Item]:
         """The nodes or atomic values that the path gives from this node."""
 
+    def concatenated(self) -> list[Path] | None:
+        """Its operands, if it only joins text."""
+        return None
+
     def keys(self, context: Keys = ()) -> Keys | None:
         """The JSON keys that lead from the document to all that it selects, if it is that simple."""
         return None

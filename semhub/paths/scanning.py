@@ -9,7 +9,7 @@ from collections.abc import Collection
 
 import polars as pl
 
-from semhub.model.documents import Documents, Flat, Format
+from semhub.model.documents import Document, Documents, Flat, Format
 from semhub.paths.path import INSTANCE, Keys
 
 FEW = 64
@@ -31,6 +31,7 @@ _BALANCED = _balanced(5)
 _OBJECT = rf"\{{{_BALANCED}\}}"
 _INFO = rf'"info":\{{{_BALANCED}"title":{_BALANCED}\}}'
 _BEFORE_INSTANCE = rf'^\{{"envelope":\{{{_BALANCED}"instance":'
+_HEAD = rf'^\{{"envelope":\{{"headers":{_OBJECT},"triples":\[{_BALANCED}\],"instance":'
 _JSON = pl.when(pl.col("format") == Format.JSON.value).then("content")
 
 
@@ -56,19 +57,19 @@ def flat_columns(documents: Documents, root: Keys, names: Collection[str]) -> tu
     return pl.DataFrame([_unquoted(column) for column in columns]), objects.to_series().is_null().arg_true()
 
 
-def envelope_heads(documents: Documents) -> pl.Series:
-    """Each envelope up to the key of its instance. Few differ in a batch, so each can be parsed once.
+def envelope_heads(documents: Documents) -> tuple[list[Document], pl.Series]:
+    """The distinct headers and triples of a batch, as envelopes with no instance, and which is each row's.
 
-    Null unless the headers come before the instance.
+    Few differ in a batch, so each can be parsed once. A row is null unless both come before its instance.
     """
-    return documents.frame.select(
-        _JSON.str.extract(rf'^\{{"envelope":\{{"headers":{_OBJECT},{_BALANCED}"instance":', 0)
-    ).to_series()
-
-
-def head_document(head: str) -> str:
-    """An envelope with this head, and an empty instance."""
-    return head + "{}}}"
+    content = documents.frame.select(_JSON).to_series()
+    first = content.head(1).str.extract(_HEAD, 0)
+    if first[0] and content.str.starts_with(first[0]).all(ignore_nulls=False):
+        distinct, positions = first, pl.zeros(len(content), pl.UInt32, eager=True)
+    else:
+        heads = content.str.extract(_HEAD, 0)
+        distinct, positions = heads.drop_nulls().unique().sort(), heads.rank("dense") - 1
+    return [Document("", head + "{}}}") for head in distinct], positions
 
 
 def claimed_titles(documents: Documents) -> pl.Series:

@@ -31,6 +31,14 @@ def string_value(literal: str) -> str:
     return literal[1:-1].replace(literal[0] * 2, literal[0])
 
 
+def called_names(text: str) -> set[str]:
+    return {piece["call"] for piece in _PIECE.finditer(text) if piece["call"]}
+
+
+def variable_names(text: str) -> set[str]:
+    return {name for name in re.findall(rf"{STRING}|\$({NAME})", text) if name}
+
+
 def route_calls(text: str, through: str, number: Callable[[str], int | None]) -> str:
     """Turns `f(a)` into `through(a, n)` wherever `number("f")` gives an n.
 

@@ -1,0 +1,51 @@
+"""Maps source documents to records of entity types."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from semhub.mapping.by_column import map_by_column
+from semhub.mapping.by_document import map_by_document
+from semhub.mapping.functions import Lookup
+from semhub.mapping.outputs import FAILURE_SCHEMA, Mapped, Outputs, assemble
+from semhub.mapping.plan import Plan
+from semhub.mapping.preview import EntityPreview, preview_plan
+from semhub.model.documents import Document, Documents
+from semhub.model.entity_types import Models
+from semhub.model.errors import Faults, HookError
+from semhub.model.hooks import Resources
+from semhub.model.mapping import MappingSpec
+from semhub.paths.scanning import FEW
+
+__all__ = ["Mapped", "Mapper"]
+
+
+class Mapper:
+    def __init__(self, spec: MappingSpec, models: Models, resources: Resources, lookup: Lookup) -> None:
+        """Refuses a mapping that has faulty expressions, and names them all."""
+        self._plan = Plan(spec, models, resources, lookup)
+        faults = Faults()
+        faults.found.extend(self._plan.faults)
+        faults.raise_any()
+
+    def map(self, documents: Documents, stamp: str, user: str) -> Mapped:
+        """One error in any of a document's instances fails that document, and no other."""
+        plan = self._plan
+        plan.dictionaries.forget()
+        rows: Sequence[int] = range(len(documents))
+        try:
+            parameters = plan.parameters.values(documents) if rows else {}
+        except HookError as error:
+            failures = [(row, "parameters", str(error)) for row in rows]
+            return assemble(plan, documents, [], pl.DataFrame(failures, FAILURE_SCHEMA, orient="row"))
+        outputs: list[Outputs] = []
+        rest = documents
+        if len(documents) > FEW:
+            outputs, left = map_by_column(plan, documents, stamp, user)
+            rows, rest = left.to_list(), documents.take(left) if outputs else documents
+        more, failed = map_by_document(plan, rest, rows, parameters, stamp, user)
+        return assemble(plan, documents, outputs + more, failed)
+
+    def preview(self, document: Document) -> tuple[EntityPreview, ...]:
+        self._plan.dictionaries.forget()
+        return preview_plan(self._plan, document)
