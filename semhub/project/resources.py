@@ -17,6 +17,8 @@ from semhub.model.hooks import HookRef
 
 MODULES = "modules"
 REFERENCE_DATA = "src/main/ml-data"
+_BY_PATH = (".semhub/statistics", "exclusionLists")
+"""The folders whose files are named by their path in the project."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +61,7 @@ class ProjectResources:
         """The places that `read` tries, in order."""
         path = PurePath(uri.lstrip("/"))
         places = [(self.folder / REFERENCE_DATA, path)]
+        places += [(self.folder / own, path.relative_to(own)) for own in _BY_PATH if path.is_relative_to(own)]
         if self.beside:
             places += [(self.beside, path), (self.beside, PurePath(path.name))]
         return [file for root, below in places if (file := inside(root, below))]

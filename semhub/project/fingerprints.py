@@ -1,0 +1,68 @@
+"""Digests of configuration that change only when its meaning may have."""
+
+import ast
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields, is_dataclass
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any
+
+from semhub.model.errors import ConfigError
+from semhub.model.hooks import HookRef
+from semhub.model.learned import LearnedModel
+from semhub.model.match_options import Rule, Ruleset, SoundAlike, Synonym
+from semhub.project.files import Watch
+from semhub.project.match_options.reader import exclusion_list_uris
+from semhub.project.resources import ProjectResources
+
+
+@dataclass(frozen=True, slots=True)
+class Fingerprinter:
+    resources: ProjectResources
+    watch: Watch
+
+    def of(self, *values: Any) -> str:
+        """Covers the code of the hooks that the values name, and the files that they read."""
+        return blake2b("\0".join(self._words(values)).encode(errors="replace"), digest_size=16).hexdigest()
+
+    def _words(self, value: Any) -> Iterator[str]:
+        yield "("
+        if is_dataclass(value):
+            yield type(value).__name__
+            for part in fields(value):
+                if part.compare and part.name != "description":
+                    yield from self._words(getattr(value, part.name))
+            yield from self._used_by(value)
+        elif isinstance(value, Mapping | tuple | list):
+            for member in value.items() if isinstance(value, Mapping) else value:
+                yield from self._words(member)
+        elif isinstance(value, frozenset | set):
+            yield from sorted(map(str, value))
+        else:
+            yield repr(value)
+        yield ")"
+
+    def _used_by(self, value: object) -> Iterator[str]:
+        if isinstance(value, HookRef):
+            yield self._code(value)
+        for uri in _files_of(value):
+            yield from (blake2b(self._bytes(file)).hexdigest() for file in self.resources.candidates(uri))
+
+    def _code(self, hook: HookRef) -> str:
+        try:
+            return ast.unparse(ast.parse(self._bytes(self.resources.module_file(hook))))
+        except (ConfigError, SyntaxError, ValueError):  # Reported when the hook is to run.
+            return ""
+
+    def _bytes(self, file: Path) -> bytes:
+        self.watch.add(file)
+        return file.read_bytes() if file.is_file() else b""
+
+
+def _files_of(value: object) -> list[str]:
+    match value:
+        case Synonym(thesaurus=uri) | SoundAlike(dictionary=uri) | LearnedModel(statistics=str(uri)) if uri:
+            return [uri]
+        case Rule() | Ruleset():
+            return [uri for name in value.exclusion_lists for uri in exclusion_list_uris(name)]
+    return []
