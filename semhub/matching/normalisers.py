@@ -13,9 +13,9 @@ from semhub.model.match_options import Normaliser
 
 Normalise = Callable[[str], str]
 
-_TITLES = frozenset({"mr", "mrs", "ms", "miss", "mx", "dr", "prof", "sir", "dame", "rev", "herr", "frau"})
-_HONOURS = frozenset({"phd", "md", "esq", "dds", "mba"})  # Not Jr and Sr: those tell two people apart.
-_STREET_WORDS = {
+TITLES = frozenset({"mr", "mrs", "ms", "miss", "mx", "dr", "prof", "sir", "dame", "rev", "herr", "frau"})
+HONOURS = frozenset({"phd", "md", "esq", "dds", "mba"})  # Not Jr and Sr: those tell two people apart.
+STREET_WORDS = {
     "street": "st", "saint": "st", "road": "rd", "avenue": "ave", "av": "ave", "boulevard": "blvd",
     "drive": "dr", "lane": "ln", "court": "ct", "place": "pl", "square": "sq", "terrace": "ter",
     "highway": "hwy", "parkway": "pkwy", "circle": "cir", "crescent": "cres", "apartment": "apt",
@@ -70,13 +70,13 @@ def identifier(value: str) -> str:
 def name(value: str) -> str:
     """A person's name in Latin letters, given name first, without titles."""
     parts = [text(anyascii(_APOSTROPHES.sub("", part))) for part in value.split(",")]
-    parts = [part for part in parts if part.replace(" ", "") not in _HONOURS] or parts
+    parts = [part for part in parts if part.replace(" ", "") not in HONOURS] or parts
     if len(parts) > 1 and parts[1] not in ("jr", "sr", "ii", "iii", "iv"):
         parts[:2] = parts[1], parts[0]
     words = " ".join(parts).split()
-    while len(words) > 1 and words[0] in _TITLES:
+    while len(words) > 1 and words[0] in TITLES:
         del words[0]
-    while len(words) > 2 and words[-1] in _HONOURS:
+    while len(words) > 2 and words[-1] in HONOURS:
         del words[-1]
     return " ".join(words)
 
@@ -93,7 +93,7 @@ def company(value: str) -> str:
 
 
 def address(value: str) -> str:
-    return " ".join(_STREET_WORDS.get(word, word) for word in text(_APOSTROPHES.sub("", value)).split())
+    return " ".join(STREET_WORDS.get(word, word) for word in text(_APOSTROPHES.sub("", value)).split())
 
 
 def phone(value: str, region: str = "") -> str:
@@ -147,7 +147,7 @@ def _day_in_words(value: str) -> str:
     from dateutil.parser import parse
 
     # The parser fills in what is missing, so a whole date is one that two defaults agree on.
-    one, other = (parse(value, datetime(n, n, n), ignoretz=True).date() for n in (1, 3))
+    one, other = (parse(value, default=datetime(n, n, n), ignoretz=True).date() for n in (1, 3))
     return one.isoformat() if one == other else text(value)
 
 

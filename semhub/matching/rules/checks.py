@@ -12,15 +12,14 @@ import numpy as np
 import polars as pl
 
 from semhub.matching import comparators
+from semhub.matching.arrays import Mask, among
 from semhub.matching.normalisers import map_distinct
 from semhub.matching.rules.ragged import (
     Features,
     Hashes,
-    Mask,
     Positions,
     Ragged,
     ValuePairs,
-    among,
     cross,
     hashes,
     mix,
@@ -137,8 +136,8 @@ class SynonymCheck(Check):
         values = features[self.term.column]
         headwords, found = self._entries
         first = np.searchsorted(found, values.numbers)
-        position, nth = spread(np.searchsorted(found, values.numbers, "right") - first)
-        return values.rows[position], headwords[first[position] + nth]
+        position, entry = spread(first, np.searchsorted(found, values.numbers, "right") - first)
+        return values.rows[position], headwords[entry]
 
     def _finds(self, headwords: Hashes, values: Hashes) -> Mask:
         return among(mix(headwords, values), self._links)

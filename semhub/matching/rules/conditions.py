@@ -6,10 +6,11 @@ from functools import reduce
 
 import numpy as np
 
+from semhub.matching.arrays import Mask, firsts
 from semhub.matching.matcher import Scores
 from semhub.matching.rules.checks import Check
 from semhub.matching.rules.combinations import Way
-from semhub.matching.rules.ragged import Features, Mask, Positions
+from semhub.matching.rules.ragged import Features, Positions
 from semhub.matching.rules.terms import Term
 from semhub.model.match_options import Ruleset
 
@@ -64,7 +65,7 @@ class CompiledRuleset:
         pairs = first.holding(features, probes, candidates)
         for condition in others:
             if len(pairs):
-                pairs = pairs[np.diff(pairs, prepend=-1) != 0]
+                pairs = pairs[firsts(pairs)]
                 pairs = pairs[condition.holding(features, probes[pairs], candidates[pairs])]
         return pairs
 

@@ -3,15 +3,17 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import starmap
 from math import isfinite
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from semhub.matching.arrays import Mask
 from semhub.matching.matcher import Scores
 from semhub.matching.rules.checks import Check, RowKeys, pooled
-from semhub.matching.rules.ragged import Features, Mask, Positions, ValuePairs, cross
+from semhub.matching.rules.ragged import Features, Positions, ValuePairs, cross
 from semhub.matching.rules.terms import MAX_VALUES, Term
 from semhub.model.documents import Document, Format
 from semhub.model.errors import HookError
@@ -50,16 +52,19 @@ class CustomCheck(Check):
         return f"{self.column}:failure"
 
     def columns(self, frame: pl.DataFrame) -> dict[str, pl.Series]:
-        @cache
-        def answer(values: tuple[str, ...]) -> dict[str, Any]:
+        features, ask = Features(frame), cache(self._ask)
+
+        def answer(row: int, written: list[str]) -> dict[str, Any]:
             try:
-                found = self._ask(values)
+                found = ask(tuple(written))
+                if callable(found):  # Tried now, so that a broken predicate fails a record and not a job.
+                    self._guarded(found, document_at(features, row))
             except HookError as failure:
                 return {"sought": [], "predicate": False, "failure": str(failure)}
             return {"sought": [] if callable(found) else found, "predicate": callable(found), "failure": None}
 
-        written = frame.get_column(self.written.column).to_list()
-        answers = pl.Series([answer(tuple(values)) for values in written], dtype=_ANSWER)
+        rows = enumerate(frame.get_column(self.written.column).to_list())
+        answers = pl.Series(list(starmap(answer, rows)), dtype=_ANSWER)
         return {f"{self.column}:{part.name}": part for part in answers.struct.unnest()}
 
     def matches(self, features: Features, probes: Positions, candidates: Positions) -> ValuePairs:

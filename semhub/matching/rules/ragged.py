@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from semhub.matching.arrays import Mask, ranges
+
 Positions = NDArray[np.intp]
 Hashes = NDArray[np.uint64]
-Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,8 @@ class Ragged:
 
     @cached_property
     def starts(self) -> Positions:
-        return self.lengths.cumsum() - self.lengths
+        starts: Positions = self.lengths.cumsum() - self.lengths
+        return starts
 
     @cached_property
     def rows(self) -> Positions:
@@ -55,8 +57,7 @@ class Ragged:
         if self.longest <= 1:
             owners = self.lengths[rows].nonzero()[0]
             return owners, self.starts[rows[owners]]
-        owners, nth = spread(self.lengths[rows])
-        return owners, self.starts[rows[owners]] + nth
+        return spread(self.starts[rows], self.lengths[rows])
 
     def keeping(self, keep: Mask) -> Ragged:
         if keep.all():
@@ -89,10 +90,9 @@ def cross(left: Ragged, right: Ragged, left_rows: Positions, right_rows: Positio
     return ValuePairs(pair[owners], ours[owners], theirs)
 
 
-def spread(counts: Positions) -> tuple[Positions, Positions]:
-    """Each position as often as its count, and beside it 0, 1, 2... up to that count."""
-    owners = np.arange(len(counts)).repeat(counts)
-    return owners, np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
+def spread(starts: Positions, lengths: Positions) -> tuple[Positions, Positions]:
+    """The positions of these ranges, end to end, each after the number of its range."""
+    return np.arange(len(lengths)).repeat(lengths), ranges(starts, lengths).astype(np.intp, copy=False)
 
 
 def hashes(texts: pl.Series) -> Hashes:
@@ -101,12 +101,10 @@ def hashes(texts: pl.Series) -> Hashes:
 
 def mix(left: Hashes, right: Hashes) -> Hashes:
     """One hash for each ordered pair."""
-    mixed = (left ^ (left >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15) + right
-    return (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
-
-
-def among(sought: Hashes, ascending: Hashes) -> Mask:
-    return np.searchsorted(ascending, sought, "right") > np.searchsorted(ascending, sought)
+    mixed: Hashes = (left ^ (left >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15) + right
+    mixed ^= mixed >> np.uint64(29)
+    mixed *= np.uint64(0xBF58476D1CE4E5B9)
+    return mixed
 
 
 class Features:

@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from semhub.matching.arrays import Mask, among
 from semhub.matching.comparators import edit_distance, sounds
 from semhub.matching.rules.checks import Check, RowKeys, identical
-from semhub.matching.rules.ragged import Features, Hashes, Mask, Positions, Ragged, ValuePairs, among, hashes
+from semhub.matching.rules.ragged import Features, Hashes, Positions, Ragged, ValuePairs, hashes
 from semhub.model.match_options import SoundAlike
 
 Codes = NDArray[np.uint32]
@@ -102,7 +103,7 @@ class SoundCheck(_Coded):
         return self._row_keys(features, codes, _distinct(codes))
 
     def _sound_alike(self, values: Ragged, codes: Codes, pairs: ValuePairs) -> Mask:
-        agree = _share(codes[pairs.left], codes[pairs.right]) & (codes[pairs.left, 0] != 0)
+        agree: Mask = _share(codes[pairs.left], codes[pairs.right]) & (codes[pairs.left, 0] != 0)
         if self.comparison.distance < _ANY_SPELLING_FROM:
             agree[agree] = _edits(values, pairs.keeping(agree)) <= np.ceil(self.comparison.distance / 20)
         return agree
@@ -118,7 +119,7 @@ class NearSoundCheck(SoundCheck):
     fan_out = 6
 
     @cached_property
-    def narrowed(self) -> Check:  # type: ignore[override]
+    def narrowed(self) -> Check:
         return SoundCheck(self.term, replace(self.comparison, distance=_ANY_SPELLING_FROM), self.dictionary)
 
     def keys(self, features: Features) -> RowKeys:
@@ -160,7 +161,8 @@ def _share(left: Codes, right: Codes) -> Mask:
 def _shortened(keys: Codes) -> Codes:
     """Each key without its first, second, third and fourth letter."""
     column = keys[:, None]
-    return (column & _BEFORE_LETTER) | ((column >> np.uint32(8)) & ~_BEFORE_LETTER)
+    shortened: Codes = (column & _BEFORE_LETTER) | ((column >> np.uint32(8)) & ~_BEFORE_LETTER)
+    return shortened
 
 
 def _one_edit_apart(left: Codes, right: Codes) -> Mask:

@@ -53,7 +53,7 @@ def read_terms(terms: Iterable[Term], records: Documents) -> dict[str, pl.Series
     by_context: Mapping[Path | None, list[Term]] = defaultdict(list)
     for term in terms:
         by_context[term.place.context].append(term)
-    columns = {}
+    columns: dict[str, pl.Series] = {}
     for context, sharing in by_context.items():
         paths = list(dict.fromkeys(term.place.path for term in sharing))
         found = _in_items(records, context, paths) if context else _in_records(records, paths)

@@ -23,7 +23,7 @@ def read_thesaurus(synonym: Synonym, resources: Resources) -> dict[str, list[str
         fix = "Give it entry elements, each with a term and its synonyms."
         raise ConfigError("the thesaurus has no entries", fix, synonym.thesaurus)
     wanted = {_fact(element) for element in parse_xml(f"<filter>{synonym.filter}</filter>").iterchildren("*")}
-    synonyms = defaultdict(list)
+    synonyms: dict[str, list[str]] = defaultdict(list)
     for entry in entries:
         lacking = wanted - {_fact(child) for child in entry.iterchildren("*")}
         passing = [s for s in entry.iterchildren("{*}synonym") if lacking <= set(map(_fact, s.iter("*")))]

@@ -17,7 +17,7 @@ from semhub.paths.parsing import parse_json
 from semhub.project.learned import read_learned
 from semhub.project.match_options.fields import FIELD_KEYS, Names, read_aliases, read_normaliser
 from semhub.project.match_options.rulesets import RulesetReader
-from semhub.project.models import find_type
+from semhub.project.models import find_type, type_name
 from semhub.project.spelling import STEP_KEYS, Section, open_options
 
 _SCORERS = ("matchRulesets", "scoring", "learnedModel")
@@ -60,8 +60,8 @@ def read_match_options(
     """
     layers = _unwrap(open_options(source, file))
     in_step = in_step or any("matchOptions" in section for section in layers.sections)
-    type_name, entity_type = _target(layers, models)
-    names = Names(read_aliases(layers.section("propertyDefs")), type_name is not None, entity_type)
+    target, entity_type = _target(layers, models)
+    names = Names(read_aliases(layers.section("propertyDefs")), target is not None, entity_type)
     algorithms, actions = _declared(layers, "algorithms", "algorithm"), _declared(layers, "actions", "action")
     reader = RulesetReader(names, algorithms, in_step)
     rulesets = reader.from_scoring(layers.section("scoring"))
@@ -81,7 +81,7 @@ def read_match_options(
         ),
         rulesets=tuple(rulesets),
         learned=learned,
-        entity_type=type_name,
+        entity_type=target,
         vetoes=tuple(_veto(s, names) for s in layers.listed("vetoes", "veto", shorthand="propertyName")),
         placeholders=tuple(
             _placeholder(s, names) for s in layers.listed("placeholders", "placeholder", shorthand="values")
@@ -128,7 +128,7 @@ def _target(layers: _Layers, models: Models) -> tuple[str | None, EntityType | N
             layers.holding(key).fault(key, fault.problem, fault.fix)
         else:
             return entity_type.name, entity_type
-    return target.rpartition("/")[2], None
+    return type_name(target), None
 
 
 def _declared(layers: _Layers, key: str, wrapper: str) -> dict[str, HookRef]:

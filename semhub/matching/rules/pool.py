@@ -1,0 +1,20 @@
+"""Which documents match options apply to."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from semhub.model.documents import Documents
+from semhub.model.match_options import MatchOptions
+
+MASTERED_CONTENT = ("mdm-content",)
+"""The pool of Smart Mastering options that name none, when they are used outside a step."""
+
+
+def in_pool(options: MatchOptions, documents: Documents, default: Sequence[str] = ()) -> pl.Series:
+    """Whether each document is in every content collection, or else `default`, and passes the filter."""
+    names = () if options.content_collections is None else options.content_collections or default
+    admitted = pl.repeat(True, len(documents), eager=True)
+    for name in names:
+        admitted &= documents.frame.get_column("collections").list.contains(name)
+    return admitted
