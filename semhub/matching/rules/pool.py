@@ -6,6 +6,8 @@ import polars as pl
 
 from semhub.model.documents import Documents
 from semhub.model.match_options import MatchOptions
+from semhub.project.match_options.filters import parse_filter
+from semhub.project.source_queries import AllOf, InCollections
 
 MASTERED_CONTENT = ("mdm-content",)
 """The pool of Smart Mastering options that name none, when they are used outside a step."""
@@ -14,7 +16,5 @@ MASTERED_CONTENT = ("mdm-content",)
 def in_pool(options: MatchOptions, documents: Documents, default: Sequence[str] = ()) -> pl.Series:
     """Whether each document is in every content collection, or else `default`, and passes the filter."""
     names = () if options.content_collections is None else options.content_collections or default
-    admitted = pl.repeat(True, len(documents), eager=True)
-    for name in names:
-        admitted &= documents.frame.get_column("collections").list.contains(name)
-    return admitted
+    collections = (InCollections(frozenset([name])) for name in names)
+    return AllOf((*collections, parse_filter(options.filter_query))).matches(documents)

@@ -5,17 +5,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import orjson
-
 from semhub.model.entity_types import EntityType, Models
 from semhub.model.errors import SemhubError, suggest
 from semhub.model.hooks import HookRef
 from semhub.model.learned import LearnedModel
 from semhub.model.linking import Action, Linkage, Linking, Threshold
 from semhub.model.match_options import DEFAULT_BLOCK_CAP, DEFAULT_MAX_SCAN, MatchOptions, Placeholder, Veto
-from semhub.paths.parsing import parse_json
+from semhub.paths.parsing import dump_json, parse_json
 from semhub.project.learned import read_learned
 from semhub.project.match_options.fields import FIELD_KEYS, Names, read_aliases, read_normaliser
+from semhub.project.match_options.filters import parse_filter
 from semhub.project.match_options.rulesets import RulesetReader
 from semhub.project.models import find_type, type_name
 from semhub.project.spelling import STEP_KEYS, Section, open_options
@@ -88,7 +87,7 @@ def read_match_options(
         ),
         exclusion_lists=dict(map(read_exclusion_list, layers.listed("exclusionLists", "exclusionList"))),
         content_collections=_content_collections(layers),
-        filter_query=_filter_query(layers),
+        filter_query=_filter_query(layers.holding("filterQuery")),
         score_hooks=tuple(map(_score_hook, layers.listed("scoreDocumentInterceptors"))),
         block_cap=tuning.count("blockCap", minimum=2) or DEFAULT_BLOCK_CAP,
         phone_region=_phone_region(layers.holding("phoneRegion")),
@@ -211,11 +210,16 @@ def _content_collections(layers: _Layers) -> tuple[str, ...] | None:
     return ()
 
 
-def _filter_query(layers: _Layers) -> str:
-    query = layers.holding("filterQuery").data.get("filterQuery")
-    return (
-        orjson.dumps(query).decode() if query and isinstance(query, Mapping) else layers.text("filterQuery")
-    )
+def _filter_query(section: Section) -> str:
+    query = section.data.get("filterQuery")
+    if not query:
+        return ""
+    text = dump_json(query) if isinstance(query, Mapping) else section.text("filterQuery")
+    try:
+        parse_filter(text)
+    except SemhubError as fault:
+        section.fault("filterQuery", fault.problem, fault.fix)
+    return text
 
 
 def _score_hook(section: Section) -> HookRef:

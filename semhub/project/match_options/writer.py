@@ -1,10 +1,9 @@
 """Typed match options, to any spelling. What a spelling has no word for is written in the other's words."""
 
-from collections.abc import Iterable, Mapping
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
-
-import orjson
 
 from semhub.model.hooks import HookRef
 from semhub.model.linking import Action, Threshold
@@ -23,6 +22,7 @@ from semhub.model.match_options import (
     Synonym,
     Zip,
 )
+from semhub.paths.parsing import dump_json, parse_json
 from semhub.project.learned import write_learned
 from semhub.project.match_options.rulesets import FUNCTIONS, built_in, default_name, match_type
 from semhub.project.spelling import Spelling, filled, plain, to_xml
@@ -40,7 +40,7 @@ def write_match_options(options: MatchOptions, spelling: Spelling | str) -> str:
     if spelling == Spelling.XML:
         return to_xml(_as_xml(as_smart_mastering(options)), NAMESPACE, _ATTRIBUTES)
     data = as_step(options) if spelling == Spelling.STEP else {"options": as_smart_mastering(options)}
-    return orjson.dumps(data, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE).decode()
+    return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
 
 
 def as_step(options: MatchOptions) -> Json:
@@ -87,9 +87,9 @@ def as_smart_mastering(options: MatchOptions) -> Json:
 
 
 def _as_xml(data: Json) -> Json:
-    """XML has no numbers, nulls or empty lists, so a learned model travels through it as JSON text."""
-    learned = data.get("learnedModel")
-    return data | filled(learnedModel=learned and orjson.dumps(learned).decode())
+    """XML has no numbers or empty lists, so a learned model and a serialised query stay JSON, as text."""
+    kept = [key for key in ("learnedModel", "filterQuery") if isinstance(data.get(key), Mapping)]
+    return data | {key: dump_json(data[key]) for key in kept}
 
 
 @dataclass(frozen=True, slots=True)
@@ -233,6 +233,7 @@ def _step_threshold(threshold: Threshold) -> Json:
 
 
 def _common(options: MatchOptions) -> Json:
+    query = options.filter_query
     cap = options.block_cap != DEFAULT_BLOCK_CAP and options.block_cap
     return {
         "vetoes": [filled(**_field(v.field), normaliser=v.normaliser) for v in options.vetoes],
@@ -240,7 +241,7 @@ def _common(options: MatchOptions) -> Json:
         "exclusionLists": [{"name": n, "values": list(v)} for n, v in options.exclusion_lists.items()],
         "uniqueSources": sorted(options.linking.unique_sources),
         "phoneRegion": options.phone_region,
-        "filterQuery": options.filter_query,
+        "filterQuery": parse_json(query) if query.startswith("{") else query,
         "scoreDocumentInterceptors": [
             filled(path=hook.at, function=hook.function, namespace=hook.namespace)
             for hook in options.score_hooks
@@ -251,7 +252,7 @@ def _common(options: MatchOptions) -> Json:
 
 
 def _content(key: str, options: MatchOptions) -> Json:
-    names: Iterable[str] | None = options.content_collections
+    names = options.content_collections
     return {key: None} if names is None else filled(**{key: list(names)})
 
 
