@@ -1,0 +1,107 @@
+"""Turns changes into the quads of one commit, and those into one atomic write."""
+
+import io
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import asdict
+
+import orjson
+import polars as pl
+from pyoxigraph import Literal, RdfFormat, parse
+
+from semhub.store import vocabulary as v
+from semhub.store.changes import Activity, Changes, Part
+from semhub.store.reader import Reader, changed_predicate
+from semhub.store.shelves import COMMITS, FEED
+from semhub.store.terms import QUAD_SCHEMA, iris, literal, quads
+
+Quad = tuple[str, str]
+_SUPPLIES = f" <{v.SUPPLIES}> "
+
+
+def part_quads(part: Part, number: int) -> list[pl.DataFrame]:
+    """Each row's literal, and all that is derived from it."""
+    if not part.rows.height:
+        return []
+    shelf, rows = part.shelf, part.shelf.rows(part.rows)
+    rows = rows.with_columns(pl.col("commit").fill_null(number), subject=iris(shelf.prefix, rows["key"]))
+    found = [quads(rows, v.DOCUMENTS_GRAPH, (shelf.predicate, literal(shelf.encoded))), *part.quads]
+    if shelf.traced:
+        commit = pl.concat_str(pl.lit(f"<{v.COMMIT}"), "commit", pl.lit(">"))
+        found.append(quads(rows, v.PROVENANCE_GRAPH, (v.GENERATED_BY, commit)))
+    return found
+
+
+def commit_quads(changes: Changes, activity: Activity, number: int, issued_ids: int) -> pl.DataFrame:
+    """The commit's number, its events and its changed keys travel with its rows, so they land together."""
+    commit, agent = f"<{v.COMMIT}{number}>", f"<{v.AGENT}{v.escaped(activity.author)}>"
+    header = {"key": str(number), "commit": number, **asdict(activity), "issued_ids": issued_ids}
+    internal = [f"{commit} <{COMMITS.predicate}> {_row(header, '')}"]
+    for part in filter(None, changes.parts):
+        internal.append(
+            f"{commit} <{changed_predicate(part.shelf)}> {Literal(orjson.dumps(part.keys).decode())}"
+        )
+    if changes.events is not None and changes.events.height:
+        feed = _row({"key": str(number), "commit": number}, changes.events.write_ndjson())
+        internal.append(f"<{FEED.prefix}{number}> <{FEED.predicate}> {feed}")
+    public = [
+        f"{commit} <{v.TYPE}> <{v.PROV}Activity>",
+        f'{commit} <{v.HUB}number> "{number}"^^<{v.XSD}integer>',
+        f"{commit} <{v.HUB}action> {Literal(activity.action)}",
+        f'{commit} <{v.PROV}startedAtTime> "{activity.time.isoformat()}"^^<{v.XSD}dateTime>',
+        f"{commit} <{v.PROV}wasAssociatedWith> {agent}",
+        f"{agent} <{v.TYPE}> <{v.PROV}Agent>",
+        f"{agent} <{v.RDFS}label> {Literal(activity.author)}",
+    ]
+    if activity.reason:
+        public.append(f"{commit} <{v.RDFS}comment> {Literal(activity.reason)}")
+    if activity.job:
+        public.append(f"{commit} <{v.HUB}job> {Literal(activity.job)}")
+    graphs = [v.DOCUMENTS_GRAPH] * len(internal) + [v.PROVENANCE_GRAPH] * len(public)
+    own = pl.DataFrame({"triple": internal + public, "graph": graphs}, schema=QUAD_SCHEMA)
+    return pl.concat([own, *(frame for part in changes.parts for frame in part_quads(part, number))])
+
+
+def _row(header: dict[str, object], content: str) -> Literal:
+    return Literal(f"{orjson.dumps(header).decode()}\n{content}")
+
+
+def n_quads(frame: pl.DataFrame) -> bytes:
+    graph = pl.col("graph")
+    end = pl.when(graph == "").then(pl.lit(".")).otherwise(pl.concat_str(pl.lit("<"), graph, pl.lit("> .")))
+    text = io.BytesIO()
+    frame.select("triple", end).write_csv(text, separator=" ", include_header=False, quote_style="never")
+    return text.getvalue()
+
+
+def update_text(reader: Reader, changes: Changes, new: pl.DataFrame) -> tuple[str, int]:
+    """One SPARQL update that takes the changed subjects from their stored quads to `new`, and its size."""
+    subjects = {part.shelf.subject(key) for part in changes.parts for key in part.keys}
+    stored = {quad for subject in subjects for quad in reader.quads_of(subject)}
+    wanted = set(new.iter_rows())
+    gone = stored - wanted
+    gone |= _unsupplied(reader, gone, subjects) - wanted
+    # Oxigraph respells typed literals, so one value may be in both sets; deleting first keeps it.
+    added = wanted - stored
+    return f"DELETE DATA {{{_blocks(gone)}}};\nINSERT DATA {{{_blocks(added)}}}", len(gone) + len(added)
+
+
+def _unsupplied(reader: Reader, gone: set[Quad], rewritten: set[str]) -> set[Quad]:
+    """Of the triples that these subjects no longer supply, those that nobody else does."""
+    claims = "".join(f"{triple} .\n" for triple, _ in gone if triple.startswith(_SUPPLIES, triple.find(" ")))
+    if not claims:
+        return set()
+    statements = {quad.object.value for quad in parse(claims, RdfFormat.N_TRIPLES)}  # type: ignore[union-attr]
+    suppliers = reader.subjects(v.SUPPLIES, v.DOCUMENTS_GRAPH, statements, f"{v.XSD}string")
+    statements -= {statement for statement, supplier in suppliers if supplier not in rewritten}
+    return {(triple, graph) for graph, _, triple in (statement.partition(" ") for statement in statements)}
+
+
+def _blocks(found: Iterable[Quad]) -> str:
+    by_graph = defaultdict(list)
+    for triple, graph in found:
+        by_graph[graph].append(triple)
+    blocks = {graph: " .\n".join(triples) for graph, triples in by_graph.items()}
+    return "\n".join(
+        f"GRAPH <{graph}> {{{text}}}" if graph else f"{text} ." for graph, text in blocks.items()
+    )

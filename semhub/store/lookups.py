@@ -1,0 +1,74 @@
+"""Rows of one entity type, found by what they point at. Oxigraph's object index serves each of these."""
+
+from collections.abc import Collection
+from urllib.parse import unquote
+
+import polars as pl
+
+from semhub.model.entity_types import EntityType
+from semhub.store import vocabulary as v
+from semhub.store.reader import Reader
+from semhub.store.shelves import Shelf, shelves_of
+
+Texts = Collection[str] | pl.Series
+_STRING = f"{v.XSD}string"
+
+
+class Lookups:
+    def __init__(self, reader: Reader, entity_type: str) -> None:
+        self._reader, self._name, self._shelves = reader, entity_type, shelves_of(entity_type)
+
+    def entity_ids(self, keys: Texts) -> pl.DataFrame:
+        """[key, entity_id] for the records that belong to an entity."""
+        return self._pointing_at(keys, v.DERIVED_FROM, self._shelves.entities)
+
+    def anchored_ids(self, keys: Texts) -> pl.Series:
+        """Every id, live or former, that follows one of these records."""
+        return self._pointing_at(keys, v.ANCHOR, self._shelves.entities)["entity_id"]
+
+    def review_ids(self, keys: Texts) -> pl.Series:
+        return self._pointing_at(keys, v.CANDIDATE, self._shelves.reviews)["entity_id"].unique()
+
+    def stale_ids(self) -> list[str]:
+        found = self._reader.subjects(v.STALE, v.PROVENANCE_GRAPH, [self._name], _STRING)
+        return [subject.removeprefix(v.ENTITY) for _, subject in found]
+
+    def keys_with_uri(self, uris: Texts) -> pl.DataFrame:
+        """[uri, key]"""
+        return self._records("uri", v.URI, v.RECORDS_GRAPH, uris, _STRING)
+
+    def keys_mapped_from(self, origins: Texts) -> pl.Series:
+        iris = (v.STAGED + v.escaped(origin) for origin in origins)
+        return self._records("origin", v.PRIMARY_SOURCE, v.PROVENANCE_GRAPH, list(iris) if self._any else [])[
+            "key"
+        ]
+
+    def keys_with_value(self, entity_type: EntityType, path: str, values: Texts) -> pl.DataFrame:
+        """[value, key] for the records that have one of these values at a dotted path."""
+        chain = entity_type.chain(path)
+        graph = v.PII_RECORDS_GRAPH if any(step.pii for step in chain) else v.RECORDS_GRAPH
+        datatype = _STRING if chain[-1].datatype == "iri" else f"{v.XSD}{chain[-1].datatype}"
+        return self._records("value", v.property_iri(entity_type, path), graph, values, datatype)
+
+    @property
+    def _any(self) -> bool:
+        return self._reader.holds(self._shelves.entities.predicate)
+
+    def _records(
+        self, column: str, predicate: str, graph: str, objects: Texts, datatype: str | None = None
+    ) -> pl.DataFrame:
+        prefix = self._shelves.records.prefix
+        found = [
+            (object_, unquote(subject.removeprefix(prefix).partition("#")[0]))
+            for object_, subject in self._reader.subjects(predicate, graph, objects, datatype)  # type: ignore[arg-type]
+            if subject.startswith(prefix)
+        ]
+        return pl.DataFrame(found, {column: pl.String, "key": pl.String}, orient="row")
+
+    def _pointing_at(self, keys: Texts, predicate: str, shelf: Shelf) -> pl.DataFrame:
+        by_iri = {self._shelves.records.subject(key): key for key in keys} if self._any else {}
+        found = [
+            (by_iri[record], subject.removeprefix(shelf.prefix))
+            for record, subject in self._reader.subjects(predicate, v.PROVENANCE_GRAPH, by_iri)
+        ]
+        return pl.DataFrame(found, {"key": pl.String, "entity_id": pl.String}, orient="row")

@@ -1,0 +1,106 @@
+"""Reads of the store. No result iterator leaves the call that made it: on another thread it aborts the process."""
+
+from collections.abc import Collection, Iterable
+from itertools import islice
+
+import orjson
+import polars as pl
+from pyoxigraph import DefaultGraph, Literal, NamedNode, Store
+
+from semhub.store.shelves import Shelf
+from semhub.store.vocabulary import BASE, COMMIT, DOCUMENTS_GRAPH
+
+_DOCUMENTS = NamedNode(DOCUMENTS_GRAPH)
+_SCAN_ROWS = 20_000
+_MANY = 2_000
+
+
+def changed_predicate(shelf: Shelf) -> str:
+    return f"{BASE}changed:{shelf.name}"
+
+
+class Reader:
+    def __init__(self, oxigraph: Store) -> None:
+        self.oxigraph = oxigraph
+
+    def rows(self, shelf: Shelf, keys: Collection[str] | pl.Series | None = None) -> pl.DataFrame:
+        """The rows with these keys, or all of them, in no particular order."""
+        if keys is None:
+            return self._scan(shelf)
+        if self._few_stored(shelf.predicate, DOCUMENTS_GRAPH, len(keys)):
+            return self._scan(shelf).filter(pl.col("key").is_in(pl.Series(keys, dtype=pl.String).implode()))
+        return shelf.decode(
+            pl.Series(self._literals(map(shelf.subject, keys), shelf.predicate), dtype=pl.String)
+        )
+
+    def content(self, shelf: Shelf, key: str) -> str | None:
+        found = self._literals([shelf.subject(key)], shelf.predicate)
+        return found[0].partition("\n")[2] if found else None
+
+    def changed(self, shelf: Shelf, since: int, until: int) -> list[str]:
+        """The keys written or removed by the commits after `since`, up to and with `until`."""
+        commits = (f"{COMMIT}{number}" for number in range(since + 1, until + 1))
+        lists = self._literals(commits, changed_predicate(shelf))
+        return list(dict.fromkeys(key for text in lists for key in orjson.loads(text)))
+
+    def subjects(
+        self, predicate: str, graph: str, objects: Collection[str], datatype: str | None = None
+    ) -> list[tuple[str, str]]:
+        """(object, subject IRI) for each quad with one of these objects: IRIs, or literals of `datatype`."""
+        match, link, place = self.oxigraph.quads_for_pattern, NamedNode(predicate), _graph(graph)
+        if self._few_stored(predicate, graph, len(objects)):
+            found = [(quad.object.value, quad.subject.value) for quad in match(None, link, None, place)]  # type: ignore[union-attr]
+            wanted = set(objects) if found else set()
+            return [pair for pair in found if pair[0] in wanted]
+        kind = NamedNode(datatype) if datatype else None
+        return [
+            (text, quad.subject.value)  # type: ignore[union-attr]
+            for text in objects
+            for quad in match(None, link, Literal(text, datatype=kind) if kind else NamedNode(text), place)
+        ]
+
+    def holds(self, predicate: str, graph: str = DOCUMENTS_GRAPH) -> bool:
+        return any(
+            True for _ in self.oxigraph.quads_for_pattern(None, NamedNode(predicate), None, _graph(graph))
+        )
+
+    def quads_of(self, subject: str) -> list[tuple[str, str]]:
+        """The (triple, graph) quads of a row's subject, and of the structured values below it."""
+        found = []
+        below = f"{subject}#"
+        waiting = [NamedNode(subject)]
+        while waiting:
+            for quad in self.oxigraph.quads_for_pattern(waiting.pop(), None, None, None):
+                graph, object_ = quad.graph_name, quad.object
+                found.append((str(quad.triple), "" if isinstance(graph, DefaultGraph) else graph.value))
+                if isinstance(object_, NamedNode) and object_.value.startswith(below):
+                    waiting.append(object_)
+        return found
+
+    def graphs(self) -> list[str]:
+        return [graph.value for graph in self.oxigraph.named_graphs()]
+
+    def _literals(self, subjects: Iterable[str], predicate: str) -> list[str]:
+        match, link = self.oxigraph.quads_for_pattern, NamedNode(predicate)
+        return [
+            quad.object.value for iri in subjects for quad in match(NamedNode(iri), link, None, _DOCUMENTS)
+        ]  # type: ignore[union-attr]
+
+    def _scan(self, shelf: Shelf) -> pl.DataFrame:
+        found = self.oxigraph.quads_for_pattern(None, NamedNode(shelf.predicate), None, _DOCUMENTS)
+        frames = [shelf.rows()]
+        while literals := [quad.object.value for quad in islice(found, _SCAN_ROWS)]:  # type: ignore[union-attr]
+            frames.append(shelf.decode(pl.Series(literals, dtype=pl.String)))
+        del found
+        return pl.concat(frames)
+
+    def _few_stored(self, predicate: str, graph: str, wanted: int) -> bool:
+        """Whether a scan beats `wanted` lookups, as it does when a large file meets a small store."""
+        if wanted < _MANY:
+            return False
+        pattern = (None, NamedNode(predicate), None, _graph(graph))
+        return not any(True for _ in islice(self.oxigraph.quads_for_pattern(*pattern), wanted // 4, None))
+
+
+def _graph(iri: str) -> NamedNode | DefaultGraph:
+    return NamedNode(iri) if iri else DefaultGraph()

@@ -1,0 +1,142 @@
+"""The store on disk: one writer, numbered commits, each on disk before it is acknowledged."""
+
+import os
+from collections import deque
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+import pyoxigraph
+from pyoxigraph import Literal, NamedNode, Quad, RdfFormat
+
+from semhub.model.errors import StoreError
+from semhub.store import vocabulary as v
+from semhub.store.changes import Activity, Changes
+from semhub.store.commit import commit_quads, n_quads, update_text
+from semhub.store.gate import Gate
+from semhub.store.reader import Reader
+from semhub.store.shelves import COMMITS
+
+_LOADERS = 2
+_BULK_QUADS = 30_000  # Below this an update is quicker, and many small bulk loads stall the next one.
+_FLUSH_QUADS = 100_000  # More than this in the log makes the next open slow.
+
+
+class Store(Reader):
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        try:
+            super().__init__(pyoxigraph.Store(folder))
+        except OSError as error:
+            if "lock" in str(error).lower():
+                raise StoreError(
+                    "another process has the store open", "Wait for it to end.", folder
+                ) from None
+            raise StoreError(f"the store cannot be opened: {error}", "Restore a backup.", folder) from None
+        for leftover in folder.glob("bulk-*.sst"):  # What a killed load was writing.
+            leftover.unlink()
+        self.gate = Gate()
+        self._logs: set[str] = set()
+        self._unflushed = 0
+        self._check_format()
+        self._find_head()
+
+    def commit(self, activity: Activity, chunks: Iterable[Changes]) -> None:
+        """Writes each chunk as one commit, all or nothing. The caller keeps other writers out."""
+        loads: deque[tuple[int, Future[None]]] = deque()
+        number = self.head
+        try:
+            with ThreadPoolExecutor(_LOADERS) as loaders:
+                for changes in chunks:
+                    number += 1
+                    self.issued_ids = max(self.issued_ids, changes.issued_ids)
+                    new = commit_quads(changes, activity, number, self.issued_ids)
+                    if changes.fresh and new.height >= _BULK_QUADS:
+                        text = n_quads(new)
+                        self._await(loads, keep=_LOADERS - 1)
+                        loads.append((number, loaders.submit(self._bulk_load, text)))
+                    else:
+                        self._await(loads)
+                        self._update(number, *update_text(self, changes, new))
+                self._await(loads)
+        except OSError as error:
+            problem = f"the store could not be written: {error}"
+            raise StoreError(problem, "Free some disk space, then repeat the command.", self.folder) from None
+        finally:
+            if self.head != number:
+                self._find_head()
+
+    def flush(self) -> None:
+        if self._unflushed:
+            self.oxigraph.flush()
+            self._unflushed = 0
+
+    def close(self) -> None:
+        try:
+            self.flush()
+        except OSError:
+            pass  # Every commit is in the synced log; flushing only speeds up the next open.
+        finally:
+            del self.oxigraph  # Oxigraph has no close: it lets go of the folder with its last reference.
+
+    def _bulk_load(self, text: bytes) -> None:
+        self.oxigraph.bulk_load(text, RdfFormat.N_QUADS, lenient=True)
+
+    def _await(self, loads: deque[tuple[int, Future[None]]], keep: int = 0) -> None:
+        while len(loads) > keep:
+            number, load = loads.popleft()
+            load.result()
+            self.head = number
+
+    def _update(self, number: int, text: str, size: int) -> None:
+        with self.gate.writing():
+            self.oxigraph.update(text)
+            self._sync_logs()
+            self.head = number
+        self._unflushed += size
+        if self._unflushed > _FLUSH_QUADS:
+            self.flush()
+
+    def _sync_logs(self) -> None:
+        """Oxigraph writes its log without syncing it."""
+        logs = {name for name in os.listdir(self.folder) if name.endswith(".log")}  # noqa: PTH208
+        for name in logs if logs == self._logs else [*logs, "."]:
+            try:
+                descriptor = os.open(self.folder / name, os.O_RDONLY)
+            except FileNotFoundError:
+                continue  # Flushed and removed meanwhile.
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+        self._logs = logs
+
+    def _check_format(self) -> None:
+        store, predicate, graph = (
+            NamedNode(f"{v.BASE}store"),
+            NamedNode(v.FORMAT),
+            NamedNode(v.PROVENANCE_GRAPH),
+        )
+        found = [
+            int(quad.object.value) for quad in self.oxigraph.quads_for_pattern(store, predicate, None, graph)
+        ]  # type: ignore[union-attr]
+        if not found:
+            self.oxigraph.add(Quad(store, predicate, Literal(v.FORMAT_VERSION), graph))
+        elif max(found) > v.FORMAT_VERSION:
+            del self.oxigraph
+            problem = (
+                f"the store has format {max(found)}, and this release reads up to format {v.FORMAT_VERSION}"
+            )
+            raise StoreError(problem, "Upgrade semhub.", self.folder)
+
+    def _find_head(self) -> None:
+        """Gallops to the last commit. A crash between parallel loads can leave one number unused."""
+
+        def near(number: int) -> bool:
+            return any(self.content(COMMITS, str(number + gap)) is not None for gap in range(_LOADERS))
+
+        head, step = 0, 1
+        while step:
+            head, step = (head + step, step * 2) if near(head + step) else (head, step // 2)
+        self.head = head
+        self.issued_ids: int = self.rows(COMMITS, [str(head)])["issued_ids"][0] if head else 0

@@ -1,0 +1,53 @@
+"""N-Quads text, built by column."""
+
+import polars as pl
+
+from semhub.store.vocabulary import XSD, escaped
+
+QUAD_SCHEMA = pl.Schema({"triple": pl.String(), "graph": pl.String()})
+"""`triple` is N-Triples text with no final dot. `graph` is an IRI, or empty for the default graph."""
+
+_ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r"}
+
+
+def iris(prefix: str, keys: pl.Series) -> pl.Series:
+    """`<prefix + key>` for each key."""
+    odd = keys.str.contains(r"[^A-Za-z0-9._~/-]").arg_true()
+    if len(odd):
+        keys = keys.clone().scatter(odd, [escaped(key) for key in keys[odd]])
+    return pl.select(pl.concat_str(pl.lit(f"<{prefix}"), keys, pl.lit(">"))).to_series()
+
+
+def literal(text: pl.Expr, suffix: pl.Expr | None = None) -> pl.Expr:
+    parts = [pl.lit('"'), text.str.replace_many(_ESCAPES), pl.lit('"')]
+    return pl.concat_str(parts if suffix is None else [*parts, suffix])
+
+
+def datatype_suffix(datatype: str | None) -> str:
+    return "" if datatype in {None, "string", "iri"} else f"^^<{XSD}{datatype}>"
+
+
+def term(iri: str) -> pl.Expr:
+    return pl.lit(f"<{iri}>")
+
+
+def quads(
+    frame: pl.DataFrame,
+    graph: str | pl.Expr,
+    *statements: tuple[str | pl.Expr, pl.Expr],
+    subject: str = "subject",
+) -> pl.DataFrame:
+    """A quad per row and (predicate, object) statement. A null object gives none."""
+    triples = [
+        pl.concat_str(
+            subject, term(predicate) if isinstance(predicate, str) else predicate, object_, separator=" "
+        )
+        for predicate, object_ in statements
+    ]
+    wide = frame.select(
+        *(triple.alias(str(at)) for at, triple in enumerate(triples)),
+        graph=pl.lit(graph) if isinstance(graph, str) else graph,
+    )
+    return pl.concat(
+        pl.DataFrame({"triple": wide[str(at)], "graph": wide["graph"]}) for at in range(len(triples))
+    ).drop_nulls()
