@@ -35,6 +35,7 @@ COMMANDS = {
         "decisions": "stewardship:decisions",
         "revoke": "stewardship:revoke",
         "preview": "preview:preview",
+        "rebuild": "preview:rebuild",
         "retrain": "setup:retrain",
         "hierarchy": "hierarchy:app",
     },

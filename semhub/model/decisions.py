@@ -18,7 +18,7 @@ class Same:
 
 @dataclass(frozen=True, slots=True)
 class NotSame:
-    """None of `keys` shares an entity with any of `others`. It takes `keys` out of older same-sets."""
+    """None of `keys` shares an entity with any of `others`. They leave older same-sets that hold any of those."""
 
     entity_type: str
     keys: tuple[str, ...]
@@ -36,6 +36,8 @@ class Pin:
     key: str
     property: str
     value: Any
+    heirs: tuple[str, ...] = ()
+    """The records that the pin follows, in turn, once `key` is deleted."""
     kind: Literal["pin"] = "pin"
 
 
@@ -75,10 +77,14 @@ class Bundle:
     reference: str | None = None
     """What it answers: a review task or a hierarchy plan."""
     revoked: bool = False
+    lapsed: bool = False
+    """A record has changed, so the not-same decisions that lapse no longer hold."""
 
 
 def named_keys(decision: Decision) -> tuple[str, ...]:
     """The records whose entities the decision bears on."""
-    if isinstance(decision, Pin | Relink):
+    if isinstance(decision, Pin):
+        return (decision.key, *decision.heirs)
+    if isinstance(decision, Relink):
         return (decision.key,)
     return decision.keys + decision.others if isinstance(decision, NotSame) else decision.keys

@@ -77,7 +77,7 @@ class Flat:
 
 @dataclass(frozen=True, slots=True)
 class Documents:
-    """A batch. `frame` has the columns of `DOCUMENT_SCHEMA`; engines name a document by its row number."""
+    """A batch. `frame` has at least the columns of `DOCUMENT_SCHEMA`; engines name a document by its row."""
 
     frame: pl.DataFrame
     flat: Flat | None = None
@@ -118,7 +118,7 @@ class Documents:
         return self.frame.height
 
     def __iter__(self) -> Iterator[Document]:
-        for uri, content, format_, *rest in self.frame.iter_rows():
+        for uri, content, format_, *rest in self.frame.select(DOCUMENT_SCHEMA.names()).iter_rows():
             yield Document(uri, content, Format(format_), *rest)
 
     def take(self, rows: pl.Series | Sequence[int] | slice) -> Documents:

@@ -50,6 +50,12 @@ class NotFoundError(SemhubError):
     code = "NOT_FOUND"
 
 
+class RetiredError(NotFoundError):
+    """An entity id was issued once, but none of its records is left."""
+
+    code = "RETIRED"
+
+
 class OutdatedError(SemhubError):
     """A decision was made on a state that has changed since."""
 

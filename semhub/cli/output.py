@@ -1,0 +1,100 @@
+"""What commands share: the project option, progress on stderr, and results on stdout."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+from semhub.model.errors import InputError
+from semhub.model.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from semhub.hub.hub import Hub
+
+HERE = Path()
+ProjectFolder = Annotated[Path, Parameter(name=["--project", "-p"], help="The project folder.")]
+EntityTypeName = Annotated[
+    str | None, Parameter(name="--entity", help="The type, if records of several have that id.")
+]
+OutputFormat = Annotated[
+    Literal["table", "csv", "json"], Parameter(name="--format", help="How to print the result.")
+]
+
+
+def say(message: object) -> None:
+    print(message, file=sys.stderr)
+
+
+def text_or_file(argument: str) -> str:
+    """An argument's text or, for `@FILE`, the file's."""
+    if not argument.startswith("@"):
+        return argument
+    try:
+        return Path(argument[1:]).read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeDecodeError) as error:
+        raise InputError(f"it cannot be read: {error}", "Name a UTF-8 text file.", argument[1:]) from None
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """One bar, for the current stage, that vanishes at the end. Logs and pipes get none."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from rich import progress as rich
+    from rich.console import Console
+
+    columns = (
+        rich.TextColumn("{task.description}", markup=False),
+        rich.BarColumn(),
+        rich.TaskProgressColumn(),
+        rich.TimeElapsedColumn(),
+    )
+    bars = rich.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+
+    def show(stage: str, done: int, total: int | None) -> None:
+        if not bars.tasks or bars.tasks[0].description != stage:
+            for task in bars.task_ids:
+                bars.remove_task(task)
+            bars.add_task(stage, total=total)
+            bars.start()
+        bars.update(bars.task_ids[0], completed=done, total=total)
+
+    try:
+        yield show
+    finally:
+        bars.stop()
+
+
+@contextmanager
+def opened(project: Path) -> Iterator[Hub]:
+    """The hub, as its owner. Print results after leaving this block, when the progress bar is gone."""
+    from semhub.hub.hub import Hub
+
+    with progress_bars() as progress, Hub.open(project, progress) as hub:
+        yield hub
+
+
+def print_table(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """Aligned columns, never cut short. Control characters are spelt out, so that data cannot steer a terminal."""
+    from rich.cells import cell_len
+
+    cells = [[printable(cell) for cell in row] for row in (names, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * width for width in widths])
+    for row in cells:
+        print(
+            "  ".join(
+                cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)
+            ).rstrip()
+        )
+
+
+def printable(cell: object) -> str:
+    text = "" if cell is None else f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+    return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

@@ -1,0 +1,7 @@
+"""Reads and saves configuration."""
+
+from semhub.hub.session import Session
+
+
+class Configuration(Session):
+    pass

@@ -1,0 +1,7 @@
+"""Documents by URI."""
+
+from semhub.hub.session import Session
+
+
+class DocumentAccess(Session):
+    pass

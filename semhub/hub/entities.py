@@ -1,0 +1,127 @@
+"""Reads entities, their records and their lineage. A batch costs a fixed number of store reads."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+import polars as pl
+
+from semhub.hub.lineage import LINEAGE_SCHEMA, lineage_of
+from semhub.hub.mastering.ids import age
+from semhub.hub.references import entity_rows, locate_live
+from semhub.hub.session import Session
+from semhub.model.documents import Document, Documents
+from semhub.paths.instances import instance_of
+from semhub.store.shelves import shelves_of
+from semhub.store.statements import served
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    """One value of a foreign key. `problem` says why it has no target: unresolved, or ambiguous."""
+
+    property: str
+    value: str
+    target: str | None
+    problem: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    id: str
+    entity_type: str
+    version: int
+    commit: int
+    values: Mapping[str, Any]
+    members: tuple[str, ...]
+    """The keys of its records."""
+    references: tuple[Reference, ...]
+    envelope: Document
+    """As served: the top value of each single property, and foreign keys that point at surviving keys."""
+    golden: Document
+    """As merged, with every value that the options keep."""
+    stale: bool = False
+    """A hook failed, so it is as it was before the change that called the hook."""
+    redirected_from: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    entity_type: str
+    key: str
+    source: str
+    source_id: str
+    values: Mapping[str, Any]
+    updated: datetime | None
+    commit: int
+    envelope: Document
+
+
+class Entities(Session):
+    def entity(self, reference: str, entity_type: str | None = None) -> Entity:
+        """The entity that an id of any age, or a record, now belongs to."""
+        with self.workspace.store.gate.reading():
+            entity_id = str(locate_live(self.workspace, reference, entity_type).entity_id)
+            entity = self.entities([entity_id])[entity_id]
+        is_former = reference != entity_id and "/" not in reference
+        return replace(entity, redirected_from=reference) if is_former else entity
+
+    def entities(self, ids: Collection[str]) -> dict[str, Entity]:
+        """Those of these ids that are live."""
+        with self.workspace.store.gate.reading():
+            found = list(self._live(ids))
+        return {entity.id: entity for name, rows in found for entity in entities_in(self, name, rows)}
+
+    def records(self, entity_type: str, keys: Collection[str]) -> dict[str, Record]:
+        model = self.workspace.served.models.get(entity_type)
+        rows = self.workspace.store.rows(shelves_of(entity_type).records, keys)
+        documents = self.visible(Documents(rows), model)
+        return {
+            key: Record(
+                entity_type,
+                key,
+                source,
+                source_id,
+                instance_of(document, model),
+                document.updated,
+                commit,
+                document,
+            )
+            for (key, source, source_id, commit), document in zip(
+                rows.select("key", "source", "source_id", "commit").iter_rows(), documents, strict=True
+            )
+        }
+
+    def lineage(self, ids: Collection[str]) -> pl.DataFrame:
+        """The rows of `semhub.lineage` for these entities."""
+        with self.workspace.store.gate.reading():
+            found = [lineage_of(self, name, rows) for name, rows in self._live(ids)]
+        rows = pl.concat([pl.DataFrame(schema=LINEAGE_SCHEMA), *found])
+        return rows.sort(age("entity_id"), "property", "rank", "source", "source_id")
+
+    def _live(self, ids: Collection[str]) -> Iterator[tuple[str, pl.DataFrame]]:
+        for name, rows in entity_rows(self.workspace, set(ids)):
+            if (live := rows.drop_nulls("members")).height:
+                yield name, live
+
+
+def entities_in(session: Session, entity_type: str, rows: pl.DataFrame) -> Iterator[Entity]:
+    """Rows of live entities, or of their revisions, as this principal may read them."""
+    model = session.workspace.served.models.get(entity_type)
+    envelopes = session.visible(served(rows), model)
+    golden = session.visible(served(rows.with_columns(content=pl.coalesce("golden", "content"))), model)
+    for row, envelope, merged in zip(rows.iter_rows(named=True), envelopes, golden, strict=True):
+        references = (Reference(**link) for link in row["links"] or ())
+        yield Entity(
+            id=row["key"].partition("/")[0],
+            entity_type=entity_type,
+            version=row["version"],
+            commit=row["commit"],
+            values=instance_of(envelope, model),
+            members=tuple(row["members"]),
+            references=tuple(one for one in references if not session.hides(model, one.property)),
+            envelope=envelope,
+            golden=merged,
+            stale=row["stale"],
+        )

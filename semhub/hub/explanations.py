@@ -1,0 +1,221 @@
+"""Why: what a record matches, what each rule makes of a pair, and how each golden value won."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+import polars as pl
+
+from semhub.hub.mastering.golden import merger_for, pins_by_entity
+from semhub.hub.references import Located, locate, locate_live
+from semhub.hub.session import Session
+from semhub.hub.stewardship import visible_bundle
+from semhub.matching.index import MatchIndex
+from semhub.merging.explanation import PropertyExplanation
+from semhub.model.decisions import Bundle, named_keys
+from semhub.model.documents import Documents
+from semhub.model.errors import ConfigError, InputError
+from semhub.model.linking import Evidence, Threshold
+from semhub.store.lookups import Lookups
+from semhub.store.shelves import shelves_of
+
+_COMPARED_MEMBERS = 200  # Of each entity, when looking for their best pair of records.
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    key: str
+    entity_id: str
+    score: float
+    threshold: Threshold
+    step: str
+
+
+@dataclass(frozen=True, slots=True)
+class Matches:
+    total: int
+    hits: Sequence[Hit]
+    """One page, best first."""
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    """What one matching step makes of a pair."""
+
+    step: str
+    score: float
+    threshold: Threshold | None
+    was_candidate: bool
+    """Whether blocking proposed the pair."""
+    evidence: Sequence[Evidence]
+
+
+@dataclass(frozen=True, slots=True)
+class PairExplanation:
+    entity_type: str
+    left: str
+    right: str
+    left_id: str | None
+    right_id: str | None
+    scores: Sequence[Score]
+    """Best first."""
+    decisions: Sequence[Bundle]
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    left: str
+    right: str
+    score: float
+    threshold: Threshold
+
+
+@dataclass(frozen=True, slots=True)
+class EntityExplanation:
+    entity_type: str
+    entity_id: str
+    members: Sequence[str]
+    """In merge order, which the properties' row numbers follow."""
+    properties: Sequence[PropertyExplanation]
+    links: Sequence[Link]
+    """Between its records."""
+    decisions: Sequence[Bundle]
+    rule_version: str
+    """Changes whenever the type's model, options or hooks do."""
+
+
+class Explanations(Session):
+    def match(
+        self, record: str | Documents, entity_type: str | None = None, *, offset: int = 0, limit: int = 20
+    ) -> Matches:
+        """The records that a stored one matches, or one that is not stored. Nothing is written."""
+        if isinstance(record, str):
+            located = locate(self.workspace, record, entity_type)
+            name, probe = (
+                located.entity_type,
+                self._records(located.entity_type, [str(located.key or located.anchor)]),
+            )
+        else:
+            name = self.entity_type_named(entity_type or "")
+            # A guess at a hidden value must not score, or the score would tell whether it was right.
+            probe = self.visible(record, self.workspace.served.models.get(name))
+        best: dict[str, tuple[float, Threshold, str]] = {}
+        with self.running_hooks():
+            for step, index in self._indexes(name).items():
+                for key, score in index.search(probe).iter_rows():
+                    threshold = index.matcher.linking.reached(score)
+                    if threshold and (key not in best or score > best[key][0]):
+                        best[key] = score, threshold, step
+        homes = dict(Lookups(self.workspace.store, name).entity_ids(best).iter_rows())
+        hits = sorted(
+            (Hit(key, homes[key], *best[key]) for key in homes), key=lambda hit: (-hit.score, hit.key)
+        )
+        return Matches(len(hits), hits[offset : offset + limit])
+
+    def explain_pair(self, one: str, other: str, entity_type: str | None = None) -> PairExplanation:
+        """Scores any two records, even ones never compared. Of two entities it takes the best pair."""
+        left, right = (locate(self.workspace, reference, entity_type) for reference in (one, other))
+        if left.entity_type != right.entity_type:
+            raise InputError(
+                f"{one} is a {left.entity_type} and {other} a {right.entity_type}", "Give ids of one type."
+            )
+        name = left.entity_type
+        pairs = [(a, b) for a, b in product(_stand_ins(left), _stand_ins(right)) if a != b]
+        if not pairs:
+            raise InputError("both ids name the same record", "Give two different ids.")
+        indexes = self._indexes(name, required=False)
+        with self.running_hooks():
+            pair = self._best_pair(name, pairs, indexes)
+            records = self._records(name, pair)
+            scores = [self._score(name, step, index, records, pair) for step, index in indexes.items()]
+        bundles = [
+            visible_bundle(self, bundle)
+            for bundle in self.workspace.decisions.bundles_naming(name, pair[:1])
+            if any(set(pair) <= set(named_keys(decision)) for decision in bundle.decisions)
+        ]
+        return PairExplanation(
+            name, *pair, left.entity_id, right.entity_id, sorted(scores, key=lambda s: -s.score), bundles
+        )
+
+    def explain_entity(self, id: str, entity_type: str | None = None) -> EntityExplanation:
+        """What holds an entity together and, for each property, the values that won and lost."""
+        workspace, project = self.workspace, self.workspace.active
+        with workspace.store.gate.reading():
+            entity = locate_live(workspace, id, entity_type)
+            name, entity_id = entity.entity_type, str(entity.entity_id)
+            records = self._records(name, entity.members)
+        members = pl.DataFrame({"key": entity.members, "entity_id": entity_id})
+        pins = pins_by_entity(workspace.decisions.naming(name, entity.members), members).get(entity_id, {})
+        model = workspace.served.models.get(name)
+        with self.running_hooks():
+            properties = [
+                p
+                for p in merger_for(project, name).explain(records, pins)
+                if not self.hides(model, p.property)
+            ]
+            indexes = self._indexes(name, required=False) if len(records) > 1 else {}
+            links = [link for index in indexes.values() for link in _links_within(index, entity.members)]
+        bundles = [
+            visible_bundle(self, bundle)
+            for bundle in workspace.decisions.bundles_naming(name, entity.members)
+        ]
+        return EntityExplanation(
+            name, entity_id, entity.members, properties, links, bundles, project.fingerprint(name)[:8]
+        )
+
+    def _indexes(self, name: str, required: bool = True) -> Mapping[str, MatchIndex]:
+        steps = self.workspace.match_indexes(name).steps
+        if required and not steps:
+            raise ConfigError(f"{name} has no match options", "Add a matching step for it.")
+        return steps
+
+    def _records(self, name: str, keys: Sequence[str]) -> Documents:
+        """In the order asked."""
+        rows = self.workspace.store.rows(shelves_of(name).records, keys)
+        return Documents(pl.DataFrame({"key": keys}).join(rows, on="key", maintain_order="left"))
+
+    def _best_pair(
+        self, name: str, pairs: list[tuple[str, str]], indexes: Mapping[str, MatchIndex]
+    ) -> tuple[str, str]:
+        if len(pairs) == 1 or not indexes:
+            return pairs[0]
+        rows = {key: row for row, key in enumerate(sorted({key for pair in pairs for key in pair}))}
+        records = self._records(name, list(rows))
+        left, right = np.array([(rows[a], rows[b]) for a, b in pairs], np.uint32).T.copy()
+        scores = [
+            index.matcher.score(index.matcher.features(records), left, right) for index in indexes.values()
+        ]
+        return pairs[int(np.max(scores, axis=0).argmax())]
+
+    def _score(
+        self, name: str, step: str, index: MatchIndex, records: Documents, pair: tuple[str, str]
+    ) -> Score:
+        matcher, model = index.matcher, self.workspace.served.models.get(name)
+        features = matcher.features(records)
+        score = float(matcher.score(features, np.array([0], np.uint32), np.array([1], np.uint32))[0])
+        evidence = [
+            replace(item, left=(), right=())
+            if any(self.hides(model, path) for path in item.properties)
+            else item
+            for item in matcher.explain(features, 0, 1)
+        ]
+        return Score(step, score, matcher.linking.reached(score), index.was_candidate(*pair), evidence)
+
+
+def _stand_ins(located: Located) -> Sequence[str]:
+    return [located.key] if located.key else located.members[:_COMPARED_MEMBERS]
+
+
+def _links_within(index: MatchIndex, members: Sequence[str]) -> list[Link]:
+    keys = pl.Series(members)
+    inside = index.links(keys).filter(
+        pl.col("left").is_in(keys.implode()), pl.col("right").is_in(keys.implode())
+    )
+    return [
+        Link(left, right, score, threshold)
+        for left, right, score in inside.sort(-pl.col("score"), "left", "right")
+        .select("left", "right", "score")
+        .iter_rows()
+        if (threshold := index.matcher.linking.reached(score))
+    ]

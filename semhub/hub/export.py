@@ -1,0 +1,7 @@
+"""Exports views."""
+
+from semhub.hub.session import Session
+
+
+class Export(Session):
+    pass

@@ -1,0 +1,7 @@
+"""Runs flows."""
+
+from semhub.hub.session import Session
+
+
+class Flows(Session):
+    pass

@@ -1,0 +1,7 @@
+"""Hierarchy merges."""
+
+from semhub.hub.session import Session
+
+
+class Hierarchies(Session):
+    pass

@@ -1,0 +1,90 @@
+"""The hub: every use case, wired to one open project."""
+
+import getpass
+from contextlib import suppress
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+from semhub.hub.browsing import Browsing
+from semhub.hub.configuration import Configuration
+from semhub.hub.documents import DocumentAccess
+from semhub.hub.entities import Entities
+from semhub.hub.explanations import Explanations
+from semhub.hub.export import Export
+from semhub.hub.flows import Flows
+from semhub.hub.hierarchies import Hierarchies
+from semhub.hub.history import History
+from semhub.hub.loading import Loading
+from semhub.hub.named_options import NamedMastering
+from semhub.hub.operations import Operations
+from semhub.hub.previews import Previews
+from semhub.hub.retraining import Retraining
+from semhub.hub.reviews import Reviews
+from semhub.hub.stewardship import Stewardship
+from semhub.hub.users import Users
+from semhub.hub.verification import Verification
+from semhub.hub.workspace import Workspace
+from semhub.model.access import Principal, Role
+from semhub.model.errors import ConfigError
+from semhub.model.progress import Progress, silent
+
+
+def owner() -> Principal:
+    """Whoever can open the project's folder can read all of it, so has every right."""
+    try:
+        name = getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        name = "owner"
+    return Principal(name, Role.ADMIN, cleared=True)
+
+
+class Hub(
+    NamedMastering,
+    Retraining,
+    Operations,
+    Configuration,
+    Browsing,
+    Flows,
+    Loading,
+    DocumentAccess,
+    Export,
+    Hierarchies,
+    Reviews,
+    Entities,
+    History,
+    Explanations,
+    Stewardship,
+    Previews,
+    Verification,
+    Users,
+):
+    """Open one with `Hub.open`. It may be shared between threads; only one process can have a project open."""
+
+    @classmethod
+    def open(cls, folder: str | PathLike[str] = ".", progress: Progress = silent) -> Self:
+        hub = cls(Workspace(Path(folder)), owner(), progress)
+        try:
+            hub._finish_interrupted_write()
+        except BaseException:
+            hub.close()
+            raise
+        return hub
+
+    def close(self) -> None:
+        self.workspace.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _finish_interrupted_write(self) -> None:
+        """Any write masters the types that a killed job left half written. If a hook is missing, a later one will."""
+        if not self.workspace.activation.is_settled:
+            with (
+                suppress(ConfigError),
+                self.drafting("recover", Role.ADMIN, project=self.workspace.active) as draft,
+            ):
+                draft.commit()

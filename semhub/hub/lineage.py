@@ -1,0 +1,48 @@
+"""Where each golden value comes from. It is a join of an entity with its records, so it costs no storage."""
+
+import polars as pl
+
+from semhub.hub.mastering.golden import pins_by_entity
+from semhub.hub.session import Session
+from semhub.model.documents import Documents
+from semhub.paths.instances import leaf_values
+from semhub.store.shelves import shelves_of
+from semhub.store.statements import served
+
+STEWARD = "steward"
+"""The source of a pinned value that no record has."""
+
+LINEAGE_SCHEMA = pl.Schema(
+    {
+        **dict.fromkeys(
+            ("entity_id", "property", "value", "source", "source_id", "entity_type"), pl.String()
+        ),
+        "rank": pl.Int64(),
+    }
+)
+
+
+def lineage_of(session: Session, entity_type: str, entities: pl.DataFrame) -> pl.DataFrame:
+    """A row per value of these live entities and record that has it. Rank 1 is the value that is served."""
+    workspace = session.workspace
+    model = workspace.served.models.get(entity_type)
+    members = entities.select(key="members", entity_id="key").explode("key")
+    records = Documents(workspace.store.rows(shelves_of(entity_type).records, members["key"]))
+    owners = records.frame.select("key", "source", "source_id").with_row_index("row").join(members, on="key")
+    held = leaf_values(records, model).join(owners, on="row")
+    held = held.select("entity_id", "property", "value", "source", "source_id").unique()
+
+    golden = leaf_values(served(entities.with_columns(content=pl.coalesce("golden", "content"))), model)
+    golden = golden.with_columns(entity_id=entities["key"][golden["row"]])
+    golden = golden.group_by("entity_id", "property", "value").agg(rank=pl.col("position").min() + 1)
+    rows = golden.join(held, on=["entity_id", "property", "value"], how="left")
+
+    pins = pins_by_entity(workspace.decisions.naming(entity_type, members["key"]), members)
+    if pinned := [f"{entity_id} {path}" for entity_id, values in pins.items() for path in values]:
+        is_pinned = pl.concat_str("entity_id", "property", separator=" ").is_in(pinned)
+        rows = rows.with_columns(source=pl.coalesce("source", pl.when(is_pinned).then(pl.lit(STEWARD))))
+    if hidden := [path for path in rows["property"].unique() if session.hides(model, path)]:
+        rows = rows.filter(~pl.col("property").is_in(hidden))
+    return (
+        rows.with_columns(entity_type=pl.lit(entity_type)).select(LINEAGE_SCHEMA.names()).cast(LINEAGE_SCHEMA)
+    )

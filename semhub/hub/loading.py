@@ -1,0 +1,7 @@
+"""Loads records."""
+
+from semhub.hub.session import Session
+
+
+class Loading(Session):
+    pass

@@ -1,0 +1,146 @@
+"""Cuts a plan into commits. A chunk holds whole entities, old and new, with the referrers that change with them."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from semhub.hub.mastering.golden import tied
+from semhub.hub.mastering.parts import PartMaker
+from semhub.hub.mastering.planner import Plan, TypePlan
+from semhub.hub.mastering.revision import events
+from semhub.store.changes import Changes, Part
+
+# Rows a commit, as measured: bulk loads want to be large, and updates slow down when they are.
+BULK_ROWS = 30_000
+UPDATE_ROWS = 1_500
+
+
+def size(plan: Plan) -> int:
+    return sum(
+        len(part.records)
+        + len(part.pending.removed)
+        + sum(revision.rows.height for revision in part.revisions)
+        for part in plan.types.values()
+    )
+
+
+def whole(plan: Plan, maker: PartMaker) -> Changes:
+    parts: list[Part] = []
+    for name, part in plan.types.items():
+        parts.append(maker.records(name, part.records, list(part.pending.removed)))
+        for revision in part.revisions:
+            parts += [
+                maker.entities(name, revision.rows, revision.served),
+                maker.revisions(name, revision.superseded),
+            ]
+        if part.tasks:
+            parts.append(maker.reviews(name, part.tasks.rows, part.tasks.closed))
+    return Changes(parts, plan.outcome.events, plan.issued_ids)
+
+
+def chunked(plan: Plan, maker: PartMaker) -> Iterator[tuple[int, Changes]]:
+    """Each commit's changes, with their number of rows. They are built one at a time, to bound memory."""
+    items = _items(plan)
+    for (fresh, _), chunk in items.sort(~pl.col("fresh"), "chunk", "at").group_by(
+        "fresh", "chunk", maintain_order=True
+    ):
+        parts: list[Part] = []
+        told = []
+        for (name, what), found in chunk.group_by("entity_type", "what", maintain_order=True):
+            part = plan.types[str(name)]
+            if what == _RECORDS:
+                parts.append(maker.records(str(name), part.records.take(found["at"])))
+            elif what == _REMOVED:
+                parts.append(maker.records(str(name), part.records.take([]), found["key"].to_list()))
+            else:
+                revision = part.revisions[what]
+                rows = revision.rows[found["at"]]
+                superseded = revision.superseded.join(rows, on="key", how="semi")
+                parts += [
+                    maker.entities(str(name), rows, revision.served),
+                    maker.revisions(str(name), superseded),
+                ]
+                told.append(events(str(name), rows))
+        yield chunk.height, Changes(parts, pl.concat(told) if told else None, plan.issued_ids, bool(fresh))
+    for name, part in plan.types.items():
+        if part.tasks:
+            yield from (
+                (0, changes) for changes in _review_chunks(name, part.tasks.rows, part.tasks.closed, maker)
+            )
+
+
+def slices(fresh: pl.Series) -> Iterator[tuple[pl.Series, bool]]:
+    """Row numbers for each commit of rows that stand alone, and whether they are all new."""
+    for is_fresh, limit in ((True, BULK_ROWS), (False, UPDATE_ROWS)):
+        rows = (fresh == is_fresh).arg_true()
+        step = _even(len(rows), limit)
+        yield from ((rows[start : start + step], is_fresh) for start in range(0, len(rows), step))
+
+
+def _even(total: int, limit: int) -> int:
+    """The size of equal chunks of at most `limit`."""
+    return -(-total // -(-total // limit)) if total else limit
+
+
+def _review_chunks(
+    name: str, rows: pl.DataFrame, closed: Sequence[str], maker: PartMaker
+) -> Iterator[Changes]:
+    for start in range(0, len(closed), UPDATE_ROWS):
+        yield Changes([maker.reviews(name, rows.clear(), closed[start : start + UPDATE_ROWS])])
+    for numbers, fresh in slices(rows["fresh"]):
+        yield Changes([maker.reviews(name, rows[numbers], [])], fresh=fresh)
+
+
+_RECORDS, _REMOVED = -1, -2  # Any other `what` is the position of a revision.
+
+
+def _items(plan: Plan) -> pl.DataFrame:
+    """[entity_type, what, at, key, fresh, chunk] for each row to write or remove."""
+    items = pl.concat(frame for name, part in plan.types.items() for frame in _rows(name, part))
+    if items["fresh"].all():
+        items = items.with_columns(unit="home")
+    else:
+        items = items.with_columns(unit=_units(items, pl.concat(_ties(part) for part in plan.types.values())))
+    units = items.group_by("unit", maintain_order=True).agg(pl.col("fresh").all(), pl.len())
+    bulk = _even(int(units.filter("fresh")["len"].sum()), BULK_ROWS)
+    start = pl.col("len").cum_sum().over("fresh") - pl.col("len")
+    units = units.select("unit", "fresh", chunk=start // pl.when("fresh").then(bulk).otherwise(UPDATE_ROWS))
+    return items.drop("fresh").join(units, on="unit")
+
+
+def _rows(name: str, part: TypePlan) -> Iterator[pl.DataFrame]:
+    """`home` is the id of the entity that a row belongs with."""
+
+    def described(frame: pl.DataFrame, what: int) -> pl.DataFrame:
+        return frame.select(
+            "key", "fresh", "home", entity_type=pl.lit(name), what=pl.lit(what)
+        ).with_row_index("at")
+
+    for position, revision in enumerate(part.revisions):
+        yield described(revision.rows.with_columns(home="key"), position)
+    homes = pl.concat(frame for r in part.rebuilt for frame in (r.identities.members, r.groups.former))
+    removed = pl.DataFrame({"key": list(part.pending.removed)}, {"key": pl.String}).with_columns(fresh=False)
+    for frame, what in ((part.records.frame.select("key", "fresh"), _RECORDS), (removed, _REMOVED)):
+        frame = frame.join(homes.unique("key", keep="first"), on="key", how="left", maintain_order="left")
+        yield described(frame.with_columns(home=pl.coalesce("entity_id", "key")), what)
+
+
+def _ties(part: TypePlan) -> pl.DataFrame:
+    """[one, other]: ids that must change in one commit."""
+    ties = []
+    for rebuilt, revision in zip(part.rebuilt, part.revisions, strict=True):
+        moves = rebuilt.identities.members.join(rebuilt.groups.former, on="key")
+        ties.append(moves.select(one="entity_id", other="entity_id_right"))
+        ties.append(revision.rows.select(one="key", other="other_id").drop_nulls())
+        if rebuilt.links is not None:
+            followers = rebuilt.links.join(
+                revision.rows.filter(~pl.col("fresh")), left_on="entity_id", right_on="key", how="semi"
+            )
+            ties.append(followers.select(one="entity_id", other="target").drop_nulls())
+    return pl.concat(ties)
+
+
+def _units(items: pl.DataFrame, ties: pl.DataFrame) -> pl.Series:
+    return tied(pl.concat([items["home"], ties["one"]]), pl.concat([items["home"], ties["other"]]))[
+        : items.height
+    ]

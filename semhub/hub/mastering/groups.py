@@ -1,0 +1,101 @@
+"""Grows changed records to all that must be recomputed with them, and clusters those."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from semhub.hub.mastering.decision_log import DecisionLog
+from semhub.hub.mastering.pending import PendingRecords, among
+from semhub.matching.index import MatchIndex
+from semhub.matching.resolution import resolve
+from semhub.model.decisions import Decision, NotSame, Retire, Same, named_keys
+from semhub.model.documents import Documents
+
+
+@dataclass(frozen=True, slots=True)
+class Groups:
+    """Whole groups of one type, before and after a change."""
+
+    keys: pl.Series
+    """Every record concerned, deleted and retired ones too."""
+    records: Documents
+    """Those that exist."""
+    members: pl.DataFrame
+    """[key, cluster], in merge order."""
+    open_links: pl.DataFrame
+    decisions: Sequence[Decision]
+    former: pl.DataFrame
+    """[key, entity_id]: the stored membership."""
+    stored: pl.DataFrame
+    """The rows of every id that follows one of the records."""
+
+
+def retired_keys(decisions: Sequence[Decision]) -> list[str]:
+    return [key for decision in decisions if isinstance(decision, Retire) for key in decision.keys]
+
+
+def regroup(
+    pending: PendingRecords, indexes: Sequence[MatchIndex], log: DecisionLog, seeds: pl.Series
+) -> Groups:
+    """Links, same-decisions, shared URIs and stored entities each pull in more records, until none does."""
+    keys = pl.Series("key", dtype=pl.String)
+    records, stored = pending.get([]), pending.shelves.entities.rows()
+    shared = pl.DataFrame(schema={"uri": pl.String, "key": pl.String})
+    new = seeds.unique()
+    while True:
+        while len(new):
+            keys = pl.concat([keys, new.alias("key")])
+            found = pending.get(new)
+            records = Documents.concat([records, found]) if len(found) else records
+            rows = _entities_following(pending, new, stored)
+            stored = pl.concat([stored, rows])
+            claims = pending.with_uri(found.frame["uri"].unique()).filter(pl.col("uri").is_duplicated())
+            shared = pl.concat([shared, claims])
+            sames = [d for d in log.naming(pending.entity_type, new) if isinstance(d, Same)]
+            pulled = pl.Series([key for same in sames for key in named_keys(same)], dtype=pl.String)
+            new = _unseen(pl.concat([_members(rows)["key"], claims["key"], pulled]), keys)
+
+        decisions = log.naming(pending.entity_type, keys)
+        live = records.frame["key"]
+        if retired := retired_keys(decisions):
+            live = _unseen(live, pl.Series(retired))
+        joins = [
+            *_one_per_uri(pending.entity_type, shared),
+            *(d for d in decisions if isinstance(d, Same | NotSame)),
+        ]
+        resolution = resolve(indexes, live, joins, lambda asked, live=live: asked.is_in(live.implode()))  # type: ignore[misc]
+        new = _unseen(resolution.members["key"], keys)
+        if not len(new):
+            return Groups(
+                keys, records, resolution.members, resolution.open_links, decisions, _members(stored), stored
+            )
+
+
+def _entities_following(pending: PendingRecords, keys: pl.Series, known: pl.DataFrame) -> pl.DataFrame:
+    ids = pl.concat([pending.lookups.entity_ids(keys)["entity_id"], pending.lookups.anchored_ids(keys)])
+    return pending.store.rows(pending.shelves.entities, _unseen(ids, known["key"]))
+
+
+def _members(entities: pl.DataFrame) -> pl.DataFrame:
+    return entities.select(key="members", entity_id="key").explode("key").drop_nulls()
+
+
+def _unseen(keys: pl.Series, seen: pl.Series) -> pl.Series:
+    return keys.filter(~keys.is_in(seen.implode())).unique() if len(keys) else keys
+
+
+def _one_per_uri(entity_type: str, shared: pl.DataFrame) -> list[Same]:
+    """Records that claim one URI are one entity, unless a steward says otherwise."""
+    if not shared.height:
+        return []
+    sets = shared.unique().sort("uri", "key").group_by("uri", maintain_order=True).agg("key")
+    return [Same(entity_type, tuple(keys)) for keys in sets["key"].to_list()]
+
+
+def outside(keys: pl.Series, groups: Sequence[Groups]) -> pl.Series:
+    """Those of the keys that none of the groups holds."""
+    frame = keys.to_frame("key")
+    for group in groups:
+        frame = frame.filter(~among("key", group.keys))
+    return frame["key"]

@@ -1,0 +1,127 @@
+"""Keeps the match indexes of a project level with its store."""
+
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from semhub.hub.mastering.decision_log import DecisionLog
+from semhub.hub.mastering.groups import retired_keys
+from semhub.hub.mastering.pending import EVERY_STEP, among
+from semhub.matching.compile import compile_matcher
+from semhub.matching.index import IndexChange, MatchIndex
+from semhub.model.documents import Documents
+from semhub.model.progress import Progress, silent
+from semhub.project.project import Project
+from semhub.store.shelves import shelves_of
+from semhub.store.store import Store
+from semhub.store.vocabulary import escaped
+
+_WORTH_SAVING = 1_000  # Fewer records than this are quicker to catch up on than to save.
+
+
+@dataclass(slots=True)
+class TypeIndexes:
+    """An index for each matching step of one type."""
+
+    entity_type: str
+    fingerprint: str
+    steps: Mapping[str, MatchIndex]
+    unsaved: int = 0
+
+    @classmethod
+    def empty(cls, project: Project, entity_type: str) -> "TypeIndexes":
+        model = project.models.get(entity_type)
+        steps = {
+            step: MatchIndex(compile_matcher(options, model, project.resources))
+            for step, options in project.mastering(entity_type).matching.items()
+        }
+        return cls(entity_type, project.fingerprint(entity_type), steps, unsaved=_WORTH_SAVING)
+
+    def update(
+        self, records: Documents, removed: list[str], log: DecisionLog, progress: Progress = silent
+    ) -> dict[str, IndexChange]:
+        if not self.steps or not (len(records) or removed):
+            return {}
+        if retired := retired_keys(log.naming(self.entity_type, records.frame["key"])):
+            records, removed = records.filter(~among("key", retired)), [*removed, *retired]
+        self.unsaved += len(records) + len(removed)
+        return {
+            step: index.update(records, self._probes(records, step), removed, progress)
+            for step, index in self.steps.items()
+        }
+
+    def _probes(self, records: Documents, step: str) -> pl.Series:
+        """A mark left by a step that has since been renamed counts for every step, or its clusters would part."""
+        others = [name for name in self.steps if name != step and name != EVERY_STEP]
+        probes = records.frame["probes"]
+        if others:
+            probes = probes.list.eval(pl.element().filter(~pl.element().is_in(others)))
+        return probes.list.len() > 0
+
+
+class Indexes:
+    """Loaded or rebuilt on first use. A draft moves them ahead of the store, and drops them if it then fails."""
+
+    def __init__(self, store: Store, folder: Path) -> None:
+        self._store, self._folder = store, folder
+        self._open: dict[str, TypeIndexes] = {}
+
+    def held(self, project: Project, entity_type: str) -> TypeIndexes | None:
+        found = self._open.get(entity_type)
+        return found if found and found.fingerprint == project.fingerprint(entity_type) else None
+
+    def of(
+        self, project: Project, entity_type: str, log: DecisionLog, progress: Progress = silent
+    ) -> TypeIndexes:
+        """The caller holds the write lock."""
+        found = self.held(project, entity_type) or self._caught_up(project, entity_type, log, progress)
+        self._open[entity_type] = found
+        return found
+
+    def keep(self, moved: Mapping[str, TypeIndexes | None]) -> None:
+        """Takes the indexes that a commit used. A type that it changed without any has none that is current."""
+        self._open = {name: indexes for name, indexes in {**self._open, **moved}.items() if indexes}
+
+    def drop(self) -> None:
+        self._open.clear()
+
+    def save(self) -> None:
+        for indexes in self._open.values():
+            if indexes.steps and indexes.unsaved >= _WORTH_SAVING:
+                home = self._home(indexes)
+                for step, index in indexes.steps.items():
+                    index.save(home / escaped(step), self._store.head)
+                for outdated in set(home.parent.iterdir()) - {home}:
+                    shutil.rmtree(outdated, ignore_errors=True)
+                indexes.unsaved = 0
+
+    def _home(self, indexes: TypeIndexes) -> Path:
+        return self._folder / indexes.entity_type / indexes.fingerprint[:16]
+
+    def _caught_up(
+        self, project: Project, entity_type: str, log: DecisionLog, progress: Progress
+    ) -> TypeIndexes:
+        indexes, shelf = TypeIndexes.empty(project, entity_type), shelves_of(entity_type).records
+        if not indexes.steps:
+            return indexes
+        home = self._home(indexes)
+        saved = {
+            step: found
+            for step, index in indexes.steps.items()
+            if (found := MatchIndex.load(index.matcher, home / escaped(step)))
+            and found[1] <= self._store.head
+        }
+        changed = None
+        if len(saved) == len(indexes.steps):
+            indexes.steps, indexes.unsaved = {step: index for step, (index, _) in saved.items()}, 0
+            changed = self._store.changed(
+                shelf, min(commit for _, commit in saved.values()), self._store.head
+            )
+        records = Documents(self._store.rows(shelf, changed))
+        indexes.update(
+            records, list(set(changed) - set(records.frame["key"])) if changed else [], log, progress
+        )
+        return indexes

@@ -1,0 +1,91 @@
+"""Gives rows the quads that belong to them, under one project's models and templates."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from semhub.model.documents import Database, Documents
+from semhub.paths.triples import RELATIVE_BASE, absolute, embedded_triples
+from semhub.project.project import Project
+from semhub.store import statements
+from semhub.store import vocabulary as v
+from semhub.store.changes import Part
+from semhub.store.shelves import DOCUMENTS, GRAPHS, shelves_of
+from semhub.store.terms import iris
+from semhub.views.extraction import Extractor
+
+
+def graph_iri(name: str) -> str:
+    """The named graph of a collection. No collection can name one of the hub's own graphs."""
+    return RELATIVE_BASE + v.escaped(name) if name.startswith(v.BASE) else absolute(name)
+
+
+class PartMaker:
+    def __init__(self, project: Project, extractor: Extractor) -> None:
+        self._models, self._extractor = project.models, extractor
+
+    def records(self, name: str, records: Documents, removed: Sequence[str] = ()) -> Part:
+        quads = statements.of_records(name, self._models.get(name), records) if len(records) else []
+        return Part(shelves_of(name).records, records.frame, removed, quads)
+
+    def entities(self, name: str, rows: pl.DataFrame, envelopes: Documents) -> Part:
+        """`rows["served"]` gives each live entity's row in `envelopes`."""
+        shelf, model = shelves_of(name).entities, self._models.get(name)
+        if not rows.height:
+            return Part(shelf, rows)
+        live = rows.drop_nulls("served")
+        served = envelopes.take(live["served"])
+        graph = v.PII_GRAPH if model and model.has_pii else v.DEFAULT_GRAPH
+        quads = statements.of_entities(name, model, rows, served)
+        if (triples := self._triples(served)).height:
+            quads += statements.supplied(
+                iris(shelf.prefix, live["key"]), triples.with_columns(graph=pl.lit(graph))
+            )
+        return Part(shelf, rows, quads=quads)
+
+    def revisions(self, name: str, superseded: pl.DataFrame) -> Part:
+        shelf = shelves_of(name).revisions
+        if not superseded.height:
+            return Part(shelf, superseded)
+        rows = superseded.drop("golden").with_columns(key=pl.concat_str("key", "version", separator="/"))
+        return Part(shelf, rows, quads=statements.of_revisions(name, self._models.get(name), rows))
+
+    def reviews(self, name: str, rows: pl.DataFrame, closed: Sequence[str]) -> Part:
+        return Part(
+            shelves_of(name).reviews, rows, closed, statements.of_reviews(name, rows) if rows.height else []
+        )
+
+    def documents(self, database: Database, documents: Documents, removed: Sequence[str] = ()) -> Part:
+        """The triples of a final document are in the default graph, and in a graph for each of its collections."""
+        shelf, rows = DOCUMENTS[database], documents.frame
+        if (
+            database is Database.STAGING
+            or not len(documents)
+            or not (triples := self._triples(documents)).height
+        ):
+            return Part(shelf, rows, removed)
+        quads = _in_graphs(iris(shelf.prefix, rows["key"]), triples, rows["collections"])
+        return Part(shelf, rows, removed, quads)
+
+    def graphs(self, rows: pl.DataFrame, removed: Sequence[str] = ()) -> Part:
+        """Reference triples: `content` has one a line, and `key` is the name of their graph."""
+        triples = (
+            rows.select(triple=pl.col("content").str.split("\n")).with_row_index("row").explode("triple")
+        )
+        names = rows.select(pl.concat_list("key")).to_series()
+        quads = _in_graphs(iris(GRAPHS.prefix, rows["key"]), triples.filter(pl.col("triple") != ""), names)
+        return Part(GRAPHS, rows, removed, quads)
+
+    def _triples(self, documents: Documents) -> pl.DataFrame:
+        return pl.concat([embedded_triples(documents), self._extractor.triples(documents)])
+
+
+def _in_graphs(subjects: pl.Series, triples: pl.DataFrame, collections: pl.Series) -> list[pl.DataFrame]:
+    named = (
+        triples.with_columns(graph=collections[triples["row"]]).explode("graph").filter(pl.col("graph") != "")
+    )
+    names = {name: graph_iri(name) for name in named["graph"].unique()}
+    default = triples.with_columns(graph=pl.lit(v.DEFAULT_GRAPH))
+    return statements.supplied(
+        subjects, pl.concat([default, named.with_columns(pl.col("graph").replace(names))])
+    )

@@ -1,0 +1,201 @@
+"""A shelf of documents or records as it will be once a draft is committed."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from semhub.hub.outcome import Tally
+from semhub.model.documents import Documents
+from semhub.model.records import RECORD_KEY
+from semhub.store.lookups import Lookups, Texts
+from semhub.store.shelves import Shelf, shelves_of
+from semhub.store.store import Store
+
+EVERY_STEP = "*"
+"""The probe mark of a record that `load` wrote."""
+
+_MEANING = ("uri", "format", "collections", "metadata", "source", "source_id", "updated", "origin")
+
+
+def among(column: str, values: Texts) -> pl.Expr:
+    return pl.col(column).is_in(pl.Series(values, dtype=pl.String).implode())
+
+
+class PendingDocuments:
+    """Rows have the shelf's columns and two more: `fresh` (not stored yet) and `edited` (more than its marks)."""
+
+    def __init__(self, store: Store, shelf: Shelf) -> None:
+        self.store, self.shelf = store, shelf
+        self.written = self._stored([])
+        self.removed: set[str] = set()
+
+    def __bool__(self) -> bool:
+        return bool(len(self.written) or self.removed)
+
+    def get(self, keys: Texts | None = None) -> Documents:
+        """The rows with these keys, or all of them."""
+        if not self:
+            return self._stored(keys)
+        written = self.written if keys is None else self.written.filter(among("key", keys))
+        hidden = pl.concat([written.frame["key"], pl.Series(list(self.removed), dtype=pl.String)])
+        if keys is None:
+            stored = self._stored(None).filter(~among("key", hidden))
+        else:
+            wanted = pl.Series(keys, dtype=pl.String)
+            stored = self._stored(wanted.filter(~wanted.is_in(hidden.implode())))
+        return Documents.concat([written, stored]) if len(stored) else written
+
+    def put(self, documents: Documents, stamp: str) -> Tally:
+        return self._put(documents.with_columns(key=pl.col("uri"), stamp=pl.lit(stamp)))
+
+    def remove(self, keys: Texts) -> Tally:
+        found = self.get(keys).frame
+        self.removed.update(found.filter(~pl.col("fresh"))["key"])
+        self.written = self.written.filter(~among("key", keys))
+        return Tally(deleted=found.height, unknown=len(set(keys)) - found.height)
+
+    def touch(self, keys: Texts) -> None:
+        """Writes these rows again as they are, with all that is derived from them."""
+        self._write(self.get(keys))
+
+    def edited_keys(self) -> list[str]:
+        """The stored rows that get other content, or go."""
+        frame = self.written.frame
+        return [*frame["key"].filter(frame["edited"] & ~frame["fresh"]), *self.removed]
+
+    def _put(self, incoming: Documents) -> Tally:
+        """Keeps the newest version of each row by source time or, without one, the last written."""
+        given = len(incoming)
+        if incoming.frame["key"].n_unique() < given:
+            order = incoming.frame.select("key", "updated").with_row_index().sort("updated", "index")
+            incoming = incoming.take(order.unique("key", keep="last")["index"].sort())
+        new = self.shelf.rows(incoming.frame).with_columns(commit=pl.lit(None, pl.Int64))
+        old = self.get(new["key"]).frame
+        if not old.height:
+            revived = among("key", list(self.removed))
+            self._write(Documents(new.with_columns(fresh=~revived, edited=True), incoming.flat))
+            return Tally(added=new.height, stale=given - new.height)
+
+        both = new.join(old, on="key", how="left", suffix="_old", maintain_order="left")
+        is_new = both["edited"].is_null()
+        stale = (both["updated"] < both["updated_old"]).fill_null(False)
+        same = ~is_new & ~stale & _means_the_same(both)
+        rows = both.with_columns(
+            *self._carried(),
+            fresh=pl.col("fresh").fill_null(~among("key", list(self.removed))),
+            edited=True,
+        )
+        kept = Documents(rows.select(self.written.frame.columns), incoming.flat).filter(~stale & ~same)
+        self._write(kept)
+        added, unchanged = int(is_new.sum()), int(same.sum())
+        return Tally(added, len(kept) - added, unchanged, stale=given - len(kept) - unchanged)
+
+    def _carried(self) -> list[pl.Expr]:
+        """What a new version keeps of the old one."""
+        return []
+
+    def _write(self, rows: Documents) -> None:
+        if not len(rows):
+            return
+        keys = rows.frame["key"]
+        if self.removed:
+            self.removed.difference_update(keys)
+        others = self.written.filter(~among("key", keys)) if len(self.written) else self.written
+        self.written = Documents.concat([others, rows])
+
+    def _stored(self, keys: Texts | None) -> Documents:
+        rows = self.store.rows(self.shelf, keys)
+        no = pl.zeros(rows.height, pl.Boolean, eager=True) if rows.height else pl.Series(dtype=pl.Boolean)
+        return Documents(rows.hstack([no.alias("fresh"), no.alias("edited")]))
+
+
+def _means_the_same(both: pl.DataFrame) -> pl.Series:
+    """Whether each row equals its old version, but for the time of loading and its place in a file."""
+    same = [pl.col(name).eq_missing(pl.col(f"{name}_old")) for name in _MEANING]
+    restamped = pl.col("content_old")
+    for old, new in both.select("stamp_old", "stamp").drop_nulls().unique().iter_rows():
+        replaced = pl.col("content_old").str.replace_all(old, new, literal=True)
+        restamped = pl.when(pl.col("stamp_old") == old).then(replaced).otherwise(restamped)
+    equal = (pl.col("content") == pl.col("content_old")) | (pl.col("content") == restamped)
+    return both.select(pl.all_horizontal(*same, equal).fill_null(False)).to_series()
+
+
+class PendingRecords(PendingDocuments):
+    def __init__(self, store: Store, entity_type: str) -> None:
+        self.shelves = shelves_of(entity_type)
+        super().__init__(store, self.shelves.records)
+        self.entity_type = entity_type
+        self.lookups = Lookups(store, entity_type)
+        self.tombstones = self.shelves.tombstones.rows()
+        """When records were deleted at their source, so that an older version cannot bring them back."""
+
+    def upsert(self, records: Documents, stamp: str, step: str | None, probe: bool) -> Tally:
+        none = pl.lit([], pl.List(pl.String))
+        records = records.with_columns(
+            key=RECORD_KEY, stamp=pl.lit(stamp), step=pl.lit(step, pl.String), probes=none, marks=none
+        )
+        if probe:
+            records = records.with_columns(probes=pl.lit([EVERY_STEP]))
+        living = self._outliving_tombstones(records)
+        tally = self._put(living) + Tally(stale=len(records) - len(living))
+        if probe and tally.unchanged:
+            self.mark(living.frame["key"], EVERY_STEP, column="probes")
+        return tally
+
+    def delete(self, keys: Texts, times: pl.Series | None = None) -> Tally:
+        """Removes records, unless they are newer than the time at which the source deleted them."""
+        if times is None:
+            return self.remove(keys)
+        asked = pl.DataFrame({"key": pl.Series(keys, dtype=pl.String), "deleted": times})
+        found = asked.join(self.get(keys).frame.select("key", "updated"), on="key", how="left")
+        due = found.filter((pl.col("deleted") >= pl.col("updated")).fill_null(True))
+        marked = self.shelves.tombstones.rows(due.select("key", updated="deleted").drop_nulls())
+        known = self._tombstones(marked["key"])
+        newer = marked.join(known, on="key", how="left").filter(
+            (pl.col("updated") > pl.col("deleted")).fill_null(True)
+        )
+        self.tombstones = (
+            pl.concat([self.tombstones, newer.drop("deleted")]).sort("updated").unique("key", keep="last")
+        )
+        return self.remove(due["key"]) + Tally(stale=asked.height - due.height)
+
+    def mark(self, keys: Texts, step: str, column: str = "marks") -> None:
+        """Records that a matching step selected these records. They become probes with `promote_marks`."""
+        lacking = ~(pl.col(column).list.contains(step) | pl.col("probes").list.contains(step))
+        rows = self.get(keys).filter(lacking)
+        self._write(rows.with_columns(**{column: pl.concat_list(column, pl.lit(step))}))
+
+    def promote_marks(self) -> None:
+        rows = self.get().filter(pl.col("marks").list.len() > 0)
+        probes = pl.concat_list("probes", "marks").list.unique().list.sort()
+        self._write(rows.with_columns(probes=probes, marks=pl.lit([], pl.List(pl.String))))
+
+    def with_uri(self, uris: Texts) -> pl.DataFrame:
+        """[uri, key] for the records that claim these URIs."""
+        stored = self.lookups.keys_with_uri(uris)
+        if not self:
+            return stored
+        written = self.written.frame.select("uri", "key")
+        if stored.height:
+            stored = stored.filter(~among("key", written["key"]) & ~among("key", list(self.removed)))
+        return pl.concat([stored, written.filter(among("uri", uris))])
+
+    def mapped_from(self, step: str, origins: Sequence[str] | pl.Series) -> pl.Series:
+        """The keys of the records that a step made of these documents."""
+        keys = pl.concat([self.lookups.keys_mapped_from(origins), self.written.frame["key"]]).unique()
+        return self.get(keys).frame.filter(pl.col("step") == step, among("origin", origins))["key"]
+
+    def _carried(self) -> list[pl.Expr]:
+        probes = pl.concat_list("probes", pl.col("probes_old").fill_null([])).list.unique().list.sort()
+        return [probes, pl.coalesce("marks_old", "marks").alias("marks")]
+
+    def _tombstones(self, keys: pl.Series) -> pl.DataFrame:
+        found = pl.concat([self.store.rows(self.shelves.tombstones, keys), self.tombstones])
+        return found.group_by("key").agg(deleted=pl.col("updated").max())
+
+    def _outliving_tombstones(self, records: Documents) -> Documents:
+        if not self.tombstones.height and not self.store.holds(self.shelves.tombstones.predicate):
+            return records
+        times = records.frame.select("key", "updated")
+        times = times.join(self._tombstones(times["key"]), on="key", how="left", maintain_order="left")
+        return records.filter((times["updated"] > times["deleted"]).fill_null(True))

@@ -1,0 +1,48 @@
+"""What mastering could not do, in words: nothing is dropped in silence."""
+
+from collections import defaultdict
+
+import polars as pl
+
+from semhub.hub.mastering.golden import Rebuilt
+from semhub.matching.index import IndexChange
+
+_SHOWN = 5
+
+
+def of_matching(entity_type: str, change: IndexChange) -> list[str]:
+    largest = sorted(change.skipped, key=lambda block: -block.count)
+    found = [
+        f"{block.count:,} {entity_type} records share {block.name} {block.value!r}, too many to compare for that alone"
+        for block in largest[:_SHOWN]
+    ]
+    if len(largest) > _SHOWN:
+        found.append(
+            f"{len(largest) - _SHOWN:,} more values of {entity_type} are too common to propose pairs"
+        )
+    if change.truncated:
+        found.append(f"maxScan cut the links of {change.truncated:,} {entity_type} records")
+    return found
+
+
+def of_links(rebuilt: Rebuilt) -> list[str]:
+    if rebuilt.links is None or not rebuilt.links["problem"].count():
+        return []
+    counts = rebuilt.links.drop_nulls("problem").group_by("property", "problem").len().sort(pl.all())
+    return [
+        f"{count:,} {problem} foreign keys in {rebuilt.entity_type}.{path}; semhub.links lists them"
+        for path, problem, count in counts.iter_rows()
+    ]
+
+
+def of_failures(rebuilt: Rebuilt) -> list[str]:
+    by_error = defaultdict(list)
+    for entity_id, error in rebuilt.failures.items():
+        by_error[str(error)].append(entity_id)
+    found = [
+        f"{error} Left as they were: {', '.join(ids[:_SHOWN])}{' and more' if ids[_SHOWN:] else ''}."
+        for error, ids in list(by_error.items())[:_SHOWN]
+    ]
+    if len(by_error) > _SHOWN:
+        found.append(f"{len(rebuilt.failures):,} {rebuilt.entity_type} entities are stale in all.")
+    return found

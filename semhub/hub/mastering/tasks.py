@@ -1,0 +1,89 @@
+"""Review tasks: one for each pair of entities that a link connects and nothing keeps apart."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import blake2b
+
+import polars as pl
+
+from semhub.hub.mastering.golden import Rebuilt
+from semhub.hub.mastering.pending import PendingRecords, among
+from semhub.model.decisions import NotSame
+
+_COMPARED = ("left_id", "right_id", "threshold", "reason", "score", "ambiguous")
+
+
+@dataclass(frozen=True, slots=True)
+class Tasks:
+    rows: pl.DataFrame
+    """New and changed ones, with `fresh`."""
+    closed: list[str]
+
+
+def review_tasks(pending: PendingRecords, rebuilt: Sequence[Rebuilt]) -> Tasks:
+    shelf = pending.shelves.reviews
+    keys = pl.concat(part.groups.keys for part in rebuilt)
+    stored = shelf.rows()
+    if pending.store.holds(shelf.predicate):
+        stored = pending.store.rows(shelf, pending.lookups.review_ids(keys))
+    links = pl.concat(part.groups.open_links for part in rebuilt)
+    if not links.height:
+        return Tasks(shelf.rows().with_columns(fresh=True), stored["key"].to_list())
+
+    blocks = [d for part in rebuilt for d in part.groups.decisions if isinstance(d, NotSame)]
+    named = pl.Series([key for block in blocks for key in (*block.keys, *block.others)], dtype=pl.String)
+    ends = pl.concat([links["left"], links["right"], named]).unique()
+    beyond = pending.lookups.entity_ids(ends.filter(~ends.is_in(keys.implode())))
+    homes = pl.concat([beyond, *(part.identities.members for part in rebuilt)])
+
+    wanted = _best_links(links, homes, blocks)
+    names = [
+        _name(pending.entity_type, left, right) for left, right in wanted.select("left", "right").iter_rows()
+    ]
+    rows = wanted.with_columns(key=pl.Series(names, dtype=pl.String)).join(
+        stored, on="key", how="left", suffix="_old"
+    )
+    rows = rows.filter(
+        pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"{name}_old")) for name in _COMPARED)
+    )
+    same_entities = (pl.col("left_id") == pl.col("left_id_old")) & (
+        pl.col("right_id") == pl.col("right_id_old")
+    )
+    rows = rows.with_columns(
+        fresh=pl.col("commit").is_null(), read=(same_entities & pl.col("read")).fill_null(False)
+    )
+    written = shelf.rows(rows.drop("commit")).with_columns(rows["fresh"])
+    return Tasks(written, stored.filter(~among("key", names))["key"].to_list())
+
+
+def _best_links(links: pl.DataFrame, homes: pl.DataFrame, blocks: Sequence[NotSame]) -> pl.DataFrame:
+    links = links.with_columns(
+        left=pl.min_horizontal("left", "right"), right=pl.max_horizontal("left", "right")
+    )
+    for side in ("left", "right"):
+        links = links.join(
+            homes.select(pl.col("key").alias(side), pl.col("entity_id").alias(f"{side}_id")), on=side
+        )
+    pair = pl.concat_str(
+        pl.min_horizontal("left_id", "right_id"), pl.max_horizontal("left_id", "right_id"), separator=" "
+    )
+    links = links.with_columns(pair=pair).filter(pl.col("left_id") != pl.col("right_id"))
+    if blocks:
+        links = links.filter(~among("pair", _kept_apart(blocks, homes)))
+    return links.sort(-pl.col("score"), "left", "right").unique("pair", keep="first")
+
+
+def _kept_apart(blocks: Sequence[NotSame], homes: pl.DataFrame) -> list[str]:
+    named = {key for block in blocks for key in (*block.keys, *block.others)}
+    home = dict(homes.filter(among("key", list(named))).iter_rows())
+    return [
+        " ".join(sorted((home[key], home[other])))
+        for block in blocks
+        for key in block.keys
+        for other in block.others
+        if key in home and other in home
+    ]
+
+
+def _name(entity_type: str, left: str, right: str) -> str:
+    return "R" + blake2b(f"{entity_type}\n{left}\n{right}".encode(), digest_size=8).hexdigest()

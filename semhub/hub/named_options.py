@@ -1,0 +1,7 @@
+"""Mastering with named options."""
+
+from semhub.hub.session import Session
+
+
+class NamedMastering(Session):
+    pass

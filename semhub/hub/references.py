@@ -1,0 +1,90 @@
+"""Finds what a user means by an id: an entity id of any age, `SOURCE/ID`, `TYPE:SOURCE/ID` or a URI."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from semhub.hub.mastering.ids import PREFIX
+from semhub.hub.workspace import Workspace
+from semhub.model.errors import InputError, NotFoundError, RetiredError
+from semhub.store.lookups import Lookups
+from semhub.store.shelves import shelves_of
+
+_ENTITY_ID = re.compile(rf"(?:.*/merged/)?({PREFIX}\d+)(?:\.json|\.xml)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Located:
+    entity_type: str
+    entity_id: str | None
+    """The live entity. None only for a record that a steward has retired."""
+    key: str | None = None
+    """The record, if one was named."""
+    members: tuple[str, ...] = ()
+    anchor: str | None = None
+    commit: int = 0
+    """When the entity last changed."""
+
+
+def entity_rows(workspace: Workspace, ids: Collection[str]) -> Iterator[tuple[str, pl.DataFrame]]:
+    """The rows of these ids, live or former, by entity type."""
+    for name in workspace.activation.types:
+        if (rows := workspace.store.rows(shelves_of(name).entities, ids)).height:
+            yield name, rows
+
+
+def locate(workspace: Workspace, reference: str, entity_type: str | None = None) -> Located:
+    reference = reference.strip()
+    with workspace.store.gate.reading():
+        if named := _ENTITY_ID.fullmatch(reference):
+            return _entity(workspace, named[1], None)
+        name, key = find_record(workspace, reference, entity_type)
+        homes = Lookups(workspace.store, name).entity_ids([key])["entity_id"]
+        return _entity(workspace, homes[0], key) if len(homes) else Located(name, None, key)
+
+
+def locate_live(workspace: Workspace, reference: str, entity_type: str | None = None) -> Located:
+    located = locate(workspace, reference, entity_type)
+    if located.entity_id is None:
+        raise RetiredError(f"{reference} is retired", "Undo the decision that retired it.")
+    return located
+
+
+def find_record(workspace: Workspace, reference: str, entity_type: str | None = None) -> tuple[str, str]:
+    """The type and key of a record."""
+    names = [entity_type] if entity_type else list(workspace.activation.types)
+    prefix, _, rest = reference.partition(":")
+    if prefix in names and rest:
+        names, reference = [prefix], rest
+    store = workspace.store
+    found = [
+        (name, reference) for name in names if store.content(shelves_of(name).records, reference) is not None
+    ]
+    for name in () if found else names:
+        found += [(name, key) for key in Lookups(store, name).keys_with_uri([reference])["key"].sort()[:1]]
+    if not found:
+        raise NotFoundError(
+            f"no record or entity is called {reference!r}",
+            f"Give an entity id such as {PREFIX}1, or a record as SOURCE/ID; semhub.crosswalk lists both.",
+        )
+    if len(found) > 1:
+        choices = " or ".join(f"{name}:{key}" for name, key in found)
+        raise InputError(f"{reference} names records of several types", f"Write {choices}.")
+    return found[0]
+
+
+def _entity(workspace: Workspace, entity_id: str, key: str | None) -> Located:
+    for name, rows in entity_rows(workspace, [entity_id]):
+        row = rows.row(0, named=True)
+        if row["members"]:
+            return Located(name, entity_id, key, tuple(row["members"]), row["anchor"], row["commit"])
+        if row["other_id"]:
+            return _entity(workspace, row["other_id"], key)
+        raise RetiredError(
+            f"{entity_id} is retired: none of its records is left", "Its history is still kept."
+        )
+    raise NotFoundError(
+        f"no entity has ever had the id {entity_id}", "semhub.crosswalk lists the current ids."
+    )

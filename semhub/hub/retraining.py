@@ -1,0 +1,7 @@
+"""Learning again."""
+
+from semhub.hub.session import Session
+
+
+class Retraining(Session):
+    pass

@@ -1,0 +1,171 @@
+"""The review queue: pairs of entities that may be one. It follows the entities, so it never contradicts them."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, fields
+
+import polars as pl
+
+from semhub.hub.draft import Draft
+from semhub.hub.outcome import Outcome
+from semhub.hub.queries import Queries
+from semhub.hub.references import locate_live
+from semhub.hub.stewardship import require_unchanged, same_of
+from semhub.model.access import Role
+from semhub.model.decisions import Bundle, Decision, NotSame
+from semhub.model.errors import NotFoundError, OutdatedError
+from semhub.store.shelves import shelves_of
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    id: str
+    entity_type: str
+    left_id: str
+    right_id: str
+    left: str
+    right: str
+    """The records with the best link between the two entities."""
+    score: float
+    threshold: str
+    reason: str
+    ambiguous: bool
+    """Another candidate is as good, and they cannot both be right."""
+    read: bool
+    seen: int
+    """The commit at which this was read. A decision hands it back."""
+
+
+@dataclass(frozen=True, slots=True)
+class ReviewPage:
+    total: int
+    reviews: Sequence[Review]
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    review_id: str
+    same: bool
+    seen: int | None = None
+    reason: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Reviewed:
+    bundles: Sequence[Bundle]
+    """One for each verdict, to revoke it by."""
+    outcome: Outcome
+
+
+_COLUMNS = [field.name for field in fields(Review)][1:-1]
+_LISTING = """
+    SELECT review_id, count(*) OVER () FROM semhub.reviews
+    WHERE coalesce(entity_type = $1, true) AND coalesce(score >= $2, true) AND coalesce(score <= $3, true)
+      AND coalesce("read" = $4, true) AND coalesce(ambiguous = $5, true)
+      AND coalesce($6 IN (entity_id, other_entity_id), true)
+    ORDER BY score DESC, review_id LIMIT $7 OFFSET $8
+"""
+
+
+class Reviews(Queries):
+    def reviews(
+        self,
+        entity_type: str | None = None,
+        *,
+        min_score: float | None = None,
+        max_score: float | None = None,
+        read: bool | None = None,
+        ambiguous: bool | None = None,
+        entity_id: str | None = None,
+        offset: int = 0,
+        limit: int | None = None,
+    ) -> ReviewPage:
+        """Open tasks, the likeliest first."""
+        filters = [
+            entity_type and self.entity_type_named(entity_type),
+            min_score,
+            max_score,
+            read,
+            ambiguous,
+            entity_id,
+        ]
+        seen = self.commit
+        listed = self.sql(_LISTING, [*filters, limit, offset]).rows()
+        counted = listed or self.sql(_LISTING, [*filters, 1, 0]).rows()
+        found = {review.id: review for review in self._stored([row[0] for row in listed], seen)}
+        return ReviewPage(
+            counted[0][1] if counted else 0, [found[row[0]] for row in listed if row[0] in found]
+        )
+
+    def review(self, review_id: str) -> Review:
+        for review in self._stored([review_id], self.commit):
+            return review
+        raise NotFoundError(
+            f"no open review has the id {review_id!r}", "It may have been settled; list the queue again."
+        )
+
+    def mark_read(self, review_ids: Collection[str], read: bool = True) -> None:
+        with self.drafting("mark read", Role.STEWARD, project=self.workspace.active) as draft:
+            for name in draft.entity_types:
+                rows = self.workspace.store.rows(shelves_of(name).reviews, review_ids).filter(
+                    pl.col("read") != read
+                )
+                draft.put_part(draft.maker.reviews(name, rows.with_columns(read=read), []))
+            draft.commit(atomic=True)
+
+    def decide(self, *verdicts: Verdict, reason: str = "") -> Reviewed:
+        """Settles tasks, all or none. A verdict that is already in force changes nothing."""
+        with self.drafting("review", Role.STEWARD, reason=reason) as draft:
+            standing = {
+                (b.reference, b.action): b for b in self.workspace.decisions.bundles.values() if not b.revoked
+            }
+            tasks = {
+                review.id: review for review in self._stored([v.review_id for v in verdicts], self.commit)
+            }
+            _refuse_exclusive([tasks[v.review_id] for v in set(verdicts) if v.same and v.review_id in tasks])
+            bundles = []
+            for verdict in verdicts:
+                asked = verdict.review_id, "merge" if verdict.same else "not-same"
+                if verdict.review_id in tasks:
+                    decision = self._decision(draft, tasks.pop(verdict.review_id), verdict)
+                    standing[asked] = draft.decide([decision], *asked, reason=verdict.reason)
+                elif asked not in standing:
+                    problem = f"review {verdict.review_id} is no longer open: it was settled, or its records changed"
+                    raise OutdatedError(problem, "List the queue again.")
+                bundles.append(standing[asked])
+            return Reviewed(bundles, draft.commit(atomic=True))
+
+    def _decision(self, draft: Draft, review: Review, verdict: Verdict) -> Decision:
+        """Accepting joins whole entities, so both must be as they were seen. Rejecting concerns two records."""
+        keys = review.left, review.right
+        changed = (
+            draft.records(review.entity_type)
+            .get(keys)
+            .frame.filter(pl.col("commit") > (verdict.seen or self.commit))
+        )
+        if changed.height:
+            raise OutdatedError(
+                f"{changed['key'][0]} has changed since you saw it", "Look at it again, then decide."
+            )
+        if not verdict.same:
+            return NotSame(review.entity_type, keys[:1], keys[1:])
+        entities = [locate_live(self.workspace, key, review.entity_type) for key in keys]
+        require_unchanged(entities, verdict.seen)
+        return same_of(entities)
+
+    def _stored(self, ids: Collection[str], seen: int) -> Iterator[Review]:
+        for name in self.workspace.activation.types:
+            rows = self.workspace.store.rows(shelves_of(name).reviews, ids).with_columns(
+                entity_type=pl.lit(name)
+            )
+            yield from (Review(*row, seen) for row in rows.select("key", *_COLUMNS).iter_rows())  # type: ignore[call-arg]
+
+
+def _refuse_exclusive(accepted: Sequence[Review]) -> None:
+    ambiguous = Counter(entity_id for r in accepted if r.ambiguous for entity_id in (r.left_id, r.right_id))
+    for entity_id, count in ambiguous.items():
+        if count > 1:
+            raise OutdatedError(
+                f"{entity_id} is accepted with {count} candidates that exclude each other",
+                "Accept one of them.",
+            )

@@ -1,0 +1,141 @@
+"""One principal's view of an open project. Every use case is a method of a session."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Self, cast
+
+from semhub.hub.draft import Draft
+from semhub.hub.mastering.actions import run_actions
+from semhub.hub.outcome import Outcome
+from semhub.hub.workspace import Workspace
+from semhub.model.access import Principal, Role
+from semhub.model.documents import Documents
+from semhub.model.entity_types import UNTYPED, EntityType
+from semhub.model.errors import ForbiddenError, InputError, NotFoundError, suggest
+from semhub.model.progress import Progress, silent
+from semhub.paths.instances import redact
+from semhub.project.project import Project
+from semhub.store.changes import Activity, Changes, Part
+from semhub.store.shelves import ACTIONS
+
+if TYPE_CHECKING:
+    from semhub.hub.hub import Hub
+
+_current: ContextVar[Session] = ContextVar("current")
+_acting: ContextVar[bool] = ContextVar("acting", default=False)
+
+
+def current() -> Hub:
+    """The hub that is running the calling hook. A hook may read it, and a custom action may also write."""
+    try:
+        return cast("Hub", _current.get())
+    except LookupError:
+        raise InputError("no hub is running a hook here", "Open one with semhub.Hub.open.") from None
+
+
+class Session:
+    def __init__(self, workspace: Workspace, principal: Principal, progress: Progress = silent) -> None:
+        self.workspace, self.principal, self.progress = workspace, principal, progress
+
+    def acting_as(self, principal: Principal, progress: Progress | None = None) -> Self:
+        return type(self)(self.workspace, principal, progress or self.progress)
+
+    @property
+    def commit(self) -> int:
+        """The number of the last commit."""
+        return self.workspace.store.head
+
+    @contextmanager
+    def drafting(
+        self,
+        action: str,
+        role: Role,
+        *,
+        reason: str = "",
+        job: str | None = None,
+        project: Project | None = None,
+    ) -> Iterator[Draft]:
+        """A draft, with other writers kept out. It is stored only if its `commit` is called."""
+        self.principal.require(role)
+        with self.workspace.exclusive(), self.running_hooks():
+            activity = Activity(datetime.now(UTC), self.principal.name, action, reason, job)
+            draft = Draft(self.workspace, project or self.workspace.project, activity, self.progress)
+            yield draft
+            with suppress(OSError):  # An index that cannot be saved is rebuilt.
+                self.workspace.indexes.save()
+        if draft.outcome is not None:
+            draft.outcome.failures += self._run_actions(draft)
+            self.told(draft.outcome)
+
+    @contextmanager
+    def running_hooks(self) -> Iterator[None]:
+        """Hooks are the project's own code, so they read all values, whoever caused them to run."""
+        token = _current.set(self.acting_as(Principal(self.principal.name, Role.DEVELOPER, cleared=True)))
+        try:
+            yield
+        finally:
+            _current.reset(token)
+
+    def entity_type_named(self, name: str) -> str:
+        """The type's name as its model spells it."""
+        known = [*self.workspace.served.models, UNTYPED]
+        if found := [candidate for candidate in known if candidate.lower() == name.lower()]:
+            return name if name in found else found[0]
+        raise NotFoundError(f"there is no entity type {name!r}", suggest(name, known[:-1]))
+
+    def hides(self, entity_type: EntityType | None, path: str | None = None) -> bool:
+        """Whether this principal may not read a property or, with no path, some property of the type."""
+        if self.principal.cleared or entity_type is None or not entity_type.has_pii:
+            return False
+        if path is None:
+            return True
+        leaves = entity_type.leaves()
+        chains = [chain for leaf, chain in leaves.items() if leaf == path or leaf.startswith(f"{path}.")]
+        return not chains or any(step.pii for chain in chains for step in chain)
+
+    def visible(self, documents: Documents, entity_type: EntityType | None) -> Documents:
+        """Envelopes as this principal may read them."""
+        return redact(documents, entity_type) if entity_type and self.hides(entity_type) else documents
+
+    @property
+    def is_restricted(self) -> bool:
+        """Whether the project has any value that this principal may not read."""
+        return any(self.hides(model) for model in self.workspace.served.models.values())
+
+    def told(self, outcome: Outcome) -> Outcome:
+        """Warnings and hooks' errors may quote any value."""
+        if self.is_restricted:
+            outcome.warnings = [f"{len(outcome.warnings)} warnings, for readers with the pii right"] * bool(
+                outcome.warnings
+            )
+            outcome.failures = ["a hook failed; its error is for readers with the pii right"] * bool(
+                outcome.failures
+            )
+        return outcome
+
+    def require_clearance(self, what: str) -> None:
+        """For what may hold any value, and so cannot be redacted."""
+        if self.is_restricted:
+            raise ForbiddenError(f"{what} may hold personal data", "Ask an admin for the pii right.")
+
+    def _run_actions(self, draft: Draft) -> list[str]:
+        """Actions run outside the write lock, since they may write. Their own actions wait for the next round."""
+        store = self.workspace.store
+        if _acting.get() or not store.holds(ACTIONS.predicate):
+            return []
+        token = _acting.set(True)
+        try:
+            while True:
+                with self.running_hooks():
+                    done, errors = run_actions(store, draft.project)
+                if done:
+                    with self.workspace.exclusive():
+                        store.commit(draft.activity, [Changes([Part(ACTIONS, ACTIONS.rows(), done)])])
+                if errors or not done:
+                    return errors
+        finally:
+            _acting.reset(token)

@@ -1,0 +1,246 @@
+"""Stewards' decisions. Each is a bundle with an author, a time and a reason, and each can be revoked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from semhub.hub.draft import Draft
+from semhub.hub.entities import Entity, entities_in
+from semhub.hub.mastering.ids import PREFIX
+from semhub.hub.outcome import Outcome
+from semhub.hub.pins import checked_value
+from semhub.hub.references import Located, locate, locate_live
+from semhub.hub.session import Session
+from semhub.model.access import Role
+from semhub.model.decisions import Bundle, Decision, NotSame, Pin, Same, named_keys
+from semhub.model.errors import ForbiddenError, InputError, NotFoundError, OutdatedError
+from semhub.store.shelves import shelves_of
+
+
+@dataclass(frozen=True, slots=True)
+class Decided:
+    bundle: Bundle | None
+    """None if there was nothing to decide."""
+    entity_ids: tuple[str, ...]
+    """The entities that the records concerned are now in."""
+    outcome: Outcome
+
+
+def same_of(entities: Sequence[Located], surviving_id: str | None = None) -> Same:
+    """A steward judges whole entities, so the decision names all their records, the ones asked for first."""
+    keys = (key for entity in entities for key in (entity.key, *entity.members) if key)
+    return Same(entities[0].entity_type, tuple(dict.fromkeys(keys)), surviving_id)
+
+
+def require_unchanged(entities: Sequence[Located], seen: int | None) -> None:
+    for entity in entities:
+        if seen is not None and entity.commit > seen:
+            raise OutdatedError(
+                f"{entity.entity_id} has changed since you saw it, and now holds {', '.join(entity.members)}",
+                "Look at it again, then decide.",
+            )
+
+
+class Stewardship(Session):
+    """An id is an entity id or a record. `seen` is the commit at which the caller looked, to refuse a stale view."""
+
+    def merge(
+        self,
+        *ids: str,
+        reason: str = "",
+        into: str | None = None,
+        entity_type: str | None = None,
+        seen: int | None = None,
+    ) -> Decided:
+        """Makes these one entity, whatever the rules say. It keeps the oldest id, or that of `into`."""
+        with self.drafting("merge", Role.STEWARD, reason=reason) as draft:
+            entities = self._of_one_type([*ids, *([into] if into and into not in ids else [])], entity_type)
+            if len({entity.entity_id for entity in entities}) > 1:
+                require_unchanged(entities, seen)
+            kept = locate_live(self.workspace, into, entity_type).entity_id if into else None
+            return self._decide(draft, [same_of(entities, kept)])
+
+    def merge_preview(self, *ids: str, entity_type: str | None = None) -> Entity:
+        """The entity that `merge` would give. Nothing is written."""
+        with self.drafting("preview", Role.READER, project=self.workspace.active) as draft:
+            same = same_of(self._of_one_type(ids, entity_type))
+            draft.decide([same])
+            plan = draft.plan(rewrite=False).types[same.entity_type]
+            stored = plan.rebuilt[0].groups.stored
+            rows = plan.revisions[0].rows.with_columns(commit=self.commit)
+            for candidates in (rows, stored):
+                found = candidates.filter(candidates["members"].list.contains(same.keys[0]))
+                if found.height:
+                    return next(entities_in(self, same.entity_type, found))
+        raise AssertionError("a live record is always in an entity")
+
+    def unmerge(
+        self,
+        id: str,
+        *,
+        members: Sequence[str] = (),
+        last: bool = False,
+        block: bool = True,
+        reason: str = "",
+        entity_type: str | None = None,
+        seen: int | None = None,
+    ) -> Decided:
+        """Takes a record out of its entity; or, of an entity, these `members`, the `last` merge, or everything.
+
+        With `block` they stay apart until the decision is revoked. Without, only until one of them changes.
+        """
+        with self.drafting("unmerge", Role.STEWARD, reason=reason) as draft:
+            entity = locate_live(self.workspace, id, entity_type)
+            named = [locate(self.workspace, member, entity.entity_type) for member in members]
+            if any(one.key is None for one in named):
+                raise InputError("the members to take out must be records", "Give each as SOURCE/ID.")
+            if last:
+                parts = [self._last_joined(entity)]
+            elif named or entity.key:
+                parts = [(one.key,) for one in named or [entity] if one.key and one.key in entity.members]
+            else:
+                parts = []
+            if not (named or any(parts)):
+                parts = [(key,) for key in entity.members]
+            staying, decisions = entity.members, []
+            for part in parts:
+                if staying := tuple(key for key in staying if key not in part):
+                    decisions.append(NotSame(entity.entity_type, part, staying, lapses=not block))
+            if not decisions:
+                return Decided(None, (str(entity.entity_id),), Outcome(self.commit))
+            require_unchanged([entity], seen)
+            return self._decide(draft, decisions)
+
+    def not_same(self, one: str, other: str, *, reason: str = "", entity_type: str | None = None) -> Decided:
+        """Keeps two records or entities apart for good, directly and through any other record."""
+        with self.drafting("not-same", Role.STEWARD, reason=reason) as draft:
+            entities = self._of_one_type([one, other], entity_type)
+            keys, others = ((entity.key,) if entity.key else entity.members for entity in entities)
+            if entities[0].entity_id == entities[1].entity_id:
+                keys, others = _apart_within(keys, others)
+            return self._decide(draft, [NotSame(entities[0].entity_type, keys, others)])
+
+    def pin(
+        self,
+        id: str,
+        property: str,
+        value: Any,
+        *,
+        reason: str = "",
+        entity_type: str | None = None,
+        seen: int | None = None,
+    ) -> Decided:
+        """Gives a property this value, whatever the records say. None blanks it."""
+        with self.drafting("pin", Role.STEWARD, reason=reason) as draft:
+            entity = locate_live(self.workspace, id, entity_type)
+            model = draft.project.models.get(entity.entity_type)
+            value = checked_value(model, property, value)
+            if self.hides(model, property):
+                raise ForbiddenError(f"{property} is personal data", "Ask an admin for the pii right.")
+            require_unchanged([entity], seen)
+            key = entity.key or str(entity.anchor)
+            heirs = tuple(member for member in entity.members if member != key)
+            return self._decide(draft, [Pin(entity.entity_type, key, property, value, heirs)])
+
+    def unpin(self, id: str, property: str, *, reason: str = "", entity_type: str | None = None) -> Decided:
+        """Revokes the pins of a property, so that the rules choose its value again."""
+        with self.drafting("unpin", Role.STEWARD, reason=reason) as draft:
+            entity = locate_live(self.workspace, id, entity_type)
+            pins = [
+                bundle
+                for bundle in draft.log.bundles_naming(entity.entity_type, entity.members)
+                if not bundle.revoked
+                and all(isinstance(d, Pin) and d.property == property for d in bundle.decisions)
+            ]
+            revoked = [draft.revoke(bundle) for bundle in pins]
+            return (
+                self._decided(draft, revoked[-1])
+                if revoked
+                else Decided(None, (str(entity.entity_id),), Outcome(self.commit))
+            )
+
+    def revoke(self, number: int, *, reason: str = "") -> Decided:
+        """Takes a decision back. The entities become what they would be had it never been made."""
+        with self.drafting("revoke", Role.STEWARD, reason=reason) as draft:
+            bundle = self.workspace.decisions.bundles.get(number)
+            if bundle is None:
+                raise NotFoundError(f"there is no decision {number}", "`semhub decisions` lists them.")
+            return self._decided(draft, bundle if bundle.revoked else draft.revoke(bundle))
+
+    def decisions(self, id: str | None = None, entity_type: str | None = None) -> list[Bundle]:
+        """The decisions about one entity's records, or all of them, oldest first. Revoked ones are included."""
+        log = self.workspace.decisions
+        if id is None:
+            bundles = [bundle for _, bundle in sorted(log.bundles.items())]
+        else:
+            entity = locate(self.workspace, id, entity_type)
+            bundles = log.bundles_naming(entity.entity_type, entity.members or [str(entity.key)])
+        return [visible_bundle(self, bundle) for bundle in bundles]
+
+    def _of_one_type(self, ids: Sequence[str], entity_type: str | None) -> list[Located]:
+        if len(set(ids)) < 2:
+            raise InputError(
+                "this takes at least two different ids",
+                f"Give entity ids such as {PREFIX}1, or records as SOURCE/ID.",
+            )
+        entities = [locate_live(self.workspace, reference, entity_type) for reference in ids]
+        if len(names := sorted({entity.entity_type for entity in entities})) > 1:
+            raise InputError(f"these are of different types: {', '.join(names)}", "Give ids of one type.")
+        return entities
+
+    def _last_joined(self, entity: Located) -> tuple[str, ...]:
+        """The records that joined last. None, if they have all been together from the start."""
+        store, shelves = self.workspace.store, shelves_of(entity.entity_type)
+        version = store.rows(shelves.entities, [str(entity.entity_id)])["version"][0]
+        older = store.rows(
+            shelves.revisions, [f"{entity.entity_id}/{number}" for number in range(1, version)]
+        )
+        for members in older.sort("version", descending=True)["members"].to_list():
+            if joined := tuple(key for key in entity.members if key not in (members or ())):
+                return joined if joined != entity.members else ()
+        return ()
+
+    def _decide(self, draft: Draft, decisions: Sequence[Decision]) -> Decided:
+        """Repeating the newest decision about some records changes nothing, so a request is safe to retry."""
+        keys = [key for decision in decisions for key in named_keys(decision)]
+        standing = [
+            b for b in draft.log.bundles_naming(decisions[0].entity_type, keys) if not (b.revoked or b.lapsed)
+        ]
+        if standing and [*map(_unordered, standing[-1].decisions)] == [*map(_unordered, decisions)]:
+            return self._decided(draft, standing[-1])
+        return self._decided(draft, draft.decide(decisions))
+
+    def _decided(self, draft: Draft, bundle: Bundle) -> Decided:
+        outcome = draft.commit(atomic=True)
+        homes = [
+            home
+            for decision in bundle.decisions
+            for home in draft.records(decision.entity_type).lookups.entity_ids(named_keys(decision))[
+                "entity_id"
+            ]
+        ]
+        return Decided(visible_bundle(self, bundle), tuple(dict.fromkeys(homes)), outcome)
+
+
+def visible_bundle(session: Session, bundle: Bundle) -> Bundle:
+    models = session.workspace.served.models
+    decisions = (
+        replace(d, value=None)
+        if isinstance(d, Pin) and session.hides(models.get(d.entity_type), d.property)
+        else d
+        for d in bundle.decisions
+    )
+    return replace(bundle, decisions=tuple(decisions))
+
+
+def _unordered(decision: Decision) -> Decision:
+    return replace(decision, keys=tuple(sorted(decision.keys))) if isinstance(decision, Same) else decision
+
+
+def _apart_within(keys: tuple[str, ...], others: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Two sides of one entity. Where one side is the whole entity, it stands for the rest of it."""
+    leaving, staying = sorted((keys, others), key=len) if len(keys) != len(others) else (others, keys)
+    staying = tuple(key for key in staying if key not in leaving)
+    if not staying:
+        raise InputError("both ids name the same thing", "Name two of its records, or use unmerge.")
+    return leaving, staying

@@ -1,0 +1,137 @@
+"""One open project: its store, its configuration and its indexes, shared by every caller."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from semhub.hub.folders import data_folder
+from semhub.hub.mastering.activation import Activation
+from semhub.hub.mastering.decision_log import DecisionLog
+from semhub.hub.mastering.indexes import Indexes, TypeIndexes
+from semhub.model.errors import ConfigError, InputError
+from semhub.project.project import Project
+from semhub.store.store import Store
+from semhub.views.extraction import Extractor
+
+Service = TypeVar("Service")
+
+
+class Workspace:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        self.data = data_folder(folder)
+        self.store = Store(self.data / "store")
+        self.indexes = Indexes(self.store, self.data / "match")
+        self.closing = ExitStack()
+        """What services must do when the workspace closes."""
+        self.committed_event = threading.Condition()
+        """Notified after each write."""
+        self._writer = threading.Lock()
+        self._writing_thread: int | None = None
+        self._services: dict[object, Any] = {}
+        self._starting = threading.RLock()
+        self._project: Project | None = None
+        self._active: Project | None = None
+        self._extractor: tuple[Project, Extractor] | None = None
+        self.forget()
+
+    def forget(self) -> None:
+        """Reads what is kept in memory from the store again, as after a write that failed."""
+        self.indexes.drop()
+        self.activation = Activation.read(self.store)
+        self.decisions = DecisionLog.read(self.store)
+
+    def committed(
+        self, activation: Activation, log: DecisionLog, indexes: Mapping[str, TypeIndexes | None]
+    ) -> None:
+        self.activation = activation
+        for bundle in log.own.values():
+            self.decisions.put(bundle)
+        self.indexes.keep(indexes)
+        with self.committed_event:
+            self.committed_event.notify_all()
+
+    @property
+    def project(self) -> Project:
+        """The files as they are now. A fault in them is raised."""
+        if self._project is None or not self._project.is_current():
+            self._project = Project.read(self.folder)
+        return self._project
+
+    @property
+    def active(self) -> Project:
+        """The files as they were at the last write, which is what the stored entities were made with."""
+        files = self.activation.files
+        with suppress(ConfigError):
+            if self.project.files == files or not self.activation.types:
+                return self.project
+        if self._active is None or self._active.files != files:
+            self._active = Project.of(self.folder, files)
+        return self._active
+
+    @property
+    def served(self) -> Project:
+        """What readers see by: the files as they are now, unless an edit has broken them."""
+        try:
+            return self.project
+        except ConfigError:
+            if not self.activation.types:
+                raise
+            return self.active
+
+    def extractor(self, project: Project) -> Extractor:
+        known = self._extractor
+        if known is None or known[0] is not project:
+            known = self._extractor = project, Extractor(project.templates, project.models)
+        return known[1]
+
+    def service(self, start: Callable[[Workspace], Service]) -> Service:
+        """The one instance of something that lives as long as the workspace, started on first use."""
+        if start not in self._services:
+            with self._starting:
+                if start not in self._services:
+                    self._services[start] = start(self)
+        return cast(Service, self._services[start])
+
+    @property
+    def is_writing(self) -> bool:
+        """Whether this thread is inside a write, as a hook is."""
+        return self._writing_thread == threading.get_ident()
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """Keeps other writers out. Readers go on."""
+        if self.is_writing:
+            raise InputError(
+                "a hook cannot write to the hub while it runs in a write", "Use a custom action."
+            )
+        with self._writer:
+            self._writing_thread = threading.get_ident()
+            try:
+                yield
+            finally:
+                self._writing_thread = None
+
+    def match_indexes(self, entity_type: str) -> TypeIndexes:
+        """For reading."""
+        project = self.active
+        if found := self.indexes.held(project, entity_type):
+            return found
+        with ExitStack() as stack:
+            if not self.is_writing:
+                stack.enter_context(self.exclusive())
+            return self.indexes.of(project, entity_type, self.decisions)
+
+    def close(self) -> None:
+        with self.exclusive():
+            try:
+                with self.closing, suppress(OSError):  # An index that cannot be saved is rebuilt.
+                    self.indexes.save()
+            finally:
+                self._services.clear()
+                self.indexes.drop()
+                self.store.close()

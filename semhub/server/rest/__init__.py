@@ -1,0 +1,1 @@
+"""The endpoints that MarkLogic's clients call."""
