@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -27,7 +27,7 @@ class Contest:
     start: int
     """The row of its first offer among the candidates."""
     modelled: Property | None
-    inner: dict[str, list[Contest]] = field(default_factory=dict)
+    inner: dict[str, list[Contest]]
     """For objects that are merged child by child, the contests of each one's children, by key."""
 
 
@@ -91,7 +91,7 @@ class Collector:
             if fuses and several and not field.rule.settings.retain_duplicates:
                 offers = _fuse(offers, self._times)
             keys = [entry.key for _, entry in offers]
-        contest = Contest(field, offers, keys, self._count, modelled)
+        contest = Contest(field, offers, keys, self._count, modelled, {})
         self._contests.append((entity, contest))
         self._count += len(offers)
         return contest

@@ -149,7 +149,7 @@ def to_xml(entry: Entry, parent: Element | None = None) -> Element:
     prefixes: dict[Any, str] = dict(source.nsmap) if source is not None else {}
     if not entry.namespace and parent is not None and parent.nsmap.get(None):
         prefixes[None] = ""  # Or lxml would let the element fall into its parent's namespace.
-    attributes = dict(source.items()) if source is not None else {}
+    attributes: dict[Any, Any] = dict(source.items()) if source is not None else {}
     if parent is None:
         element = etree.Element(tag, attributes, prefixes)
     else:

@@ -1,4 +1,4 @@
-"""Survivorship: which candidate values are kept, and in what order. Every route to a golden value ends here."""
+"""Which candidate values are kept, and in what order. Every route to a golden value ends here."""
 
 from __future__ import annotations
 

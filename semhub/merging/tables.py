@@ -143,7 +143,7 @@ def merge_table(
     if not columns.width:
         return entity_ids.to_frame()
     place = np.argsort(np.concatenate([entity[order[alone]], np.unique(entity[several])]))
-    return pl.concat(parts)[place].insert_column(0, entity_ids)
+    return pl.concat(parts)[pl.Series(place)].insert_column(0, entity_ids)
 
 
 def _hooked_columns(

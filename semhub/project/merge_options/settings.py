@@ -26,6 +26,8 @@ class SettingsReader:
         """`own_keys` are those that the caller reads."""
         if not self._is_custom(section):
             section.allow(*_KEYS, *own_keys, *_CARRIED_KEYS)
+        if section.text("mergeType") == "strategy" and "strategy" not in section:
+            section.require("mergeStrategyName")
         order, length = section.section("priorityOrder"), section.section("length")
         order.allow("lengthWeight", "timeWeight", "sources")
         length.allow("weight")

@@ -1,4 +1,4 @@
-"""Writes merge options in each spelling. What a spelling has no key for gets the other's, so nothing is lost."""
+"""Writes merge options in each spelling. Where one has no key for a thing it borrows one, to lose nothing."""
 
 from __future__ import annotations
 
