@@ -1,0 +1,59 @@
+"""Runs, ranges and pairs of sorted row numbers."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from semhub.matching.matcher import Rows
+
+Integers = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+Scalar = TypeVar("Scalar", bound=np.generic)
+
+NO_ROWS: Rows = np.empty(0, np.uint32)
+
+
+def firsts(ordered: NDArray[Any]) -> Mask:
+    """Where each run of equal values begins."""
+    begins = np.ones(len(ordered), np.bool_)
+    np.not_equal(ordered[1:], ordered[:-1], out=begins[1:])
+    return begins
+
+
+def runs(ordered: NDArray[Any]) -> tuple[Integers, Integers]:
+    """The start and the length of each run of equal values."""
+    bounds = np.append(firsts(ordered), True).nonzero()[0]
+    return bounds[:-1], bounds[1:] - bounds[:-1]
+
+
+def distinct(values: NDArray[Scalar]) -> NDArray[Scalar]:
+    """In order. On integers this is several times as fast as `np.unique`, which hashes."""
+    ordered = np.sort(values)
+    return ordered[firsts(ordered)]
+
+
+def ranges(starts: Integers, lengths: Integers) -> Integers:
+    """The ranges that begin at `starts`, end to end."""
+    offsets = np.repeat(starts - (np.cumsum(lengths, dtype=np.int64) - lengths), lengths)
+    return offsets + np.arange(len(offsets))
+
+
+def pack(high: Integers, low: Integers) -> NDArray[np.uint64]:
+    """Two 32-bit numbers as one, so that a plain sort orders by both."""
+    packed = high.astype(np.uint64)
+    packed <<= np.uint64(32)
+    packed |= low.astype(np.uint32, copy=False)
+    return packed
+
+
+def unpack(packed: NDArray[np.uint64]) -> tuple[Rows, Rows]:
+    return (packed >> np.uint64(32)).astype(np.uint32), packed.astype(np.uint32)
+
+
+def among(values: NDArray[Scalar], ordered: NDArray[Scalar]) -> Mask:
+    """Which of `values` a sorted array holds."""
+    if not len(ordered):
+        return np.zeros(len(values), np.bool_)
+    held: Mask = ordered.take(ordered.searchsorted(values), mode="clip") == values
+    return held

@@ -1,0 +1,1 @@
+"""Links and decisions to clusters: one pure function of each group of records."""

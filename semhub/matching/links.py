@@ -1,0 +1,155 @@
+"""Scores candidate pairs as they stream by, so that memory follows records and links, not pairs."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+import numpy as np
+import polars as pl
+
+from semhub.matching.arrays import NO_ROWS, Integers, Mask, distinct, ranges, runs
+from semhub.matching.blocking import Blocks, Pairs, SkippedBlock, block, candidate_pairs, largest
+from semhub.matching.matcher import Matcher, Rows, Scores
+from semhub.model.progress import Progress, silent
+
+Chunk = TypeVar("Chunk")
+Outcome = TypeVar("Outcome")
+
+Executor = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+"""Like `map`: applies a pure function to each chunk, wherever it likes, and gives the results in order."""
+
+THREADS = min(os.cpu_count() or 1, 8)
+
+
+@dataclass(frozen=True, slots=True)
+class Links:
+    """Scored pairs of rows, each pair once."""
+
+    left: Rows
+    right: Rows
+    scores: Scores
+
+    @classmethod
+    def concat(cls, parts: Sequence[Links]) -> Links:
+        if len(parts) < 2:
+            return parts[0] if parts else cls(NO_ROWS, NO_ROWS, np.empty(0))
+        return cls(
+            np.concatenate([part.left for part in parts]),
+            np.concatenate([part.right for part in parts]),
+            np.concatenate([part.scores for part in parts]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def take(self, chosen: Mask | Integers) -> Links:
+        return Links(self.left[chosen], self.right[chosen], self.scores[chosen])
+
+    def renumbered(self, rows: Rows) -> Links:
+        return Links(rows[self.left], rows[self.right], self.scores)
+
+    def both_ways(self) -> Links:
+        return Links.concat([self, Links(self.right, self.left, self.scores)])
+
+    def triples(self) -> Iterator[tuple[int, int, float]]:
+        return zip(self.left.tolist(), self.right.tolist(), self.scores.tolist(), strict=True)
+
+
+@dataclass(frozen=True, slots=True)
+class FoundLinks:
+    links: Links
+    comparisons: int
+    skipped: list[SkippedBlock]
+    truncated: int
+    """How many links max-scan dropped."""
+
+
+def threaded(work: Callable[[Chunk], Outcome], chunks: Iterable[Chunk]) -> Iterator[Outcome]:
+    """The local executor. It reads only a few chunks ahead, and starts no thread for a single chunk."""
+    remaining = iter(chunks)
+    ahead = list(islice(remaining, 2))
+    if len(ahead) < 2:
+        yield from map(work, ahead)
+        return
+    running: deque[Future[Outcome]] = deque()
+    with ThreadPoolExecutor(THREADS) as pool:
+        for chunk in chain(ahead, remaining):
+            running.append(pool.submit(work, chunk))
+            if len(running) > THREADS:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+
+def find_links(
+    matcher: Matcher,
+    features: pl.DataFrame,
+    probes: Mask | None = None,
+    *,
+    keys: pl.Series | None = None,
+    executor: Executor = threaded,
+    progress: Progress = silent,
+) -> FoundLinks:
+    """The links among some records. Max-scan's ties break on `keys`, or else on the row number."""
+    blocked = list(executor(partial(block, features=features), matcher.keys(features)))
+    families = [blocks for blocks, _ in blocked]
+    links, comparisons = link_blocks(matcher, features, families, probes, executor, progress)
+    kept = within_max_scan(links, matcher.linking.max_scan, pl.Series if keys is None else keys.gather)
+    skipped = largest(chain.from_iterable(skipped for _, skipped in blocked))
+    return FoundLinks(links.take(kept), comparisons, skipped, len(links) - int(kept.sum()))
+
+
+def link_blocks(
+    matcher: Matcher,
+    features: pl.DataFrame,
+    families: Sequence[Blocks],
+    probes: Mask | None,
+    executor: Executor = threaded,
+    progress: Progress = silent,
+) -> tuple[Links, int]:
+    """The links within blocks, before max-scan, and the number of pairs compared."""
+    chunks = candidate_pairs(families, features.height)
+    if probes is not None and not probes.all():
+        chunks = (_with_a_probe(pairs, probes) for pairs in chunks)
+    parts, comparisons = [], 0
+    for links, compared in executor(partial(score_pairs, matcher, features), chunks):
+        parts.append(links)
+        comparisons += compared
+        progress("comparing", comparisons, None)
+    return Links.concat(parts), comparisons
+
+
+def score_pairs(matcher: Matcher, features: pl.DataFrame, pairs: Pairs) -> tuple[Links, int]:
+    """The unit of work: the links in one chunk, and the size of the chunk."""
+    left, right = pairs
+    scores = matcher.score(features, left, right) if len(left) else np.empty(0)
+    return Links(left, right, scores).take(scores >= matcher.linking.link_score), len(left)
+
+
+def within_max_scan(links: Links, max_scan: int | None, keys_of: Callable[[Rows], pl.Series]) -> Mask:
+    """Which links are among the best of either record, by score and then by the other record's key."""
+    if max_scan is None or len(links) <= max_scan:
+        return np.ones(len(links), np.bool_)
+    ends = links.both_ways()
+    crowded = (np.bincount(ends.left)[ends.left] > max_scan).nonzero()[0]
+    kept = np.ones(len(ends), np.bool_)
+    if len(crowded):
+        others = distinct(ends.right[crowded])
+        ranks = keys_of(others).rank("ordinal").to_numpy()[others.searchsorted(ends.right[crowded])]
+        ranked = crowded[np.lexsort((ranks, -ends.scores[crowded], ends.left[crowded]))]
+        starts, sizes = runs(ends.left[ranked])
+        kept[ranked[ranges(starts + max_scan, sizes - max_scan)]] = False
+    return kept[: len(links)] | kept[len(links) :]
+
+
+def _with_a_probe(pairs: Pairs, probes: Mask) -> Pairs:
+    left, right = pairs
+    wanted = probes[left] | probes[right]
+    return left[wanted], right[wanted]
