@@ -1,0 +1,109 @@
+"""The SQL that users write: PostgreSQL's, with MarkLogic's habits. It is run as DuckDB's."""
+
+import re
+import sys
+from itertools import count
+
+from sqlglot import ErrorLevel, Token, TokenType, exp
+from sqlglot.dialects.postgres import Postgres
+from sqlglot.errors import ParseError, TokenError, UnsupportedError
+
+from semhub.model.errors import QueryError
+from semhub.query.errors import QuerySyntaxError, ReadOnlyError
+from semhub.query.limits import MAX_DEPTH, check_length, too_deep
+
+_FRAMES_PER_LEVEL = 40
+sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_DEPTH * _FRAMES_PER_LEVEL))
+
+_OPENERS = {TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE, TokenType.CASE}
+_CLOSERS = {TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE, TokenType.END}
+_OTHER_STATEMENTS = re.compile(
+    "alter|analyze|attach|begin|call|checkpoint|comment|commit|copy|create|deallocate|delete|describe|detach|do|"
+    "drop|execute|export|grant|import|insert|install|load|merge|pragma|prepare|reset|revoke|rollback|set|show|"
+    "truncate|update|use|vacuum",
+    re.IGNORECASE,
+)
+
+
+class _Hub(Postgres):
+    TYPED_DIVISION = False
+    NULL_ORDERING = "nulls_are_last"
+
+
+_DIALECT = _Hub()
+
+
+def parse(text: str) -> exp.Expr:
+    """One statement or expression. Each `?` is numbered as `$1` would be."""
+    check_length(text)
+    try:
+        tokens = _numbered(_DIALECT.tokenize(text))
+        _check(tokens)
+        trees = [tree for tree in _DIALECT.parser().parse(tokens, text) if not _is_empty(tree)]
+    except TokenError:
+        raise QuerySyntaxError("a string, a quoted name or a comment is not closed", "Close it.") from None
+    except ParseError as error:
+        raise _syntax_error(error, tokens) from None
+    except RecursionError:
+        raise too_deep() from None
+    if len(trees) != 1 or trees[0] is None:
+        raise QuerySyntaxError(f"the text has {len(trees)} statements", "Send one SELECT at a time.")
+    return trees[0]
+
+
+def to_duckdb(tree: exp.Expr) -> str:
+    try:
+        return tree.sql("duckdb", identify=True, comments=False, unsupported_level=ErrorLevel.RAISE)
+    except UnsupportedError as error:
+        raise QueryError(str(error), "Write it another way.") from None
+    except RecursionError:
+        raise too_deep() from None
+
+
+def as_written(tree: exp.Expr) -> str:
+    return tree.sql(
+        _DIALECT, comments=False, normalize_functions="lower", unsupported_level=ErrorLevel.IGNORE
+    )
+
+
+def not_a_query(what: str) -> ReadOnlyError:
+    return ReadOnlyError(f"SQL here is read-only, so {what} is not allowed", "Send one SELECT.")
+
+
+def _is_empty(tree: exp.Expr | None) -> bool:
+    return tree is None or isinstance(tree, exp.Semicolon)
+
+
+def _check(tokens: list[Token]) -> None:
+    depth, starts = 0, True
+    for token in tokens:
+        if starts and token.token_type != TokenType.IDENTIFIER and _OTHER_STATEMENTS.fullmatch(token.text):
+            raise not_a_query(token.text.upper())
+        starts = token.token_type == TokenType.SEMICOLON
+        depth += (token.token_type in _OPENERS) - (token.token_type in _CLOSERS)
+        if depth > MAX_DEPTH:
+            raise too_deep()
+
+
+def _numbered(tokens: list[Token]) -> list[Token]:
+    """Only the tokens are in the order of the text."""
+    numbers = count(1)
+    numbered = []
+    for token in tokens:
+        if token.token_type == TokenType.PLACEHOLDER:
+            place = token.line, token.col, token.start, token.end
+            numbered.append(Token(TokenType.PARAMETER, "$", *place))
+            numbered.append(Token(TokenType.NUMBER, str(next(numbers)), *place))
+        else:
+            numbered.append(token)
+    return numbered
+
+
+def _syntax_error(error: ParseError, tokens: list[Token]) -> QuerySyntaxError:
+    found = error.errors[0] if error.errors else {}
+    fix = "Check the query at and just before that place."
+    for token, following in zip(tokens, [*tokens[1:], None], strict=True):
+        if token.text.lower() in ("order", "group") and (not following or following.text.lower() != "by"):
+            fix = f'{token.text} is a keyword: as a name, write "{token.text}".'
+    place = f"line {found['line']}, column {found['col']}" if found.get("line") else ""
+    return QuerySyntaxError(f"syntax error near {found.get('highlight') or 'the end'!r}", fix, place=place)
