@@ -18,7 +18,7 @@ from semhub.merging.tables import RankedTable
 from semhub.model.documents import Document, Flat, Format
 from semhub.model.entity_types import EntityType
 from semhub.paths.datatypes import UNQUOTED
-from semhub.paths.envelopes import envelopes, info_of
+from semhub.paths.envelopes import envelopes, info_of, json_escaped
 from semhub.paths.parsing import dump_json
 from semhub.paths.path import INSTANCE
 from semhub.paths.scanning import flat_columns
@@ -117,7 +117,3 @@ def _merged_headers(
         + '"}]'
         + others.gather(places)
     )
-
-
-def json_escaped(text: pl.Series) -> pl.Series:
-    return text.str.replace_many({c: dump_json(c)[1:-1] for c in ('"', "\\", *map(chr, range(0x20)))})

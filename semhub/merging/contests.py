@@ -18,6 +18,9 @@ from semhub.paths.datatypes import cast_text, json_value
 Offer = tuple[int, Entry]
 """A member, and a value that it has."""
 
+_FUSED_WITH = 100
+"""An object is tried against this many others at most, or a huge entity would take quadratic time."""
+
 
 @dataclass(slots=True)
 class Contest:
@@ -177,9 +180,7 @@ def _fuse(offers: list[Offer], times: Sequence[int]) -> list[Offer]:
     places = {}
     for n in sorted(range(len(offers)), key=lambda n: -times[offers[n][0]]):
         entry = offers[n][1]
-        fits = (
-            (at, _complemented(earlier, entry)) for at, earlier in enumerate(unions if entry.children else ())
-        )
+        fits = ((at, _complemented(earlier, entry)) for at, earlier in enumerate(unions[:_FUSED_WITH]))
         places[n], union = next(((at, union) for at, union in fits if union), (len(unions), entry))
         unions[places[n] : places[n] + 1] = [union]
     return [(member, unions[places[n]]) for n, (member, _) in enumerate(offers)]

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
-from semhub.merging.entries import Entry, from_python, to_json
+from semhub.merging.entries import NOT_IN_XML, Entry, from_python, to_json
 from semhub.merging.rulebook import Field
 from semhub.merging.scoring import NO_TIME
 from semhub.merging.triples import Triple
 from semhub.model.documents import Document
-from semhub.model.errors import HookError
+from semhub.model.errors import HookError, InputError
 from semhub.model.hooks import HookRef, Resources
 from semhub.model.merge_options import CollectionChange, CustomFunction, Event, MergeOptions
 from semhub.paths.nodes import Iri
-from semhub.paths.parsing import parse
+from semhub.paths.parsing import dump_json, parse
 from semhub.paths.triples import XSD
 from semhub.project.merge_options.writing import (
     as_json,
@@ -29,7 +28,6 @@ from semhub.project.merge_options.writing import (
 from semhub.project.spelling import camel_case
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class Origin(NamedTuple):
@@ -78,23 +76,22 @@ class Hooks:
         ]
         returned = self._functions[ref](field.name, items, _for_hook(rule))
         shape = 'a list of {"values": ..., "sources": [...]}'
+        members = {origins[member].uri: member for member, _ in offered}
+        originals: dict[str, list[tuple[int, Entry]]] = {}
+        for member, entry in offered:
+            originals.setdefault(dump_json(to_json(entry)), []).append((member, entry))
         merged = []
         for item in _listed(returned, ref, shape):
             if not isinstance(item, Mapping) or "values" not in item:
                 raise _wrong_shape(ref, item, shape)
             sources = _listed(item.get("sources"), ref, shape)
-            cited = [source.get("documentUri") for source in sources if isinstance(source, Mapping)]
-            credit = tuple(member for member, origin in origins.items() if origin.uri in cited)
-            try:
-                entries = from_python(like.name, item["values"])
-            except (TypeError, RecursionError):
-                raise _wrong_shape(ref, item["values"], "values that JSON can hold") from None
-            for entry in entries:
-                same = [(member, old) for member, old in offered if to_json(old) == to_json(entry)]
-                if not same and _CONTROL.search(entry.text):
-                    raise _wrong_shape(ref, entry.text, "text without control characters")
-                kept = same[0][1] if same else entry._replace(namespace=like.namespace, listed=like.listed)
-                merged.append(kept._replace(credit=credit or tuple(dict(same))))
+            cited = [str(source.get("documentUri")) for source in sources if isinstance(source, Mapping)]
+            credit = [members[uri] for uri in cited if uri in members]
+            for entry in _entries(like, item["values"], ref):
+                # A value that comes back unchanged keeps what JSON did not show: attributes and namespaces.
+                same = originals.get(dump_json(to_json(entry)), [])
+                credited = tuple(dict.fromkeys(credit or (member for member, _ in same)))
+                merged.append((same[0][1] if same else entry)._replace(credit=credited))
         return merged
 
     def merge_triples(
@@ -116,7 +113,7 @@ class Hooks:
                 raise _wrong_shape(ref, triple, shape)
             terms = [_term(value) for value in triple]
             subject, predicate, object_ = terms
-            if any(subject[1:] + predicate[1:]) or any(_CONTROL.search(text) for text, *_ in terms):
+            if any(subject[1:] + predicate[1:]) or any(NOT_IN_XML.search(text) for text, *_ in terms):
                 raise _wrong_shape(ref, triple, f"{shape}, with a URIRef for subject and predicate")
             triples.append(Triple(subject[0], predicate[0], *object_))
         return list(dict.fromkeys(triples))
@@ -132,6 +129,16 @@ class Hooks:
         if returned is None or not all(isinstance(name, str) for name in names):
             raise _wrong_shape(ref, returned, "a list of collection names")
         return names
+
+
+def _entries(like: Entry, values: object, ref: HookRef) -> list[Entry]:
+    try:
+        entries = from_python(like.name, values)
+    except (TypeError, RecursionError, InputError):
+        raise _wrong_shape(ref, values, "values that JSON can hold") from None
+    if like.element is not None and any(NOT_IN_XML.search(entry.text) for entry in entries):
+        raise _wrong_shape(ref, values, "text without control characters")
+    return [entry._replace(namespace=like.namespace, listed=like.listed) for entry in entries]
 
 
 def _term(value: object) -> tuple[str, str, str]:

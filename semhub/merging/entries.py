@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import deepcopy
 from typing import Any, NamedTuple
 
 from lxml import etree
 
+from semhub.model.errors import InputError
 from semhub.paths.conversion import xml_name
 from semhub.paths.nodes import text_of
 from semhub.paths.parsing import Element, Numeral, dump_json, parse_json
+
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class Entry(NamedTuple):
@@ -139,7 +143,6 @@ def from_xml(element: Element) -> Entry:
 
 
 def to_xml(entry: Entry, parent: Element | None = None) -> Element:
-    """Raises ValueError for a character that XML cannot hold."""
     source = entry.element
     if parent is not None and source is not None and len(source) and entry.value and entry.value.strip():
         parent.append(copy := deepcopy(source))  # Mixed content.
@@ -158,5 +161,7 @@ def to_xml(entry: Entry, parent: Element | None = None) -> Element:
         if child.value != []:
             to_xml(child, element)
     if entry.children is None:
+        if source is None and NOT_IN_XML.search(entry.text):
+            raise InputError(f"XML cannot hold the control characters in {entry.name}", "Remove them.")
         element.text = entry.text or None
     return element

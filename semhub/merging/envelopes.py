@@ -46,7 +46,8 @@ class Envelope:
         else:
             if isinstance(parsed, dict) and isinstance(parsed.get("envelope"), dict):
                 parsed["envelope"].pop("attachments", None)
-            top = from_json("", parsed)[0]
+            # The objects of a document that is an array pool their properties, as they do for paths.
+            top = Entry("", None, tuple(c for item in from_json("", parsed) for c in item.children or ()))
         envelope = top.child("envelope") or Entry("", None, (top._replace(name="instance"),))
         instance = envelope.child("instance") or Entry("instance")
         headers = envelope.child("headers") or Entry("headers")
@@ -74,8 +75,12 @@ def is_info(entry: Entry) -> bool:
 def _wrappers(instance: Entry, type_name: str | None) -> tuple[str, ...]:
     children = [child for child in instance.children or () if not is_info(child)]
     structured = [child for child in children if child.children is not None and not child.listed]
-    if any(child.name == type_name and (child.children or not child.text.strip()) for child in children):
-        return (str(type_name),)
+    titles = [title.text for info in instance.all("info") for title in info.all("title")]
+    for child in children:
+        # An empty wrapper can only be told from an empty property by its name.
+        empty = not child.text.strip()
+        if (child.name == type_name and (child.children or empty)) or (empty and child.name in titles):
+            return (child.name,)
     # In a raw record, a lone object among scalars is a property like them, and wraps nothing.
     described = len(children) < len(instance.children or ())
     if len(structured) != 1 or (len(children) > 1 and (type_name or not described)):

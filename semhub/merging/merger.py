@@ -108,8 +108,9 @@ class Merger:
 
         alone, merging = np.flatnonzero(~changed[entity]), np.flatnonzero(changed[entity])
         parts = [self._pass_through(batch(alone), job)] if len(alone) else []
-        for chunk in chunks(entity[merging]):
-            parts += self._merge(batch(merging[chunk]), job, on_columns=len(entity) > FEW)
+        several = batch(merging)
+        for chunk in chunks(several.entity):
+            parts += self._merge(several.take(chunk), job, on_columns=len(entity) > FEW)
         return _in_order(parts, entity_ids, job.failures)
 
     def archived(self, records: Documents) -> pl.Series:

@@ -48,7 +48,7 @@ def starts(*columns: Column) -> Column:
     return changed
 
 
-def chunks(entity: Column, size: int = 40_000) -> Iterator[slice]:
+def chunks(entity: Column, size: int = 20_000) -> Iterator[slice]:
     """Runs of about this many members that cut no entity. They bound memory, and stay in the cache."""
     start = 0
     while start < len(entity):

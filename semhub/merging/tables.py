@@ -134,16 +134,18 @@ def merge_table(
     alone = np.bincount(entity)[entity[order]] == 1
     several = order[~alone] if columns.width else order[:0]
     parts, names = [columns[order[alone]]], [(name,) for name in source_names]
+    grouped = columns[several]
     for chunk in chunks(entity[several]):
         rows = several[chunk]
         sources = Sources(names, source[rows], times[rows])
-        table = RankedTable(columns[rows], np.cumsum(starts(entity[rows])) - 1, sources, rulebook)
+        table = RankedTable(grouped[chunk], np.cumsum(starts(entity[rows])) - 1, sources, rulebook)
         top = table.top()
         parts.append(top.with_columns(_hooked_columns(table, top, sources, hooks)))
     if not columns.width:
         return entity_ids.to_frame()
     place = np.argsort(np.concatenate([entity[order[alone]], np.unique(entity[several])]))
-    return pl.concat(parts)[pl.Series(place)].insert_column(0, entity_ids)
+    merged: pl.DataFrame = pl.concat(parts)
+    return merged[place].insert_column(0, entity_ids)
 
 
 def _hooked_columns(

@@ -21,7 +21,7 @@ from semhub.model.merge_options import (
     Settings,
 )
 from semhub.project.merge_options.reading import CONVENTIONS
-from semhub.project.spelling import Spelling, camel_case, plain, to_xml
+from semhub.project.spelling import Spelling, camel_case, filled, plain, to_xml
 
 Json = dict[str, Any]
 
@@ -48,15 +48,15 @@ def as_json(options: MergeOptions) -> Json:
         said = [*options.rules.values(), *strategies.values(), *(g.settings for g in options.groups)]
         inline = name == DEFAULT_STRATEGY and all(other.strategy != name for other in said)
         rules.append({"default": True, **json_settings(strategies.pop(name) if inline else Settings(name))})
-    timestamp = options.timestamp and _filled(
+    timestamp = options.timestamp and filled(
         namespaces=options.timestamp.namespaces, timestamp={"path": options.timestamp.text}
     )
-    return _filled(
+    return filled(
         matchOptions=options.match_options,
         targetEntity=options.entity_type,
         conventions=_conventions(options, SMART_MASTERING),
         propertyDefs=_definitions(options.properties),
-        algorithms=_filled(
+        algorithms=filled(
             stdAlgorithm=timestamp,
             custom=_algorithms(options.algorithms.items()),
             collections={camel_case(event): json_event(change) for event, change in options.events.items()},
@@ -84,16 +84,16 @@ def as_step(options: MergeOptions) -> Json:
     inline = {said.algorithm for said in everything if _own_hook(said, options)}
     timestamp = options.timestamp
     return {
-        **_filled(targetEntityType=options.entity_type),
+        **filled(targetEntityType=options.entity_type),
         "mergeStrategies": [
-            _filled(strategyName=name, default=name == options.default_strategy or None) | settings(said)
+            filled(strategyName=name, default=name == options.default_strategy) | settings(said)
             for name, said in options.strategies.items()
         ],
         "mergeRules": [
             _step_target(name, options) | {"mergeType": _merge_type(said, options)} | settings(said)
             for name, said in options.rules.items()
         ],
-        **_filled(
+        **filled(
             mergeGroups=_groups(options, settings),
             lastUpdatedLocation=timestamp and _step_path(timestamp),
             targetCollections={camel_case(e): _event(change, list) for e, change in options.events.items()},
@@ -103,7 +103,7 @@ def as_step(options: MergeOptions) -> Json:
             propertyDefs=_definitions(
                 {n: p for n, p in options.properties.items() if n not in options.rules}
             ),
-            algorithms=_filled(
+            algorithms=filled(
                 custom=_algorithms(a for a in options.algorithms.items() if a[0] not in inline)
             ),
             matchOptions=options.match_options,
@@ -114,10 +114,10 @@ def as_step(options: MergeOptions) -> Json:
 
 def json_settings(said: Settings) -> Json:
     weights = (said.source_weights or {}).items()
-    return _filled(
+    return filled(
         strategy=said.strategy,
         algorithmRef=said.algorithm,
-        length=_filled(weight=_number(said.length_weight)),
+        length=filled(weight=_number(said.length_weight)),
         timeWeight=_number(said.time_weight),
         sourceWeights=[{"source": {"name": name, "weight": plain(weight)}} for name, weight in weights],
     ) | _shared_settings(said)
@@ -125,13 +125,13 @@ def json_settings(said: Settings) -> Json:
 
 def step_settings(said: Settings, options: MergeOptions) -> Json:
     hook, weights = _own_hook(said, options), (said.source_weights or {}).items()
-    return _filled(
+    return filled(
         mergeStrategyName=said.strategy,
         algorithmRef=None if hook and said.algorithm == hook.function else said.algorithm,
         mergeModulePath=hook and hook.at,
         mergeModuleFunction=hook and hook.function,
         mergeModuleNamespace=hook and hook.namespace,
-        priorityOrder=_filled(
+        priorityOrder=filled(
             lengthWeight=_number(said.length_weight),
             timeWeight=_number(said.time_weight),
             sources=[{"sourceName": name, "weight": plain(weight)} for name, weight in weights],
@@ -144,27 +144,28 @@ def json_function(function: CustomFunction | None) -> Json:
 
 
 def json_event(change: CollectionChange) -> Json:
-    return _event(change, lambda names: _filled(collection=list(names)))
+    return _event(change, lambda names: filled(collection=list(names)))
 
 
 def _event(change: CollectionChange, spell: Callable[[tuple[str, ...]], object]) -> Json:
-    lists = _filled(add=spell(change.add), remove=spell(change.remove), set=spell(change.set))
+    lists = filled(add=spell(change.add), remove=spell(change.remove), set=spell(change.set))
     return lists | json_function(change.function)
 
 
 def _shared_settings(said: Settings) -> Json:
-    return _filled(
+    # False is kept, since it overrides a strategy.
+    retains = {} if said.retain_duplicates is None else {"retainDuplicateValues": said.retain_duplicates}
+    return filled(
         maxValues="All" if said.max_values == ALL else said.max_values,
         maxSources="All" if said.max_sources == ALL else said.max_sources,
-        retainDuplicateValues=said.retain_duplicates,
         rankBy=[criterion.value for criterion in said.rank_by or ()],
         valuePriority=list(said.value_priority or ()),
-    ) | dict(said.parameters)
+    ) | {**retains, **said.parameters}
 
 
 def _groups(options: MergeOptions, settings: Callable[[Settings], Json]) -> list[Json]:
     return [
-        _filled(name=g.name, properties=list(g.properties), prefer=None if g.most_complete else "rank")
+        filled(name=g.name, properties=list(g.properties), prefer=None if g.most_complete else "rank")
         | settings(g.settings)
         for g in options.groups
     ]
@@ -178,21 +179,21 @@ def _definitions(properties: Mapping[str, NamedProperty | DocumentPath]) -> Json
             listed.append({"namespace": target.namespace, "localname": target.localname, "name": name})
         else:
             clashing = {p: uri for p, uri in target.namespaces.items() if shared.setdefault(p, uri) != uri}
-            listed.append(_filled(path=target.text, name=name, namespaces=clashing))
-    return _filled(properties=listed, namespaces=shared)
+            listed.append(filled(path=target.text, name=name, namespaces=clashing))
+    return filled(properties=listed, namespaces=shared)
 
 
 def _step_target(name: str, options: MergeOptions) -> Json:
     target = options.properties.get(name)
     if isinstance(target, DocumentPath):
-        return _step_path(target) | _filled(propertyName=None if name == target.text else name)
+        return _step_path(target) | filled(propertyName=None if name == target.text else name)
     if target is None:
         return {"entityPropertyPath": name}
-    return _filled(entityPropertyPath=target.localname, namespace=target.namespace, propertyName=name)
+    return filled(entityPropertyPath=target.localname, namespace=target.namespace, propertyName=name)
 
 
 def _step_path(path: DocumentPath) -> Json:
-    return _filled(documentXPath=path.text, namespaces=path.namespaces)
+    return filled(documentXPath=path.text, namespaces=path.namespaces)
 
 
 def _own_hook(said: Settings, options: MergeOptions) -> HookRef | None:
@@ -208,7 +209,7 @@ def _algorithms(named: Iterable[tuple[str, HookRef]]) -> list[Json]:
 
 
 def _hook(hook: HookRef) -> Json:
-    return _filled(function=hook.function, namespace=hook.namespace, at=hook.at)
+    return filled(function=hook.function, namespace=hook.namespace, at=hook.at)
 
 
 def _collection_names(options: MergeOptions) -> Json:
@@ -240,15 +241,11 @@ def _as_xml(data: Json) -> Json:
     ):
         if plural in data.get(parent, {}):
             data[parent][singular] = data[parent].pop(plural)
-    merging = _filled(
+    merging = filled(
         mergeStrategy=rules("mergeStrategies"), merge=rules("merging"), mergeGroup=rules("mergeGroups")
     )
-    return data | _filled(merging=merging)
+    return data | filled(merging=merging)
 
 
 def _number(weight: float | None) -> float | None:
     return None if weight is None else plain(weight)
-
-
-def _filled(**keys: object) -> Json:
-    return {key: value for key, value in keys.items() if value not in (None, "", [], {})}
