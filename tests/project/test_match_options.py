@@ -1,6 +1,9 @@
 import json
+from contextlib import suppress
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from semhub.model.errors import ConfigError, FaultsError
 from semhub.model.hooks import HookRef
@@ -119,11 +122,12 @@ def test_every_wrapping_is_read(source, in_step):
     assert options.content_collections == ("people",)
 
 
-def test_an_unknown_alias_is_skipped_unless_it_looks_like_a_slip():
+@pytest.mark.parametrize("target", [None, "Party"])
+def test_an_unknown_alias_is_skipped_unless_it_looks_like_a_slip(target):
     def adding(name):
         scoring = {"add": [{"propertyName": each, "weight": 5} for each in ("phone", name)]}
         source = OLDER | {"scoring": scoring, "propertyDefs": {"property": {"name": "phone"}}}
-        return read_match_options(source, {}, None)
+        return read(source | {"targetEntity": target})
 
     assert adding("revenue").rulesets[1].rules[0].field.locator is Locator.UNDEFINED
     with pytest.raises(ConfigError, match="Did you mean phone"):
@@ -169,3 +173,27 @@ def test_all_faults_come_in_one_pass():
         read_match_options(source, MODELS, "match.json")
     assert len(raised.value.faults) == 4
     assert all(fault.place and fault.fix for fault in raised.value.faults)
+
+
+def slots(data):
+    """Every holder and key in nested JSON."""
+    for key in data if isinstance(data, dict) else range(len(data)) if isinstance(data, list) else ():
+        yield data, key
+        yield from slots(data[key])
+
+
+JUNK = st.sampled_from([None, "", "x", "{", -1, 1e999, True, [], [[]], [None], ["x", 1], {}, {"x": {}}, [{}]])
+
+
+@given(st.sampled_from([STEP, {"options": OLDER}]), st.data())
+def test_no_shape_gives_anything_but_options_or_a_fault(source, data):
+    source = json.loads(json.dumps(source))
+    for _ in range(3):
+        if places := list(slots(source)):
+            holder, key = places[data.draw(st.integers(0, len(places) - 1))]
+            holder[key] = json.loads(json.dumps(data.draw(JUNK)))
+    options = None
+    with suppress(ConfigError):
+        options = read(source)
+    if options:
+        assert read(write_match_options(options, Spelling.STEP)).linking == options.linking

@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, takewhile
 
 from semhub.matching.rules.checks import SIMILAR_CHECKS
 from semhub.model.match_options import Ruleset, Similar, Zip
@@ -87,7 +87,9 @@ class Combinations:
 
     def _children(self, node: Combination) -> list[Combination]:
         grown = ((*node, way) for way in self._after(node))
-        return [child for child in grown if _weight(child) + self._still_possible(child) >= self._score]
+        return list(
+            takewhile(lambda child: _weight(child) + self._still_possible(child) >= self._score, grown)
+        )
 
     def _after(self, node: Combination) -> list[Way]:
         taken = {way.number for way in node}

@@ -1,6 +1,6 @@
 """Families of blocking keys, derived from the rules so that no pair that reaches a threshold is missed."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from math import prod
 
@@ -22,13 +22,18 @@ MAX_KEYS = 1_000_000
 
 _COVER_SIZE = 24
 _MERGE_COVER_SIZE = 8
-_FAN_OUT = 12
+# About how many keys a record may have, in one family and in a cover. With two sound-alike names, 36 keys
+# in place of 6 spare a million people five in six of their comparisons.
+_FAMILY_FAN_OUT = 36
+_COVER_FAN_OUT = 288
 
 
 def derive_families(checks: Mapping[Way, Sequence[Check]], linking: Linking) -> list[Family]:
     def cover(score: float, size: int) -> list[Family]:
         combinations = Combinations(list(checks), score).cover(size)
-        return [f for ways in combinations for f in _families(c for way in ways for c in checks[way])]
+        fan_out = min(_FAMILY_FAN_OUT, _COVER_FAN_OUT // max(1, len(combinations)))
+        needs = ([check for way in ways for check in checks[way]] for ways in combinations)
+        return [family for needed in needs for family in _families(needed, fan_out)]
 
     if not linking.thresholds:
         return []
@@ -40,20 +45,19 @@ def derive_families(checks: Mapping[Way, Sequence[Check]], linking: Linking) -> 
     return list({frozenset(family): family for family in families}.values())
 
 
-def _families(needed: Iterable[Check]) -> list[Family]:
+def _families(checks: Sequence[Check], fan_out: int) -> list[Family]:
     """One family that misses no pair. If that leaves checks out, also a finer one for its capped blocks."""
-    checks = list(needed)
-    complete = _affordable([check for check in checks if not check.approximate] or checks)
-    finer = _affordable([check.narrowed for check in checks])
+    complete = _affordable([check for check in checks if not check.approximate] or checks, fan_out)
+    finer = _affordable([check.narrowed for check in checks], fan_out)
     return [complete, finer] if len(finer) > len(complete) else [complete]
 
 
-def _affordable(checks: Sequence[Check]) -> Family:
+def _affordable(checks: Sequence[Check], fan_out: int) -> Family:
     """As many checks, one to a field, as keep a record's keys few. Leaving one out only widens a block."""
     chosen: dict[str, Check] = {}
     keys = 1
     for check in sorted(checks, key=lambda check: check.fan_out):
-        if check.term.name not in chosen and (len(chosen) < 2 or keys * check.fan_out <= _FAN_OUT):
+        if check.term.name not in chosen and (len(chosen) < 2 or keys * check.fan_out <= fan_out):
             chosen[check.term.name] = check
             keys *= check.fan_out
     return tuple(chosen.values())

@@ -53,6 +53,8 @@ def _wrapped(node: Node, name: str) -> Sequence[Node]:
 
 def field_path(field: Field, entity_type: EntityType | None) -> Path:
     match field.locator:
+        case Locator.NAME if entity_type and "." in field.path and field.path in entity_type.leaves():
+            return property_path(entity_type, field.path)  # As Data Hub reads an older step's `localname`.
         case Locator.NAME:
             return named_path(field.path, field.namespace)
         case Locator.XPATH:

@@ -72,5 +72,10 @@ def _idle_fields(options: MatchOptions, entity_type: EntityType | None) -> Itera
             yield f"No property is defined as {field.name!r}, so its rules never hold."
         elif field.locator is Locator.NAME and entity_type:
             definitions = entity_type.definitions
-            if not any(field.path in (name, *found.properties) for name, found in definitions.items()):
+            names = {
+                *definitions,
+                *entity_type.leaves(),
+                *(p for d in definitions.values() for p in d.properties),
+            }
+            if field.path not in names:
                 yield f"{entity_type.name} has no property {field.path!r}, so its rules may never hold."

@@ -125,8 +125,8 @@ class NearSoundCheck(SoundCheck):
     def keys(self, features: Features) -> RowKeys:
         # Keys one edit apart are equal once either, or each, has lost a letter.
         rows, whole = super().keys(features)
-        variants = np.column_stack([whole, _shortened(whole.astype(np.uint32))])
-        return rows.repeat(variants.shape[1]), variants.ravel()
+        # A key of under four letters is among its own shortenings, and a longer one need not be.
+        return rows.repeat(4), _shortened(whole.astype(np.uint32)).astype(np.uint64).ravel()
 
     def _sound_alike(self, values: Ragged, codes: Codes, pairs: ValuePairs) -> Mask:
         agree = super()._sound_alike(values, codes, pairs)

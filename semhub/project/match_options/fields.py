@@ -79,6 +79,8 @@ class Names:
     targeted: bool
     """Whether the options name an entity type, even one whose model is not at hand."""
     entity_type: EntityType | None
+    strict: bool = False
+    """Smart Mastering skips a rule on an unknown alias. Unless strict, so do we, if it is no misspelling."""
 
     def field(self, section: Section) -> Field:
         if path := section.text("documentXPath"):
@@ -94,11 +96,20 @@ class Names:
         """An alias, or else a property of the entity type."""
         if name in self.aliases:
             return self.aliases[name]
-        if self.entity_type:
+        if not self.aliases or self._may_be_property(name):
             return self._property(section, key, name)
-        if get_close_matches(name, self.aliases, cutoff=0.8):
-            section.fault(key, f"no property is defined as {name!r}", suggest(name, self.aliases))
-        return Field.of(name) if self.targeted or not self.aliases else Field(name, Locator.UNDEFINED, name)
+        known = [*self.aliases, *(self.entity_type.leaves() if self.entity_type else ())]
+        if self.strict or get_close_matches(name, known, cutoff=0.75):
+            section.fault(key, f"no property is defined as {name!r}", suggest(name, known))
+        return Field(name, Locator.UNDEFINED, name)
+
+    def _may_be_property(self, name: str) -> bool:
+        if self.entity_type is None:
+            return self.targeted and not get_close_matches(name, self.aliases, cutoff=0.75)
+        first = name.partition(".")[0]
+        return any(
+            first in names for names in (self.entity_type.root.properties, self.entity_type.definitions)
+        )
 
     def _property(self, section: Section, key: str, path: str) -> Field:
         if self.entity_type:

@@ -158,7 +158,7 @@ def _threshold(section: Section, actions: Mapping[str, HookRef]) -> Threshold:
     if action in actions and action not in (Action.MERGE, Action.NOTIFY):
         return replace(threshold, action=Action.CUSTOM, hook=actions[action])
     if action.lower() == Action.CUSTOM:
-        section.require("actionModulePath", "actionModuleFunction")
+        section.require("actionModuleFunction")
         return replace(threshold, action=Action.CUSTOM, hook=section.hook(*_ACTION_KEYS))
     if action.lower() in tuple(Action):
         return replace(threshold, action=Action(action.lower()))
@@ -183,13 +183,13 @@ def _check_merging_is_possible(options: MatchOptions, thresholds: list[tuple[Thr
 
 def _veto(section: Section, names: Names) -> Veto:
     section.allow(*FIELD_KEYS, "normaliser", "normalizer")
-    return Veto(names.field(section), read_normaliser(section))
+    return Veto(replace(names, strict=True).field(section), read_normaliser(section))
 
 
 def _placeholder(section: Section, names: Names) -> Placeholder:
     section.allow(*FIELD_KEYS, "values")
     section.require("values")
-    field = names.field(section) if any(key in section for key in FIELD_KEYS) else None
+    field = replace(names, strict=True).field(section) if any(key in section for key in FIELD_KEYS) else None
     return Placeholder(field, section.texts("values", "value"))
 
 

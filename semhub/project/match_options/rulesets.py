@@ -42,7 +42,7 @@ _DEFAULT_LIMITS = {Measure.JARO_WINKLER: 0.9, Measure.TOKEN_SET: 0.6, Measure.ED
 _RULE_KEYS = (*FIELD_KEYS, "normaliser", "normalizer")
 _RULESET_KEYS = ("name", "weight", "penalty", "fuzzyMatch", "exclusionLists")
 _HOOK_KEYS = ("algorithmModulePath", "algorithmFunction", "algorithmModuleNamespace")
-_ENTRY_KEYS = (*_RULE_KEYS, *_RULESET_KEYS, "algorithmRef", "allMatch")
+ENTRY_KEYS = (*_RULE_KEYS, *_RULESET_KEYS, "algorithmRef", "allMatch")
 # Any built-in tolerates these, as MarkLogic does: its own example gives a thesaurus a distance.
 _SETTINGS = (
     "thesaurusURI", "thesaurus", "filter", "dictionaryURI", "dictionary", "distanceThreshold", "collation",
@@ -95,7 +95,7 @@ class RulesetReader:
         settings, name = section.section("options"), section.text("matchType", default="exact")
         comparison: Comparison = Exact()
         if name == "custom":
-            section.require("algorithmModulePath", "algorithmFunction")
+            section.require("algorithmFunction")
             comparison = Custom(section.hook(*_HOOK_KEYS), settings.data)
         elif name in _MATCH_TYPES:
             comparison = _comparison(_MATCH_TYPES[name], settings, (), scores_identical=True)
@@ -125,11 +125,11 @@ class RulesetReader:
         name = entry.text("algorithmRef", default="exact")
         algorithm = self.algorithms.get(name, HookRef("", name))
         if known := built_in(algorithm):
-            return _comparison(known, entry, _ENTRY_KEYS, scores_identical=self.in_step)
+            return _comparison(known, entry, ENTRY_KEYS, scores_identical=self.in_step)
         if name not in self.algorithms:
             fix = suggest(name, [*self.algorithms, *FUNCTIONS.values()])
             entry.fault("algorithmRef", f"no algorithm is named {name!r}", fix)
-        return Custom(algorithm, entry.rest(*_ENTRY_KEYS))
+        return Custom(algorithm, entry.rest(*ENTRY_KEYS))
 
 
 def _ruleset(section: Section, rules: tuple[Rule, ...], reduce: bool) -> Ruleset:

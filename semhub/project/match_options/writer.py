@@ -24,7 +24,7 @@ from semhub.model.match_options import (
 )
 from semhub.paths.parsing import dump_json, parse_json
 from semhub.project.learned import write_learned
-from semhub.project.match_options.rulesets import FUNCTIONS, built_in, default_name, match_type
+from semhub.project.match_options.rulesets import ENTRY_KEYS, FUNCTIONS, built_in, default_name, match_type
 from semhub.project.spelling import Spelling, filled, plain, to_xml
 
 NAMESPACE = "http://marklogic.com/smart-mastering/matcher"
@@ -128,6 +128,8 @@ def _scoring_kind(ruleset: Ruleset, options: MatchOptions) -> str | None:
         by_property = rule.field.locator is Locator.PROPERTY and rule.field.name not in aliases
         if "propertyName" not in _field(rule.field) and not (by_property and options.entity_type):
             return None
+    if isinstance(first.comparison, Custom) and first.comparison.parameters.keys() & ENTRY_KEYS:
+        return None
     if ruleset.reduce:
         return "reduce"
     if len(ruleset.rules) > 1:
@@ -173,7 +175,7 @@ def write_rule(rule: Rule) -> Json:
     return filled(
         **_field(rule.field),
         matchType=match_type(rule.comparison),
-        algorithmModulePath=hook.at or (hook.function and f"/{hook.function}"),
+        algorithmModulePath=hook.at,
         algorithmFunction=hook.function,
         algorithmModuleNamespace=hook.namespace,
         options=_settings(rule.comparison, identical_by_default=True),
@@ -226,7 +228,7 @@ def _step_threshold(threshold: Threshold) -> Json:
         thresholdName=threshold.name,
         action=threshold.action is not Action.NONE and threshold.action.value,
         score=plain(threshold.score),
-        actionModulePath=hook.at or (hook.function and f"/{hook.function}"),
+        actionModulePath=hook.at,
         actionModuleFunction=hook.function,
         actionModuleNamespace=hook.namespace,
     )
