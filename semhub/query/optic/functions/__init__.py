@@ -1,0 +1,1 @@
+"""The functions of Optic expressions, a table per subject. `table.py` gathers them."""

@@ -1,0 +1,1 @@
+"""The steps of a plan, a table per subject. `table.py` gathers them."""
