@@ -9,17 +9,12 @@ import numpy as np
 import polars as pl
 
 from semhub.merging.custom import Hooks, Origin
-from semhub.merging.entries import Entry
+from semhub.merging.entries import Entry, Offer
+from semhub.merging.fusing import fuse
 from semhub.merging.ranking import ELIGIBLE, Candidates, Outcome, Ranking
 from semhub.merging.rulebook import Field, Rulebook
+from semhub.merging.structures import inside, typed, with_children, wrapper_of
 from semhub.model.entity_types import Definition, Property
-from semhub.paths.datatypes import cast_text, json_value
-
-Offer = tuple[int, Entry]
-"""A member, and a value that it has."""
-
-_FUSED_WITH = 100
-"""An object is tried against this many others at most, or a huge entity would take quadratic time."""
 
 
 @dataclass(slots=True)
@@ -92,7 +87,7 @@ class Collector:
         else:
             fuses = self._rulebook.options.conventions.fuse_structures
             if fuses and several and not field.rule.settings.retain_duplicates:
-                offers = _fuse(offers, self._times)
+                offers = fuse(offers, self._times)
             keys = [entry.key for _, entry in offers]
         contest = Contest(field, offers, keys, self._count, modelled, {})
         self._contests.append((entity, contest))
@@ -155,53 +150,6 @@ def _step(structure: Definition | None, child: Entry) -> Property | None:
     return structure.properties.get(child.name) if structure else None
 
 
-def typed(text: str, modelled: Property | None) -> object:
-    """The JSON value of text, if the model makes it a number or a boolean."""
-    canonical = cast_text(text, modelled.datatype) if modelled and modelled.datatype else None
-    return json_value(canonical, modelled.datatype) if modelled and canonical else text
-
-
-def wrapper_of(entry: Entry, modelled: Property | None) -> tuple[str, ...]:
-    """The name of the type that a structured value is wrapped in, if it is."""
-    name = modelled and modelled.structure
-    return (name,) if name and entry.child(name) else ()
-
-
-def inside(entry: Entry, modelled: Property | None) -> Entry:
-    return entry.at(wrapper_of(entry, modelled))
-
-
-def _fuse(offers: list[Offer], times: Sequence[int]) -> list[Offer]:
-    """Gives objects that complement each other the union of their children, which makes them equal.
-
-    They are taken newest first, so an old value never fills a child that a newer record has emptied.
-    """
-    unions: list[Entry] = []
-    places = {}
-    for n in sorted(range(len(offers)), key=lambda n: -times[offers[n][0]]):
-        entry = offers[n][1]
-        fits = ((at, _complemented(earlier, entry)) for at, earlier in enumerate(unions[:_FUSED_WITH]))
-        places[n], union = next(((at, union) for at, union in fits if union), (len(unions), entry))
-        unions[places[n] : places[n] + 1] = [union]
-    return [(member, unions[places[n]]) for n, (member, _) in enumerate(offers)]
-
-
-def _complemented(earlier: Entry, later: Entry, unwrap: bool = True) -> Entry | None:
-    if not earlier.children or not later.children:
-        return None
-    first, second = earlier.children[0], later.children[0]
-    alone = len(earlier.children) == len(later.children) == 1
-    if unwrap and alone and first.name == second.name and first.children and second.children:
-        inner = _complemented(first, second, unwrap=False)
-        return inner and earlier._replace(children=(inner,))
-    names = {child.name for child in earlier.children}
-    for name in names:
-        theirs = later.all(name)
-        if any(e.text for e in theirs) and [e.key for e in theirs] != [e.key for e in earlier.all(name)]:
-            return None
-    return earlier._replace(children=(*earlier.children, *(c for c in later.children if c.name not in names)))
-
-
 class Results:
     """Reads a ranking back into entries."""
 
@@ -242,7 +190,3 @@ class Results:
                 children = self.entries(contest.inner[key], origins)
                 entry = with_children(entry, wrapper_of(entry, contest.modelled), children)
             yield entry._replace(credit=tuple(dict.fromkeys((winner, *credits[best]))))
-
-
-def with_children(entry: Entry, path: Sequence[str], children: tuple[Entry, ...]) -> Entry:
-    return entry.edited(path, lambda holder: holder._replace(value=None, children=children))

@@ -7,7 +7,7 @@ from copy import deepcopy
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
-from semhub.merging.entries import NOT_IN_XML, Entry, from_python, to_json
+from semhub.merging.entries import NOT_IN_XML, Entry, Offer, from_python, to_json
 from semhub.merging.rulebook import Field
 from semhub.merging.scoring import NO_TIME
 from semhub.merging.triples import Triple
@@ -61,7 +61,7 @@ class Hooks:
         return None if field.by_children else self._options.hook_of(field.rule.settings)
 
     def merge_values(
-        self, ref: HookRef, field: Field, offered: Sequence[tuple[int, Entry]], origins: Mapping[int, Origin]
+        self, ref: HookRef, field: Field, offered: Sequence[Offer], origins: Mapping[int, Origin]
     ) -> list[Entry]:
         """What the function makes of these members' values, credited to the members that it cites."""
         settings, like = field.rule.settings, offered[0][1]
@@ -77,7 +77,7 @@ class Hooks:
         returned = self._functions[ref](field.name, items, _for_hook(rule))
         shape = 'a list of {"values": ..., "sources": [...]}'
         members = {origins[member].uri: member for member, _ in offered}
-        originals: dict[str, list[tuple[int, Entry]]] = {}
+        originals: dict[str, list[Offer]] = {}
         for member, entry in offered:
             originals.setdefault(dump_json(to_json(entry)), []).append((member, entry))
         merged = []

@@ -95,6 +95,10 @@ class Entry(NamedTuple):
         return f"{body}{attributes}" if attributes else body
 
 
+Offer = tuple[int, Entry]
+"""A member, and a value that it has."""
+
+
 def from_json(name: str, value: Any) -> list[Entry]:
     if isinstance(value, list) and value:
         return [_json_entry(name, item, True) for item in value]

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from semhub.merging.contests import Contest, inside
+from semhub.merging.contests import Contest
 from semhub.merging.custom import Hooks
 from semhub.merging.entries import to_json
 from semhub.merging.ranking import ELIGIBLE, Outcome
+from semhub.merging.structures import inside
 from semhub.merging.trees import Forest, Tree
 from semhub.paths.nodes import text_of
 from semhub.paths.parsing import dump_json

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from semhub.merging.contests import inside, typed, with_children, wrapper_of
 from semhub.merging.entries import Entry, by_name, from_python
 from semhub.merging.rulebook import Rulebook
+from semhub.merging.structures import inside, typed, with_children, wrapper_of
 from semhub.model.entity_types import Definition, Property
 
 

@@ -97,14 +97,23 @@ def rank(candidates: Candidates, sources: Sources, *, blanks_compete: bool) -> R
 
     winners = np.flatnonzero((outcome == Outcome.KEPT) & (best == np.arange(count)))
     kept = np.empty_like(winners)
-    offset = np.maximum.accumulate(np.where(starts(contest[winners]), np.arange(len(winners)), 0))
-    kept[offset + place[winners]] = winners
+    kept[_first_rows(contest[winners]) + place[winners]] = winners
     return Ranking(outcome, place, best, kept, scored)
 
 
 def _first_equal(contest: Column, key: pl.Series) -> Column:
-    frame = pl.DataFrame({"contest": contest, "key": key, "row": np.arange(len(contest))})
-    return frame.select(pl.col("row").first().over("contest", "key")).to_series().to_numpy()
+    """For each candidate, the row of the first in its contest that has the same value."""
+    # Most agree with their contest's first, and comparing costs far less than hashing.
+    equal = _first_rows(contest)
+    rows = np.flatnonzero((key != key.gather(equal)).to_numpy())
+    if len(rows):
+        others = pl.DataFrame({"contest": contest[rows], "key": key.gather(rows), "row": rows})
+        equal[rows] = others.select(pl.col("row").first().over("contest", "key")).to_series().to_numpy()
+    return equal
+
+
+def _first_rows(contest: Column) -> Column:
+    return np.maximum.accumulate(np.where(starts(contest), np.arange(len(contest)), 0))
 
 
 def _split(of_field: Sequence[T], field: Column, among: Column) -> Iterator[tuple[T, Column]]:

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from semhub.merging.contests import Offer
-from semhub.merging.entries import Entry, from_json, from_xml
+from semhub.merging.entries import Entry, Offer, from_json, from_xml
 from semhub.merging.envelopes import fused
 from semhub.paths.compiler import Path
 from semhub.paths.nodes import Node, XmlNode

@@ -11,7 +11,7 @@ import polars as pl
 
 from semhub.merging.custom import Hooks, Origin
 from semhub.merging.encoding import encoded
-from semhub.merging.entries import Entry
+from semhub.merging.entries import Entry, Offer
 from semhub.merging.members import microseconds, read_times
 from semhub.merging.ranking import ELIGIBLE, Candidates, Outcome, rank
 from semhub.merging.rulebook import Rulebook
@@ -156,7 +156,7 @@ def _hooked_columns(
         if (hook := hooks.of(field)) is None:
             continue
         rows = np.flatnonzero((candidates.field == number) & np.isin(table.ranking.outcome, ELIGIBLE))
-        offers: dict[int, list[tuple[int, Entry]]] = {}
+        offers: dict[int, list[Offer]] = {}
         for row, text in zip(rows, candidates.text.gather(rows), strict=True):
             offers.setdefault(candidates.entity[row], []).append(
                 (candidates.member[row], Entry(field.name, text))

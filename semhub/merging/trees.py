@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from semhub.merging.contests import Collector, Contest, Results, with_children
+from semhub.merging.contests import Collector, Contest, Results
 from semhub.merging.custom import Hooks, Origin
 from semhub.merging.entries import Entry
 from semhub.merging.envelopes import Envelope, format_of, is_info, merged_headers, write_envelope
@@ -19,6 +19,7 @@ from semhub.merging.ranking import rank
 from semhub.merging.rulebook import Rulebook
 from semhub.merging.scoring import Sources
 from semhub.merging.spots import Spot, find_spot, in_headers, in_instance, split_arrays
+from semhub.merging.structures import with_children
 from semhub.merging.triples import Triple, triples_under
 from semhub.model.documents import Format
 from semhub.paths.nodes import root

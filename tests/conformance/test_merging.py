@@ -164,3 +164,18 @@ def test_the_printed_examples_run_with_python_hooks(printed, shared, tmp_path):
         assert holders_at(document, "headers/custom/this/a/deep/path") == ["deep value 2", "deep value 1"]
         assert holders_at(document, "headers/shallow") == ["shallow value 2", "shallow value 1"]
         assert merger.archived(records).to_list() == [["mdm-archived", "custom-archived"]] * 2
+
+
+def test_the_merging_steps_of_whole_projects_load(shared):
+    projects = shared / "cases" / "projects"
+    flow = json.loads((projects / "insurance" / "flows" / "CustomerMastering.flow.json").read_text())
+    step = projects / "reference-entity-model" / "steps" / "merging" / "merge-customers.step.json"
+
+    inline = read_merge_options(
+        flow["steps"]["2"], read_models(projects.glob("insurance/entities/*")), None, True
+    )
+    filed = read_merge_options(step.read_bytes(), read_models(projects.glob("ref*/entities/*")), step, True)
+
+    assert list(inline.rules) == ["postal", "id", "updated"]
+    assert inline.events[Event.MERGE].add == ("customer-merge",)
+    assert (list(filed.rules), filed.step_collections) == (["customerId"], ("merge-customers",))

@@ -69,7 +69,7 @@ def read(source, in_step=False):
     return read_merge_options(source, {"Supplier": SUPPLIER}, "merge.json", in_step)
 
 
-@pytest.mark.parametrize("spellings", itertools.permutations(Spelling), ids="-".join)
+@pytest.mark.parametrize("spellings", list(itertools.permutations(Spelling)), ids="-".join)
 @pytest.mark.parametrize(
     "options",
     [read(EVERYTHING_XML), read(EVERYTHING_STEP), MergeOptions(), trusting(SUPPLIER, ["erp", "crm"])],
