@@ -20,7 +20,7 @@ def compile_matcher(options: MatchOptions, entity_type: EntityType | None, resou
 
 
 def hook_failures(matcher: Matcher, records: Documents) -> pl.DataFrame:
-    """The `row` and `reason` of each record on which a custom algorithm fails, to set it aside."""
+    """The `row` and `reason` of each record on which a hook fails, to set it aside."""
     if isinstance(matcher, RuleMatcher):
         return matcher.failures(records)
     return pl.DataFrame(schema=FAILURE_SCHEMA)

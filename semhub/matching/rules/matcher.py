@@ -16,7 +16,7 @@ from semhub.matching.rules.ragged import Features, Positions, hashes
 from semhub.matching.rules.terms import read_terms
 from semhub.model.documents import Document, Documents
 from semhub.model.entity_types import EntityType
-from semhub.model.errors import ConfigError, Faults, NotFoundError
+from semhub.model.errors import ConfigError, Faults, HookError, NotFoundError
 from semhub.model.hooks import Resources
 from semhub.model.linking import Evidence, Linking, Outcome
 from semhub.model.match_options import SCORE_PARAMETERS, MatchOptions
@@ -63,11 +63,16 @@ class RuleMatcher:
         return frame
 
     def failures(self, records: Documents) -> pl.DataFrame:
-        """The records on which a custom algorithm fails. As probes they would get nothing from its rule."""
-        if not self._customs:
+        """The records on which a hook fails. A score hook is tried on each record against itself."""
+        if not (self._customs or self._score_hooks):
             return pl.DataFrame(schema=FAILURE_SCHEMA)
-        reason = pl.coalesce(custom.failure_column for custom in self._customs)
-        return self.features(records).select(reason=reason).with_row_index("row").drop_nulls()
+        features = self.features(records)
+        reason = pl.coalesce(pl.lit(None, pl.String), *(custom.failure_column for custom in self._customs))
+        reasons = features.with_columns(reason=reason).get_column("reason")
+        if self._score_hooks:
+            tried = [self._score_failure(features.slice(row, 1)) for row in range(features.height)]
+            reasons = reasons.fill_null(pl.Series(tried, dtype=pl.String))
+        return reasons.to_frame().with_row_index("row").drop_nulls()
 
     def keys(self, features: pl.DataFrame) -> Iterator[Keys]:
         return keys_of(self._families, Features(features), self._options.block_cap)
@@ -95,6 +100,14 @@ class RuleMatcher:
         if probe.format != candidate.format:
             return []
         return self._better_direction(pair).matched_nodes(candidate)
+
+    def _score_failure(self, record: pl.DataFrame) -> str | None:
+        itself = np.zeros(1, np.uint32)
+        try:
+            self.score_from(record, itself, itself)
+        except HookError as failure:
+            return str(failure)
+        return None
 
     def _better_direction(self, pair: pl.DataFrame) -> ScoredPair:
         rows = np.array([0, 1], np.uint32)

@@ -3,6 +3,7 @@ import random
 import numpy as np
 import pytest
 
+from semhub.matching.links import find_links
 from semhub.matching.rules.review import review_rules
 from tests.support.rules import (
     matcher_of,
@@ -67,7 +68,7 @@ def reaching(matcher, features, least):
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_keyed_rules_propose_every_pair_that_reaches_a_threshold(tmp_path, seed):
+def test_on_keyed_rules_blocked_matching_equals_scoring_every_pair(tmp_path, seed):
     chance = random.Random(seed)
     write(tmp_path, FILES)
     rulesets = [
@@ -86,7 +87,8 @@ def test_keyed_rules_propose_every_pair_that_reaches_a_threshold(tmp_path, seed)
     least = max(float(np.quantile(scores, chance.choice([0.8, 0.97, 1]), method="lower")), 0.5)
     matcher = matcher_of(step(*rulesets, notify=least), tmp_path)
     features = matcher.features(batch)
-    assert reaching(matcher, features, least) <= proposed(matcher, features)
+    linked = {(left, right) for left, right, _ in find_links(matcher, features).links.triples()}
+    assert linked == reaching(matcher, features, least)
 
 
 def test_a_combination_with_one_keyed_rule_is_complete_among_many_without(tmp_path):

@@ -87,5 +87,7 @@ def test_a_score_hook_has_the_last_word(folder):
         return matcher_of(step(ruleset(4, "name"), scoreDocumentInterceptors=hooks), folder)
 
     assert score(matcher("doubled"), {"name": "Ash"}, {"name": "Ash"}) == 8
+    assert hook_failures(matcher("doubled"), records({"name": "Ash"})).is_empty()
+    assert hook_failures(matcher("fussy"), records({"name": "Ash"}))["row"].to_list() == [0]
     with pytest.raises(HookError, match="fussy"):
         score(matcher("fussy"), {"name": "Ash"}, {"name": "Ash"})
