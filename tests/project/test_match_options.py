@@ -197,3 +197,11 @@ def test_no_shape_gives_anything_but_options_or_a_fault(source, data):
         options = read(source)
     if options:
         assert read(write_match_options(options, Spelling.STEP)).linking == options.linking
+
+
+@pytest.mark.parametrize("spelling", Spelling)
+def test_a_learned_model_travels_in_every_spelling(spelling):
+    fields = [{"property": "city", "role": "category", "points": {"same": 2.5, "different": -1}}]
+    options = read(step(merge=2, learnedModel={"fields": fields, "blocking": [{"on": ["city"], "cap": 9}]}))
+    assert options.linking.linkage == "mean"
+    assert read(write_match_options(options, spelling)) == options
