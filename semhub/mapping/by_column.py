@@ -1,170 +1,145 @@
-"""The route for plain paths and literals over flat JSON, with no loop over documents.
+"""The route for flat JSON. Plain paths and literals need no loop over documents, and no envelope does.
 
 It writes the same bytes as the other route, to which it leaves every row that is at all unusual: one that is
-not flat, does not cast, lacks a required property or has no URI.
+not flat, fails, lacks a required property or has no URI.
 """
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import TypeAlias
+from collections.abc import Sequence
+from dataclasses import replace
 
 import polars as pl
 
+from semhub.mapping.column_plan import Column, Computed, EntityColumns, Joined, NotFlatError, plan_columns
+from semhub.mapping.instances import instance_uri, property_values, source_root
 from semhub.mapping.outputs import Outputs
-from semhub.mapping.plan import EntityPlan, Plan, PropertyPlan
+from semhub.mapping.plan import Plan
 from semhub.mapping.writing import EnvelopeWriter
 from semhub.model.documents import Documents, Format
+from semhub.model.errors import SemhubError
 from semhub.model.mapping import SOURCE_URI, Validation
+from semhub.paths.columns import TEXTS
 from semhub.paths.datatypes import cast_column
 from semhub.paths.envelopes import envelopes
-from semhub.paths.nodes import root
+from semhub.paths.nodes import Node, root, text_of
 from semhub.paths.parsing import dump_json
-from semhub.paths.path import INSTANCE, Constant, Keys, Path
+from semhub.paths.path import Variables
 from semhub.paths.scanning import envelope_heads, flat_columns, flat_root
 
-
-@dataclass(frozen=True, slots=True)
-class _Column:
-    name: str | None
-    """None stands for the source's URI."""
+_URI = "#uri"
+"""Beside the properties' columns, under a name that no property can have."""
 
 
-_Text: TypeAlias = Sequence[str | _Column]
-"""Literals and columns, to be joined."""
-
-
-class _NotPlainError(Exception):
-    pass
-
-
-@dataclass(frozen=True, slots=True)
-class _PlainEntity:
-    entity: EntityPlan
-    uri: _Text
-    values: Sequence[tuple[PropertyPlan, _Text]]
-
-
-def map_by_column(plan: Plan, documents: Documents, stamp: str, user: str) -> tuple[list[Outputs], pl.Series]:
+def map_by_column(
+    plan: Plan, documents: Documents, variables: Variables, stamp: str, user: str
+) -> tuple[list[Outputs], pl.Series]:
     """The outputs, and the rows that are left to do."""
     rows = pl.int_range(len(documents), dtype=pl.UInt32, eager=True).alias("row")
     at = flat_root(documents)
     try:
-        entities = _Reader(plan, at).entities()
-    except _NotPlainError:
+        entities = plan_columns(plan, at)
+    except NotFlatError:
         return [], rows
-    texts = [text for plain in entities for text in (plain.uri, *(text for _, text in plain.values))]
-    names = {
-        part.name for text in texts for part in text if isinstance(part, _Column) and part.name is not None
-    }
-    source, unread = flat_columns(documents, at, names or {""})
     heads, positions = envelope_heads(documents)
+    source, unread = flat_columns(documents, at, {name for each in entities for name in each.names} or {""})
     unusual = positions.is_null().scatter(unread, True)
+    if unusual.all():
+        return [], rows
 
+    computed, failed = _compute(plan, entities, documents, variables, unusual)
+    unusual = unusual.scatter(failed, True) if failed else unusual
     tables = []
-    for plain in entities:
-        table, unfit = _table(plain, source, documents, plan.spec.validation)
+    for entity in entities:
+        table, unfit = _table(entity, source, computed, documents.frame["uri"])
         tables.append(table)
-        unusual |= unfit
+        unusual |= unfit if plan.spec.validation is Validation.OFF else unfit | _incomplete(entity, table)
 
     writers = [EnvelopeWriter(plan.spec, head, root(head), stamp, user) for head in heads]
     headers = _per_row([dump_json(writer.headers()) for writer in writers], positions)
     triples = _per_row([dump_json(writer.triples()) for writer in writers], positions)
     attachments = pl.lit(documents.frame["content"]) if plan.spec.attach_source else None
-    left = unusual.arg_true()
-    if len(left) == len(rows):
-        return [], rows
-    outputs = []
-    for plain, table in zip(entities, tables, strict=True):
-        content, flat = envelopes(plain.entity.entity_type, table, headers, triples, attachments)
-        sole = pl.lit(plain is entities[0])
-        frame = pl.DataFrame([rows, table["#uri"].alias("uri"), content]).with_columns(sole=sole)
+    outputs, left = [], unusual.arg_true()
+    for entity, table in zip(entities, tables, strict=True):
+        content, flat = envelopes(entity.plan.entity_type, table, headers, triples, attachments)
+        frame = pl.DataFrame([rows, table[_URI].alias("uri"), content]).with_columns(
+            sole=entity is entities[0]
+        )
         if len(left):
-            frame, flat = (
-                frame.filter(~unusual),
-                flat and replace(flat, columns=flat.columns.filter(~unusual)),
-            )
-        outputs.append(Outputs(plain.entity, frame, flat))
+            frame = frame.filter(~unusual)
+            flat = flat and replace(flat, columns=flat.columns.filter(~unusual))
+        outputs.append(Outputs(entity.plan, frame, flat))
     return outputs, left
 
 
-@dataclass(frozen=True, slots=True)
-class _Reader:
-    """Finds the columns that answer a mapping, where the flat objects are at `root`."""
+def _compute(
+    plan: Plan, entities: Sequence[EntityColumns], documents: Documents, variables: Variables, skip: pl.Series
+) -> tuple[dict[Computed, pl.Series], list[int]]:
+    """Evaluates, a document at a time, only the expressions that need it. Also gives the rows that failed."""
+    wanted = [each for entity in entities for each in entity.computed]
+    if not wanted:
+        return {}, []
+    nothing, found, failed = [None] * len(wanted), [], []
+    for row, (document, skipped) in enumerate(zip(documents, skip.to_list(), strict=True)):
+        cells: Sequence[object] = nothing
+        if not skipped:
+            source, own = source_root(root(document), plan.spec), {**variables, SOURCE_URI: document.uri}
+            try:
+                cells = [_cell(each, source, own) for each in wanted]
+            except SemhubError:
+                failed.append(row)
+        found.append(cells)
+    columns = {
+        each: pl.Series([cells[index] for cells in found], dtype=TEXTS if each.many else pl.String)
+        for index, each in enumerate(wanted)
+    }
+    return columns, failed
 
-    plan: Plan
-    root: Keys
 
-    def entities(self) -> list[_PlainEntity]:
-        if self.plan.spec.format is not Format.JSON:
-            raise _NotPlainError
-        found = []
-        for entity in self.plan.entities:
-            context = self._context(entity.context, ())
-            values = list(self._values(entity.properties, context))
-            if not {plan.dotted for plan, _ in values} <= entity.entity_type.leaves().keys():
-                raise _NotPlainError
-            found.append(_PlainEntity(entity, self._text(entity.uri, context), values))
-        return found
-
-    def _context(self, path: Path, above: Keys) -> Keys:
-        """It must select exactly one node of every flat document."""
-        keys = path.keys(above)
-        if keys is None or self.root[: len(self._whole(keys))] != self._whole(keys):
-            raise _NotPlainError
-        return keys
-
-    def _whole(self, keys: Keys) -> Keys:
-        return keys if self.plan.spec.entire_record else (*INSTANCE, *keys)
-
-    def _values(self, plans: Sequence[PropertyPlan], context: Keys) -> Iterator[tuple[PropertyPlan, _Text]]:
-        for plan in plans:
-            if plan.target.structure:
-                yield from self._values(plan.properties, self._context(plan.path, context))
-            else:
-                yield plan, self._text(plan.path, context)
-
-    def _text(self, path: Path, context: Keys) -> _Text:
-        if isinstance(path, Constant):
-            return [str(path.value)]
-        if path.text.strip() == f"${SOURCE_URI}":
-            return [_Column(None)]
-        if operands := path.concatenated():
-            return [part for operand in operands for part in self._text(operand, context)]
-        keys = path.keys(context)
-        if not keys or self._whole(keys)[:-1] != self.root:
-            raise _NotPlainError
-        return [_Column(keys[-1])]
+def _cell(computed: Computed, node: Node, variables: Variables) -> str | list[str] | None:
+    for key in computed.context:
+        node = node.children(key)[0]
+    if computed.property is None:
+        return instance_uri(computed.entity, node, variables, Format.JSON)
+    texts = [text_of(value) for value in property_values(computed.property, node, variables)]
+    return texts if computed.many else texts[0] if texts else None
 
 
 def _table(
-    plain: _PlainEntity, source: pl.DataFrame, documents: Documents, validation: Validation
+    entity: EntityColumns, source: pl.DataFrame, computed: dict[Computed, pl.Series], uris: pl.Series
 ) -> tuple[pl.DataFrame, pl.Series]:
-    """The canonical text of each property and the URI, and the rows that are unfit for this route."""
-    uris = documents.frame["uri"]
-    uri = _joined(plain.uri, source, uris)
+    """The canonical text of each property and the URI, and the rows where any of them is unfit."""
+    uri = computed[entity.uri] if isinstance(entity.uri, Computed) else _joined(entity.uri, source, uris)
     if not uri.str.ends_with("json").all(ignore_nulls=False):
         suffixed = uri.str.strip_suffix(".xml") + ".json"
         uri = uri.zip_with(uri.str.ends_with("json") | (uri.str.strip_chars() == ""), suffixed)
     unfit = uri.str.ends_with("json").fill_null(False).not_()
-    columns = {"#uri": uri}
-    for plan, text in plain.values:
-        written = _joined(text, source, uris)
+    columns = {_URI: uri}
+    for plan, value in entity.values:
+        if isinstance(value, Computed):
+            columns[plan.dotted] = computed[value]
+            continue
+        written = _joined(value, source, uris)
         columns[plan.dotted] = canonical = cast_column(written, plan.target.datatype)
         if canonical.null_count() > written.null_count():
             unfit |= (canonical.is_null() & (written != "")).fill_null(False)
-    table = pl.DataFrame(columns)
-    if validation is not Validation.OFF:
-        # Erring on the safe side: a required part of a structure counts even if the structure is absent.
-        for path, chain in plain.entity.entity_type.leaves().items():
-            if any(step.required for step in chain):
-                unfit |= (table[path] == "").fill_null(True) if path in table else True
-    return table, unfit
+    return pl.DataFrame(columns), unfit
 
 
-def _joined(text: _Text, source: pl.DataFrame, uris: pl.Series) -> pl.Series:
-    parts = [p if isinstance(p, str) else uris if p.name is None else source[p.name] for p in text]
+def _incomplete(entity: EntityColumns, table: pl.DataFrame) -> pl.Series:
+    """Errs on the safe side: a required part of a structure counts even where the structure is absent."""
+    incomplete = pl.repeat(False, len(table), eager=True)
+    for path, chain in entity.plan.entity_type.leaves().items():
+        if any(step.required for step in chain):
+            if path not in table:
+                return pl.repeat(True, len(table), eager=True)
+            column = table[path]
+            incomplete |= (column == "" if column.dtype == pl.String else column.list.len() == 0).fill_null(
+                True
+            )
+    return incomplete
+
+
+def _joined(text: Joined, source: pl.DataFrame, uris: pl.Series) -> pl.Series:
+    parts = [(uris if p.name is None else source[p.name]) if isinstance(p, Column) else p for p in text]
     if len(parts) == 1 and isinstance(parts[0], pl.Series):
         return parts[0]
     joined = pl.concat_str([pl.lit(part) for part in parts], ignore_nulls=True)

@@ -16,14 +16,14 @@ from semhub.paths.path import ExpressionError, Variables
 
 
 def map_by_document(
-    plan: Plan, documents: Documents, rows: Sequence[int], parameters: Variables, stamp: str, user: str
+    plan: Plan, documents: Documents, rows: Sequence[int], variables: Variables, stamp: str, user: str
 ) -> tuple[list[Outputs], pl.DataFrame]:
     """`rows` has the number by which each document is reported."""
     made: list[list[tuple[int, str, str, bool]]] = [[] for _ in plan.entities]
     failures = []
     for row, document in zip(rows, documents, strict=True):
         try:
-            outputs = list(_outputs(plan, document, {**parameters, SOURCE_URI: document.uri}, stamp, user))
+            outputs = list(_outputs(plan, document, {**variables, SOURCE_URI: document.uri}, stamp, user))
         except SemhubError as error:
             failures.append((row, _kind(error), str(error)))
             continue

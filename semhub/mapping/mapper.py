@@ -1,6 +1,7 @@
 """Maps source documents to records of entity types."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 import polars as pl
 
@@ -15,6 +16,7 @@ from semhub.model.entity_types import Models
 from semhub.model.errors import Faults, HookError
 from semhub.model.hooks import Resources
 from semhub.model.mapping import MappingSpec
+from semhub.paths.path import NOW
 from semhub.paths.scanning import FEW
 
 __all__ = ["Mapped", "Mapper"]
@@ -34,18 +36,25 @@ class Mapper:
         plan.dictionaries.forget()
         rows: Sequence[int] = range(len(documents))
         try:
-            parameters = plan.parameters.values(documents) if rows else {}
+            variables = {**plan.parameters.values(documents), NOW: _moment(stamp)} if rows else {}
         except HookError as error:
             failures = [(row, "parameters", str(error)) for row in rows]
             return assemble(plan, documents, [], pl.DataFrame(failures, FAILURE_SCHEMA, orient="row"))
         outputs: list[Outputs] = []
         rest = documents
         if len(documents) > FEW:
-            outputs, left = map_by_column(plan, documents, stamp, user)
+            outputs, left = map_by_column(plan, documents, variables, stamp, user)
             rows, rest = left.to_list(), documents.take(left) if outputs else documents
-        more, failed = map_by_document(plan, rest, rows, parameters, stamp, user)
+        more, failed = map_by_document(plan, rest, rows, variables, stamp, user)
         return assemble(plan, documents, outputs + more, failed)
 
     def preview(self, document: Document) -> tuple[EntityPreview, ...]:
         self._plan.dictionaries.forget()
         return preview_plan(self._plan, document)
+
+
+def _moment(stamp: str) -> datetime | None:
+    try:
+        return datetime.fromisoformat(stamp)
+    except ValueError:
+        return None

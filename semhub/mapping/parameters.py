@@ -24,7 +24,7 @@ class Parameters:
             self.names = used
             return
         defined = definitions(dict(spec.options))
-        listed = list(defined) if isinstance(defined, Iterable) else [None]
+        listed: list[Any] = list(defined) if isinstance(defined, Iterable) else [None]
         if not all(isinstance(each, Mapping) and "name" in each for each in listed):
             raise HookError(
                 f"{ref} gave no list of definitions", 'Return [{"name": "X"}].', ref.file.as_posix()

@@ -40,7 +40,7 @@ class EntityPreview:
 def preview(
     spec: MappingSpec, models: Models, resources: Resources, lookup: Lookup, document: Document
 ) -> tuple[EntityPreview, ...]:
-    """Unlike a `Mapper`, it takes a mapping that has faulty expressions, and shows each fault in its place."""
+    """Unlike a `Mapper`, it takes faulty expressions, and shows each fault in its place."""
     return preview_plan(Plan(spec, models, resources, lookup), document)
 
 

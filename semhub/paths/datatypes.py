@@ -97,8 +97,8 @@ DATATYPES: Mapping[str, Datatype] = {
     "gMonth": _pattern(f"--{_MONTH}{_OFFSET}?"),
     "gMonthDay": _pattern(f"--(?:{_MONTH_DAY}|02-29){_OFFSET}?"),
     "gDay": _pattern(f"---{_DAY}{_OFFSET}?"),
-    "hexBinary": _pattern("(?:[0-9a-fA-F]{2})*"),
-    "base64Binary": _pattern("[A-Za-z0-9+/ \r\n]*={0,2}"),
+    "hexBinary": _pattern("(?:[0-9a-fA-F]{2})+"),
+    "base64Binary": _pattern("[A-Za-z0-9+/ \r\n]+={0,2}"),
 }
 
 UNQUOTED = frozenset(
@@ -128,7 +128,7 @@ def cast_column(text: pl.Series, datatype: str | None) -> pl.Series:
     if rules.lexical is None:
         return text
     if len(text) < 50:  # Compiling the patterns would cost more than the work.
-        return pl.Series(text.name, [each and cast_text(each, datatype) or None for each in text], pl.String)
+        return pl.Series(text.name, [cast_text(each, datatype) if each else None for each in text], pl.String)
     unusual = text.str.contains(f"^(?:{rules.usual})$").not_().arg_true()
     if len(unusual):
         rest = text.gather(unusual).str.strip_chars(_SPACE).str.extract(f"^(?:{rules.lexical})$", 0)
@@ -166,6 +166,12 @@ def json_value(canonical: str, datatype: str | None) -> Any:
     if datatype == "boolean":
         return canonical == "true"
     return int(canonical) if _compiled(_WHOLE).fullmatch(canonical) else Numeral(canonical)
+
+
+def lenient_value(text: str, datatype: str | None) -> Any:
+    """The JSON value of any text: typed where it casts, and otherwise as it is."""
+    canonical = cast_text(text, datatype)
+    return text if canonical is None else json_value(canonical, datatype)
 
 
 def typed(text: pl.Expr, datatype: str | None) -> pl.Expr:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import types
 from collections.abc import Iterator, Sequence
 from copy import copy
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from elementpath.datatypes import Integer
 from elementpath.tdop import Parser
 from elementpath.xpath31 import XPath31Parser
-from elementpath.xpath_tokens import XPathToken
+from elementpath.xpath_tokens import XPathArray, XPathMap, XPathToken
 
 from semhub.paths.functions import Function
 from semhub.paths.nodes import Node, text_of
@@ -28,8 +29,13 @@ else:
 CALL = "semhub-call"
 """The one function through which all Python functions are called. Its last argument says which."""
 
-MAX_ITEMS = 1_000_000
+MAX_STEPS = 1_000_000
+STEPS_PER_NODE = 50
+"""Added for each element, so that a large document is no runaway."""
+
+_MAX_DIGITS = 10_000
 _CHARACTERS_PER_ITEM = 100
+_MULTIPLYING = ("distinct-values", "replace", "string-join", "pow", "exp10", "round", "round-half-to-even")
 
 FORBIDDEN = frozenset(
     {
@@ -54,8 +60,8 @@ class Run:
 
     __slots__ = ("left", "start")
 
-    def __init__(self, start: Node) -> None:
-        self.start, self.left = start, MAX_ITEMS
+    def __init__(self, start: Node, nodes: int) -> None:
+        self.start, self.left = start, MAX_STEPS + STEPS_PER_NODE * nodes
 
     def spend(self, items: int) -> None:
         self.left -= items
@@ -64,7 +70,7 @@ class Run:
 
 
 def over_budget() -> ExpressionError:
-    problem = f"it takes more than {MAX_ITEMS:,} steps on one document"
+    problem = f"it takes more than {MAX_STEPS:,} steps on one document"
     return ExpressionError(problem, "Use a smaller range or fewer loops, or a custom function.", kind="limit")
 
 
@@ -73,6 +79,10 @@ def weight(value: Any) -> int:
         return 1 + len(value) // _CHARACTERS_PER_ITEM
     if isinstance(value, int):
         return 1 + value.bit_length() ** 2 // 10_000  # Multiplying costs about the square of the length.
+    if isinstance(value, XPathArray):
+        return weight(value._array)
+    if isinstance(value, XPathMap):
+        return weight(list((value._map or {}).values()))
     return sum(map(weight, value)) + 1 if isinstance(value, list) else 1
 
 
@@ -108,7 +118,8 @@ class _Metered(_Mixin):
 
     def evaluate(self, context: Any = None) -> Any:
         run = self._run(context)
-        self._pay_ahead(run, context)
+        if self._steps_ahead(context) > run.left:
+            raise over_budget()
         value = super().evaluate(context)
         run.spend(weight(value))
         return value
@@ -118,20 +129,33 @@ class _Metered(_Mixin):
             raise self.missing_context()
         return context.run  # type: ignore[no-any-return]
 
-    def _pay_ahead(self, run: Run, context: Any) -> None:
-        """These can multiply their input in a single step."""
-        if self.symbol == "to":
+    def iter_comparison_data(self, context: Any) -> Iterator[Any]:
+        for pair in super().iter_comparison_data(context):
+            context.run.spend(1)
+            yield pair
+
+    def _steps_ahead(self, context: Any) -> float:
+        """For what can multiply its input, or its work, in a single call."""
+        symbol = self.symbol
+        if symbol == "to":
             start, stop = self.get_operands(copy(context), cls=Integer)
-            if start is not None and stop is not None and stop - start > run.left:
-                raise over_budget()
-        elif self.symbol in ("replace", "string-join") and len(self) > 1:
-            first = list(self[0].select(copy(context)))
+            return 0 if start is None or stop is None else int(stop - start)
+        if symbol not in _MULTIPLYING or not len(self):
+            return 0
+        first, last = (list(self[index].select(copy(context))) for index in (0, min(len(self) - 1, 2)))
+        if symbol == "distinct-values":
+            return len(first) ** 2 / 100
+        if symbol in ("replace", "string-join"):
             places = (
-                len(first) if self.symbol == "string-join" else sum(len(self.string_value(i)) for i in first)
+                sum(len(self.string_value(item)) for item in first) if symbol == "replace" else len(first)
             )
-            filler = sum(len(self.string_value(i)) for i in self[min(len(self) - 1, 2)].select(copy(context)))
-            if places * filler > run.left * _CHARACTERS_PER_ITEM:
-                raise over_budget()
+            filler = sum(len(self.string_value(item)) for item in last) if len(self) > 1 else 0
+            return places * filler / _CHARACTERS_PER_ITEM
+        # The last argument is an exponent or a precision, and so a number of digits.
+        is_wide = (len(self) > 1 or symbol == "exp10") and any(
+            abs(self.number_value(n)) > _MAX_DIGITS for n in last
+        )
+        return math.inf if is_wide else 0
 
 
 class _Forbidden(_Mixin):
@@ -148,7 +172,7 @@ class _Forbidden(_Mixin):
 
 
 class Dialect(XPath31Parser):
-    PATH_STEP_LABELS = (*XPath31Parser.PATH_STEP_LABELS, "function", "constructor function")
+    PATH_STEP_LABELS = (*XPath31Parser.PATH_STEP_LABELS, "function", "constructor function")  # type: ignore[assignment]
 
     calls: Sequence[Call] = ()
 
@@ -156,7 +180,7 @@ class Dialect(XPath31Parser):
         """Only parses. elementpath would also evaluate what it could."""
         if self.tokenizer is None:
             type(self).tokenizer = self.create_tokenizer(self.symbol_table)
-        return Parser.parse(self, source)  # type: ignore[no-any-return]
+        return Parser.parse(self, source)
 
 
 @Dialect.method(Dialect.function(CALL, nargs=(1, None), sequence_types=("item()*", "item()*")))
@@ -175,7 +199,7 @@ def evaluate__call(self: Any, context: Any = None) -> Any:
 
 def _adapted(token: type[XPathToken]) -> type[XPathToken]:
     forbidden = token.symbol in FORBIDDEN
-    # Literals, names and the parts of types are not metered: the parser evaluates them.
+    # Literals and names are not metered: the parser evaluates them.
     fixed = token.symbol.startswith("(") and len(token.symbol) > 1
     mixins = [_Forbidden] if forbidden else [_Lenient] if fixed else [_Metered, _Lenient]
     return types.new_class(token.__name__, (*mixins, token))

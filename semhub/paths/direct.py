@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 from semhub.paths.dialect import CALL
 from semhub.paths.direct_functions import UnusualError, as_number, as_text, concat, function_for, is_true
 from semhub.paths.functions import items_of
-from semhub.paths.nodes import ANY, ES, Item, JsonNode, Node
+from semhub.paths.nodes import ANY, ES, Item, JsonNode, Node, XmlNode
 from semhub.paths.path import Variables
 
 __all__ = ["Evaluate", "UnusualError", "direct"]
@@ -35,13 +35,21 @@ _OF_ONE_VALUE = {"eq": operator.eq, "ne": operator.ne}
 
 
 def direct(token: _Token) -> Evaluate | None:
-    # Each predicate or `//` can multiply the work, and only elementpath's evaluation is metered.
-    if sum(1 for _ in token.iter("[", "//")) > 3:
+    # Only elementpath's evaluation is metered, so whatever could loop over a document many times goes there.
+    if _reaches(token) > 1:
         return None
     try:
         return _compile(token)
     except UnusualError:
         return None
+
+
+def _reaches(token: _Token, inside: bool = False) -> int:
+    """Counts the places where a loop's body can reach more than what lies below its own node."""
+    if token.symbol in ("[", "!", "/", "//") and len(token) == 2:
+        return _reaches(token[0], inside) + _reaches(token[1], True)
+    reaches_out = inside and token.symbol in ("/", "//", "..", "$", ",")
+    return reaches_out + sum(_reaches(each, inside) for each in token)
 
 
 def _compile(token: _Token) -> Evaluate:
@@ -54,6 +62,10 @@ def _compile(token: _Token) -> Evaluate:
         return lambda node, variables: node.children(name, namespace)
     if symbol == ":" and token[0].value == "fn":
         return _compile(token[1])
+    if symbol == ":" and token.source.startswith("xs:string("):
+        return _applied(lambda items: concat(items) if items else (), token[1])
+    if symbol == "text" and token.label == "kind test":
+        return _own_text
     if symbol in _BY_SYMBOL and (len(token) or not symbol.isalpha()):
         return _BY_SYMBOL[symbol](token)
     if token.label == "function" and (function := function_for(symbol, [_literal(each) for each in token])):
@@ -94,6 +106,21 @@ def _call(token: _Token) -> Evaluate:
     call = token.parser.calls[token[-1].value]
     function, seed, arguments = call.function.call, call.seed, [_compile(each) for each in token[:-1]]
     return lambda node, variables: function(node, seed, *[each(node, variables) for each in arguments])
+
+
+def _own_text(node: Node, variables: Variables) -> Sequence[Item]:
+    if not isinstance(node, JsonNode | XmlNode) or (
+        isinstance(node, XmlNode) and (not node.parent or len(node.value))
+    ):
+        raise UnusualError
+    return (Node("", node.text, node),) if node.is_leaf and node.parent and node.text else ()
+
+
+def _for_each(token: _Token) -> Evaluate:
+    source, step = map(_compile, token)
+    return lambda node, variables: [
+        item for each in _nodes(source(node, variables)) for item in step(each, variables)
+    ]
 
 
 def _attribute(token: _Token) -> Evaluate:
@@ -256,6 +283,7 @@ _BY_SYMBOL: dict[str, Callable[[_Token], Evaluate]] = {
     "/": _path,
     "//": _descendants,
     "[": _filter,
+    "!": _for_each,
     ",": _sequence,
     "||": lambda token: _applied(concat, token),
     "if": _if,

@@ -1,4 +1,4 @@
-"""The standard functions that mappings use most, for their usual arguments. Each argument is a list of items."""
+"""The standard functions that mappings use most, for their usual arguments, each a list of items."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Writes the JSON envelopes of a model's instances: one from a dict, or many from columns, to the same bytes."""
+"""Writes JSON envelopes of instances: one from a dict, or many from columns, to the same bytes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -53,8 +53,14 @@ def envelopes(
     chains = {path: chain for path, chain in entity_type.leaves().items() if path in columns}
     values = {path: _filled(columns[path]) for path in chains}
     info = dump_json(info_of(entity_type))
-    before = ['{"envelope":{"headers":', headers, ',"triples":', triples, f',"instance":{{"info":{info},']
-    after = ["}}}"] if attachments is None else ['},"attachments":', attachments, "}}"]
+    before: list[_Piece] = [
+        '{"envelope":{"headers":',
+        headers,
+        ',"triples":',
+        triples,
+        f',"instance":{{"info":{info},',
+    ]
+    after: list[_Piece] = ["}}}"] if attachments is None else ['},"attachments":', attachments, "}}"]
     if columns.height <= FEW:
         instances = _row_instances(entity_type, chains, values, columns.height)
         parts = [_row_texts(piece, columns) for piece in _joined_literals(before)]

@@ -18,8 +18,8 @@ from semhub.paths.dialect import CALL, Call, Dialect, Run
 from semhub.paths.direct import Evaluate, UnusualError, direct
 from semhub.paths.functions import COMMON_FUNCTIONS, Function, items_of
 from semhub.paths.nodes import Item, Node
-from semhub.paths.path import NO_VARIABLES, ExpressionError, Path, Variables
-from semhub.paths.syntax import route_calls, to_standard
+from semhub.paths.path import NO_VARIABLES, NOW, ExpressionError, Path, Variables
+from semhub.paths.syntax import called_names, route_calls, to_standard, variable_names
 from semhub.paths.twins import item_of, twin_of
 
 _UTC = Timezone(UTC.utcoffset(None))
@@ -68,8 +68,8 @@ class Expression(Path):
     def select_in_full(self, node: Node, variables: Variables = NO_VARIABLES) -> Sequence[Item]:
         """By elementpath alone, which is the reference for the direct evaluation."""
         top = twin_of(node.root)
-        context = XPathContext(top, item=twin_of(node), timezone=_UTC)
-        context.run = Run(node)  # type: ignore[attr-defined]
+        context = XPathContext(top, item=twin_of(node), timezone=_UTC, current_dt=variables.get(NOW))
+        context.run = Run(node, len(top.tree.elements))  # type: ignore[attr-defined]
         for name in self._read:
             twins = [twin_of(item) for item in items_of(variables.get(name))]
             context.variables[name] = twins[0] if len(twins) == 1 else twins
@@ -113,21 +113,20 @@ class Expression(Path):
         parser.calls = calls
         token = parser.parse(route_calls(to_standard(self.text), CALL, number))
         for each in token.iter(CALL):
-            call = calls[each[-1].value] if len(each) else None  # type: ignore[call-overload]
+            call = calls[int(each[-1].source)] if len(each) else None  # After `=>` it has no arguments.
             if call and not call.function.accepts(len(each) - 1):
                 problem = f"no function {call.name}() takes {len(each) - 1} arguments"
                 raise self._error(problem, f"Give it {call.function.fewest}.", "unknown-function")
         return token
 
     def _variables_read(self, token: XPathToken) -> frozenset[str]:
-        named = {str(each[0].value) for each in token.iter("$")}
-        bound = {str(name[0].value) for binder in token.iter(*_BINDERS) for name in binder[:-1:2]}
-        for name in sorted(named - bound - self.variables):
-            if not any(token.iter("function")):
+        named = variable_names(self.text)
+        bound = {name[0].source for binder in token.iter(*_BINDERS) for name in binder[:-1:2]}
+        # The parser does not show what an inline function binds, so there a misspelling fails when it runs.
+        if "function" not in called_names(self.text):
+            for name in sorted(named - bound - self.variables):
                 raise self._error(f"no variable is named ${name}", suggest(name, self.variables), "syntax")
-        return frozenset((named & self.variables) or ()) | (
-            self.variables if "function" in self.text else set()
-        )
+        return self.variables & named
 
     def _compile_error(self, error: ElementPathError) -> ExpressionError:
         cause = _cause(error)

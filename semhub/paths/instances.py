@@ -6,12 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 import polars as pl
-from lxml import etree
 
 from semhub.model.documents import Document, Documents
 from semhub.model.entity_types import Definition, EntityType, Models, Property
 from semhub.paths.columns import roots
-from semhub.paths.datatypes import cast_text, json_value
+from semhub.paths.datatypes import lenient_value
+from semhub.paths.editing import Visible, prune_xml, pruned_json, replace_property, visible_parts
+from semhub.paths.envelopes import envelopes
 from semhub.paths.nodes import (
     Node,
     XmlNode,
@@ -22,9 +23,9 @@ from semhub.paths.nodes import (
     root,
     unwrapped,
 )
-from semhub.paths.parsing import dump_json, dump_xml
+from semhub.paths.parsing import dump_json, dump_xml, parse
 from semhub.paths.path import INSTANCE
-from semhub.paths.scanning import FEW, claimed_titles, flat_columns, flat_root
+from semhub.paths.scanning import FEW, claimed_titles, envelope_heads, flat_columns, flat_root
 
 LEAF_SCHEMA = pl.Schema(
     {
@@ -35,13 +36,11 @@ LEAF_SCHEMA = pl.Schema(
         "value": pl.String(),
     }
 )
-_SOURCE_NAMES = ("name", "datahubSourceName")
 
 
 def instance_of(document: Document, entity_type: EntityType | None) -> dict[str, Any]:
     """The instance as JSON, without type wrappers. A single property that has several values gives a list."""
-    entity = entity_node(root(document), entity_type and entity_type.name)
-    return _object(entity, entity_type and entity_type.root, entity_type)
+    return _object(*_entity(root(document), entity_type), entity_type)
 
 
 def leaf_values(documents: Documents, entity_type: EntityType | None) -> pl.DataFrame:
@@ -54,9 +53,8 @@ def leaf_values(documents: Documents, entity_type: EntityType | None) -> pl.Data
         rows, documents = unread.to_list(), documents.take(unread)
     leaves = []
     for row, document in zip(rows, roots(documents), strict=True):
-        entity = entity_node(document, entity_type and entity_type.name)
         seen: Counter[str] = Counter()
-        for path, place, text in _leaves(entity, entity_type and entity_type.root, entity_type, "", ""):
+        for path, place, text in _leaves(*_entity(document, entity_type), entity_type, "", ""):
             leaves.append((row, path, place, seen[path], text))
             seen[path] += 1
     parsed = pl.DataFrame(leaves, LEAF_SCHEMA, orient="row")
@@ -100,7 +98,7 @@ def replace_values(documents: Documents, entity_type: EntityType, replacements: 
                     unwrapped(c, step.structure) for holder in holders for c in holder.children(step.name)
                 ]
             for holder in holders:
-                _replace(holder, last, new_by_old)
+                replace_property(holder, last, new_by_old)
         edited.append(document)
     content = documents.frame["content"].clone().scatter(rows, [_written(document) for document in edited])
     frame = documents.frame.with_columns(content)
@@ -118,9 +116,24 @@ def replace_values(documents: Documents, entity_type: EntityType, replacements: 
 
 
 def redact(documents: Documents, entity_type: EntityType) -> Documents:
-    """What a reader who is not cleared may see: no pii, attachments or triples, and only the sources' names."""
-    content = [_written(_redacted(document, entity_type)) for document in roots(documents)]
-    return documents.with_columns(content=pl.Series(content, dtype=pl.String))
+    """What a reader who is not cleared may see: the properties that are not pii, and the sources' names."""
+    visible, flat = visible_parts(entity_type), documents.flat
+    if flat and flat.root == (*INSTANCE, entity_type.name) and len(documents) > FEW:
+        heads, positions = envelope_heads(documents)
+        if not positions.has_nulls():
+            cut = [dump_json(pruned_json(parse(head), visible)["envelope"]["headers"]) for head in heads]
+            personal = [name for name, step in entity_type.root.properties.items() if step.pii]
+            columns = flat.columns.with_row_index("#row").drop(personal, strict=False)
+            content, flat = envelopes(entity_type, columns, pl.lit(pl.Series(cut).gather(positions)))
+            return Documents(documents.frame.with_columns(content), flat)
+    redacted = [_redacted(document, visible) for document in roots(documents)]
+    return documents.with_columns(content=pl.Series(redacted, dtype=pl.String))
+
+
+def _entity(document: Node, entity_type: EntityType | None) -> tuple[Node, Definition | None]:
+    if entity_type is None:
+        return entity_node(document, None), None
+    return entity_node(document, entity_type.name), entity_type.root
 
 
 def _properties(node: Node, definition: Definition | None) -> Iterator[tuple[Property, Sequence[Node]]]:
@@ -162,12 +175,7 @@ def _object(node: Node, definition: Definition | None, entity_type: EntityType |
 def _scalar(node: Node, step: Property) -> Any:
     if step.datatype is None:
         return node.text if isinstance(node, XmlNode) else node.value
-    return _typed(node.text, step)
-
-
-def _typed(text: str, step: Property) -> Any:
-    canonical = cast_text(text, step.datatype)
-    return text if canonical is None else json_value(canonical, step.datatype)
+    return lenient_value(node.text, step.datatype)
 
 
 def _leaves(
@@ -209,81 +217,15 @@ def _claim(document: Node, models: Models) -> str | None:
     return children[0].name if len(children) == 1 and children[0].name in models else None
 
 
-def _replace(holder: Node, step: Property, new_by_old: dict[str | None, str | None]) -> None:
-    children = holder.children(step.name)
-    texts = [new_by_old[None]] if None in new_by_old else [new_by_old.get(c.text, c.text) for c in children]
-    kept = [text for text in dict.fromkeys(texts) if text is not None]  # Two keys may now be one.
-    if isinstance(holder, XmlNode):
-        elements = [child.value for child in children]
-        tag = etree.QName(etree.QName(holder.value).namespace, step.name)
-        elements += [etree.SubElement(holder.value, tag) for _ in kept[len(elements) :]]
-        for element, text in zip(elements, kept, strict=False):
-            element.text = text
-        for element in elements[len(kept) :]:
-            holder.value.remove(element)
-    elif kept:
-        values = [_typed(text, step) for text in kept]
-        holder.value[step.name] = values if step.many or len(values) > 1 else values[0]
-    elif children:
-        del holder.value[step.name]
-
-
-def _redacted(document: Node, entity_type: EntityType) -> Node:
-    instance, entity = instance_node(document), entity_node(document, entity_type.name)
-    if instance is not document and (envelope := instance.parent):
-        _keep(document, ("envelope",))
-        _keep(envelope, ("headers", "instance"))
-        for headers in envelope.children("headers"):
-            _keep(headers, ("sources",))
-            for source in (
-                each
-                for sources in headers.children("sources")
-                for each in (sources, *sources.children("source"))
-            ):
-                _keep(source, (*_SOURCE_NAMES, "source"))
-    if entity is not instance:
-        _keep(instance, ("info", entity_type.name))
-    for each in instance.children(entity_type.name) if entity is not instance else [entity]:
-        _drop_pii(each, entity_type.root, entity_type)
-    return document
-
-
-def _drop_pii(node: Node, definition: Definition, entity_type: EntityType) -> None:
-    # What the model does not name could be anything, so it goes too.
-    visible = {name: step for name, step in definition.properties.items() if not step.pii}
-    for name, step in visible.items():
-        for child in node.children(name) if step.structure else ():
-            holders = (
-                [child] if unwrapped(child, step.structure) is child else child.children(str(step.structure))
-            )
-            if holders[0] is not child:
-                _keep(child, (str(step.structure),))
-            for holder in holders:
-                _drop_pii(holder, entity_type.definitions[str(step.structure)], entity_type)
-    _keep(
-        node,
-        (*visible, "info")
-        if node.name == "instance" and "info" not in definition.properties
-        else tuple(visible),
-    )
-
-
-def _keep(node: Node, names: tuple[str, ...]) -> None:
-    if isinstance(node.value, dict):
-        for name in [name for name in node.value if name not in names]:
-            del node.value[name]
-    elif isinstance(node, XmlNode) and node.parent:
-        for child in node.children():
-            if child.name not in names and child.value.getparent() is not None:
-                node.value.remove(child.value)
-    elif isinstance(node, XmlNode) and node.children()[0].name not in names:
-        node.value.clear()
-    elif isinstance(node.value, list):
-        node.value.clear()
+def _redacted(document: Node, visible: Visible) -> str:
+    if not isinstance(document, XmlNode):
+        return dump_json(pruned_json(document.value, visible))
+    prune_xml(document.value, visible.children.get(document.children()[0].name) or Visible())
+    return dump_xml(document.value)
 
 
 def _text(node: Node | None) -> str | None:
-    return node and node.text
+    return node.text if node else None
 
 
 def _written(document: Node) -> str:

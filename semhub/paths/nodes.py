@@ -11,6 +11,8 @@ from decimal import Decimal
 from math import isfinite
 from typing import Any, TypeAlias
 
+from lxml import etree
+
 from semhub.model.documents import Document, Format
 from semhub.paths.parsing import Element, parse
 
@@ -88,7 +90,7 @@ class Node:
             pending.extend(reversed(node.children()))
 
     def as_root(self) -> Node:
-        """A document of its own that holds this node's children, but for an instance's `info` in XML."""
+        """A document of its own that holds this node's children. In XML an instance's `info` is left out."""
         node = JsonNode("", self.value, None)
         node.document_uri = self.uri
         return node
@@ -138,7 +140,9 @@ class XmlNode(Node):
     @property
     def text(self) -> str:
         element = self.value
-        return "".join(element.itertext()) if len(element) else element.text or ""
+        if len(element):
+            return etree.tostring(element, method="text", encoding="unicode", with_tail=False)
+        return element.text or ""
 
     @property
     def is_leaf(self) -> bool:
@@ -232,7 +236,7 @@ def entity_node(document: Node, type_name: str | None) -> Node:
 
 def claimed_type(instance: Node) -> str | None:
     title = (info := instance.child("info")) and info.child("title")
-    return title and title.text
+    return title.text if title else None
 
 
 def unwrapped(node: Node, type_name: str | None) -> Node:

@@ -1,4 +1,4 @@
-"""Compiled paths. Those defined here are direct reads, which can also name the flat column that answers them."""
+"""Compiled paths. Those here are direct reads, and can name the flat column that answers them."""
 
 from __future__ import annotations
 
@@ -17,6 +17,9 @@ Variables: TypeAlias = Mapping[str, Any]
 Keys: TypeAlias = tuple[str, ...]
 
 NO_VARIABLES: Variables = MappingProxyType({})
+NOW = "#now"
+"""Among the variables, the `datetime` that `current-dateTime()` gives in place of the clock's."""
+
 INSTANCE: Keys = ("envelope", "instance")
 
 

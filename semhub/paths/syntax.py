@@ -36,7 +36,7 @@ def called_names(text: str) -> set[str]:
 
 
 def variable_names(text: str) -> set[str]:
-    return {name for name in re.findall(rf"{STRING}|\$({NAME})", text) if name}
+    return {name for name in re.findall(rf"{STRING}|\(:.*?:\)|\$\s*({NAME})", text) if name}
 
 
 def route_calls(text: str, through: str, number: Callable[[str], int | None]) -> str:

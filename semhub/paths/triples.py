@@ -97,6 +97,7 @@ def _resource(node: Node) -> str:
 
 
 def _object(node: Node) -> str:
+    value: Node
     if isinstance(node, XmlNode):
         value, facets = node, {attribute.name: attribute.text for attribute in node.attributes()}
     else:

@@ -56,7 +56,7 @@ def twin_of(item: Item) -> Any:
         else:
             parent = twin_of(item.parent)
             item.twin = parent.by_place.get((item.name, item.index))
-            if item.twin is None or not _same_value(item, item.twin.node):  # A function made it.
+            if item.twin is None or item.value is not item.twin.node.value:  # A function made it.
                 item.twin = _element(item, None, count(1))
                 item.twin.parent = parent
     return item.twin
@@ -78,13 +78,9 @@ def item_of(twin: Any) -> Item:
     return node
 
 
-def _same_value(one: Node, other: Node) -> bool:
-    return one.value is other.value
-
-
 def _document(node: Node) -> DocumentTwin:
     top = node.value if isinstance(node, XmlRoot) and node.children() else ElementTree.Element("root")
-    twin = DocumentTwin(top.getroottree() if hasattr(top, "getroottree") else ElementTree.ElementTree(top))  # type: ignore[arg-type]
+    twin = DocumentTwin(top.getroottree() if hasattr(top, "getroottree") else ElementTree.ElementTree(top))
     positions = count(2)
     twin.node = node
     twin.by_place = {(child.name, child.index): _element(child, twin, positions) for child in node.children()}
@@ -97,7 +93,7 @@ def _element(node: Node, parent: Any, positions: Iterator[int]) -> ElementTwin:
         element = ElementTree.Element(node.name)
         element.text = node.text if node.is_leaf else None
         if isinstance(parent, ElementTwin):
-            parent.value.append(element)  # type: ignore[attr-defined]
+            parent.value.append(element)  # type: ignore[union-attr]
     # The gaps leave room in document order for namespaces and attributes.
     twin = ElementTwin(element, parent, next(positions) << 16)
     twin.node, twin.by_place = node, {}

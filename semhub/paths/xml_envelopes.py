@@ -29,7 +29,7 @@ def xml_envelope(
 
 
 def xml_instance(entity_type: EntityType, instance: Mapping[str, Any]) -> str:
-    """The `info` and the entity, from an instance with no wrappers. ValueError if XML cannot hold its text."""
+    """`info` and the entity, from an instance with no wrappers. ValueError if XML cannot hold its text."""
     info = info_of(entity_type)
     names = [name for name in ("baseUri", "title", "version") if name in info]
     described = "".join(f"<es:{name}>{_text(info[name])}</es:{name}>" for name in names)

@@ -22,7 +22,7 @@ _MAPPING_FILE = re.compile(r"mappings/[^/]+/(?P<name>[^/]+)-(?P<version>[0-9]+)\
 def read_mapping(
     options: Mapping[str, Any], models: Models, file: Path | str | None, folder: Path | Mapping[str, str]
 ) -> MappingSpec:
-    """`folder` is the project's, or the text of its files by relative path. Expressions are not compiled here."""
+    """`folder` is the project's, or the text of its files by relative path."""
     step = open_options(options, file)
     body = _mapping_file(step, folder) if "mapping" in step and "properties" not in step else step
     entity_type = _entity_type(body if "targetEntityType" in body else step, models)

@@ -41,8 +41,15 @@ class Case:
             self.options["mappingParametersModulePath"] = "/parameters.sjs"
         self.spec, self.mapper = self.compiled(self.options)
         self.mapped = self.mapper.map(Documents.of(self.sources), "2024-05-01T10:00:00Z", "ann")
-        types = dict.fromkeys(entity.entity_type for entity in self.spec.entities)
-        self.outputs = [(name, record) for name in types for record in self.mapped.records[name]]
+        records = {name: iter(documents) for name, documents in self.mapped.records.items()}
+        self.outputs = [
+            (shown.entity_type, next(records[shown.entity_type]))
+            for row, source in enumerate(self.sources)
+            if row not in self.mapped.failures["row"]
+            for shown in self.mapper.preview(source)
+            for _ in range(shown.instances)
+        ]
+        assert len(self.outputs) == sum(map(len, self.mapped.records.values()))
 
     def stored(self, key):
         return [
