@@ -73,7 +73,7 @@ def _check_function(name: str) -> None:
 
 def _growth(call: dict[str, Any]) -> int:
     name = call["function_name"].lower()
-    constants = [_constant(argument) for argument in call["children"]]
+    constants = [_constant(argument["expression"]) for argument in call.get("arguments", ())]
     if name in ("repeat", "lpad", "rpad") and len(constants) > 1:
         return max(constants[1], 1) if isinstance(constants[1], int) else MAX_GROWTH + 1
     if name in ("replace", "regexp_replace") and len(constants) > 2:
@@ -86,4 +86,5 @@ def _growth(call: dict[str, Any]) -> int:
 
 
 def _constant(node: dict[str, Any]) -> object:
-    return node["value"].get("value") if node.get("class") == "CONSTANT" else None
+    literal = node.get("literal", {})
+    return int(literal["text"]) if literal.get("kind") == "INTEGER" else literal.get("text")

@@ -34,7 +34,7 @@ _DIALECT = _Hub()
 
 
 def parse(text: str) -> exp.Expr:
-    """One statement or expression. Each `?` is numbered as `$1` would be."""
+    """One statement or expression. Each `?` is read as `$1`, `$2` and so on, and `@name` as `:name`."""
     check_length(text)
     try:
         tokens = _numbered(_DIALECT.tokenize(text))
@@ -90,10 +90,12 @@ def _numbered(tokens: list[Token]) -> list[Token]:
     numbers = count(1)
     numbered = []
     for token in tokens:
+        place = token.line, token.col, token.start, token.end
         if token.token_type == TokenType.PLACEHOLDER:
-            place = token.line, token.col, token.start, token.end
             numbered.append(Token(TokenType.PARAMETER, "$", *place))
             numbered.append(Token(TokenType.NUMBER, str(next(numbers)), *place))
+        elif token.token_type == TokenType.AT_SIGN:
+            numbered.append(Token(TokenType.COLON, ":", *place))
         else:
             numbered.append(token)
     return numbered

@@ -130,7 +130,7 @@ def _explained(message: str) -> SemhubError:
         return too_deep()
     kind = next((kind for pattern, kind in _FAULTS if re.search(pattern, message)), QueryError)
     problem, _, advice = message.partition("\n\nLINE ")[0].strip().partition("\n")
-    problem = re.sub(r"^[\w ]+ Error: ", "", problem).rstrip("!")
+    problem = re.sub(r"^[\w ]+ Error: ", "", problem).rstrip("!").replace("Values list", "Table")
     if candidates := re.search(r"Candidate (?:bindings|tables):[ :]*(.*)", advice):
         closest = candidates[1].replace('"', "").split(", ")[:3]
         return kind(problem, f"Did you mean {' or '.join(closest)}?")
