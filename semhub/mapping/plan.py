@@ -13,12 +13,10 @@ from semhub.model.entity_types import Definition, EntityType, Models, Property
 from semhub.model.hooks import Resources, snake_case
 from semhub.model.mapping import SOURCE_URI, EntityMapping, MappingSpec, PropertyMapping
 from semhub.paths.compiler import compile_path
-from semhub.paths.functions import Function
+from semhub.paths.functions import CUSTOM_FUNCTIONS, Function
 from semhub.paths.nodes import Item, Node
 from semhub.paths.path import NO_VARIABLES, ExpressionError, Path, Variables
 from semhub.paths.syntax import called_names, variable_names
-
-CUSTOM_FUNCTIONS = "custom-modules/mapping-functions"
 
 _SYNTAX = frozenset(
     {"if", "node", "text", "element", "attribute", "function", "return", "in", "then", "else"}

@@ -14,9 +14,10 @@ from elementpath.datatypes import Timezone
 from elementpath.xpath_tokens import XPathFunction, XPathToken
 
 from semhub.model.errors import suggest
+from semhub.model.hooks import snake_case
 from semhub.paths.dialect import CALL, Call, Dialect, Run
 from semhub.paths.direct import Evaluate, UnusualError, direct
-from semhub.paths.functions import COMMON_FUNCTIONS, Function, items_of
+from semhub.paths.functions import COMMON_FUNCTIONS, CUSTOM_FUNCTIONS, Function, items_of
 from semhub.paths.nodes import Item, Node
 from semhub.paths.path import NO_VARIABLES, NOW, ExpressionError, Path, Variables
 from semhub.paths.syntax import called_names, route_calls, to_standard, variable_names
@@ -67,8 +68,10 @@ class Expression(Path):
 
     def select_in_full(self, node: Node, variables: Variables = NO_VARIABLES) -> Sequence[Item]:
         """By elementpath alone, which is the reference for the direct evaluation."""
-        top = twin_of(node.root)
-        context = XPathContext(top, item=twin_of(node), timezone=_UTC, current_dt=variables.get(NOW))
+        top, now = twin_of(node.root), variables.get(NOW)
+        context = XPathContext(
+            top, item=twin_of(node), timezone=_UTC, current_dt=now and now.astimezone(_UTC)
+        )
         context.run = Run(node, len(top.tree.elements))  # type: ignore[attr-defined]
         for name in self._read:
             twins = [twin_of(item) for item in items_of(variables.get(name))]
@@ -135,12 +138,9 @@ class Expression(Path):
         if _code(error) == "XPST0017" and (name := re.search(r"unknown function '(.+?)'", cause)):
             standard = (each for each, kind in Dialect.symbol_table.items() if kind.label == "function")
             fix = suggest(name[1], {*self.functions, *COMMON_FUNCTIONS, *standard} - {CALL})
-            hint = (
-                fix
-                if fix.startswith("Did")
-                else "Custom ones go in modules/custom-modules/mapping-functions/."
-            )
-            return self._error(f"no function is named {name[1]}()", hint, "unknown-function")
+            own = f"write `def {snake_case(name[1])}(...)` in a file of modules/{CUSTOM_FUNCTIONS}/."
+            fix = f"{fix} Otherwise {own}" if fix.startswith("Did") else f"For a mapping, {own}"
+            return self._error(f"no function is named {name[1]}()", fix, "unknown-function")
         return self._error(cause, "Check its brackets, quotes, commas and prefixes.", "syntax")
 
     def _error(self, problem: str, fix: str, kind: str) -> ExpressionError:

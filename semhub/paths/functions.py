@@ -14,6 +14,9 @@ from semhub.paths.nodes import Iri, Item, JsonNode, Node, XmlNode, text_of
 from semhub.paths.parsing import Element, Numeral
 from semhub.paths.path import ExpressionError
 
+CUSTOM_FUNCTIONS = "custom-modules/mapping-functions"
+"""The folder of a project's `modules/` whose functions mappings can call."""
+
 
 @dataclass(frozen=True, slots=True)
 class Function:

@@ -1,0 +1,151 @@
+"""Whatever is done on columns must give what parsing each document gives."""
+
+import json
+
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from semhub.model.documents import Documents
+from semhub.paths import columns, nodes
+from semhub.paths.columns import extract, extract_items, named_path, property_path
+from semhub.paths.compiler import compile_path
+from semhub.paths.envelopes import envelopes
+from semhub.paths.instances import entity_type_of, instance_of, leaf_values, redact
+from semhub.paths.scanning import FEW
+from tests.support.mapping import MODELS, batch
+
+READER = MODELS["Reader"]
+HEADERS = '{"sources":[{"name":"crm"}],"note":"x"}'
+PATHS = [
+    property_path(READER, "name"),
+    property_path(READER, "card"),
+    named_path("fines"),
+    compile_path("/es:envelope/es:instance/Reader/phone"),
+    compile_path("/envelope/headers/sources/name"),
+]
+TEXT = st.none() | st.text('a"\\,:{}[]é\n\x01 ', max_size=6) | st.sampled_from(["null", '","card":1', "😀"])
+ROWS = st.lists(
+    st.fixed_dictionaries(
+        {
+            "card": st.sampled_from([None, "0", "12345678901234567890"]),
+            "name": TEXT,
+            "phone": TEXT,
+            "fines": st.sampled_from([None, "1.50", "-2E3"]),
+        }
+    ),
+    min_size=1,
+    max_size=4,
+)
+ODD = [
+    '{"envelope":{"instance":{"Reader":{"name":["A","B"],"home":{"Place":{"city":"York"}}}}}}',
+    '{"envelope": {"instance": {"Reader": {"name": "spaced"}}}}',
+    '{"envelope":{"headers":{},"triples":[],"instance":{"Reader":{"n\\u0061me":"escaped","phone":null}}}}',
+    '{"envelope":{"headers":{},"triples":[],"instance":{"Reader":{"name":null},"Other":{"fines":1}}}}',
+    '{"envelope":{"headers":{"instance":{"Reader":{"name":"decoy"}}},"triples":[],"instance":{"name":"bare"}}}',
+    "<envelope><instance><Reader><name>xml</name></Reader></instance></envelope>",
+    "[1]",
+]
+
+
+def records(frame, flat=True):
+    content, columns = envelopes(READER, frame, HEADERS)
+    return Documents.from_columns(
+        content.to_frame().with_columns(uri=pl.lit("/r")), columns if flat else None
+    )
+
+
+def many(rows):
+    return pl.DataFrame(rows * (FEW + 1), dict.fromkeys(rows[0], pl.String)).head(FEW + len(rows))
+
+
+def in_small_batches(documents):
+    return [documents.take(slice(start, start + FEW)) for start in range(0, len(documents), FEW)]
+
+
+@settings(max_examples=25)
+@given(ROWS, st.booleans(), st.lists(st.sampled_from(ODD), max_size=2))
+def test_a_large_batch_reads_as_small_ones_do(rows, flat, odd):
+    documents = Documents.concat([records(many(rows), flat), batch(*odd)])
+    small = in_small_batches(documents)
+    for paths in (PATHS, PATHS[:-1]):
+        expected = [
+            pl.concat(parts).to_list() for parts in zip(*(extract(d, paths) for d in small), strict=True)
+        ]
+        assert [column.to_list() for column in extract(documents, paths)] == expected
+
+    def joined(read):
+        return pl.concat(read(d).with_columns(pl.col("row") + FEW * n) for n, d in enumerate(small))
+
+    def items(documents):
+        return extract_items(documents, compile_path("/envelope/instance/Reader"), [compile_path("name")])
+
+    assert items(documents).rows() == joined(items).rows()
+    assert sorted(leaf_values(documents, READER).rows()) == sorted(
+        joined(lambda d: leaf_values(d, READER)).rows()
+    )
+    assert entity_type_of(documents, MODELS).to_list() == [
+        t for d in small for t in entity_type_of(d, MODELS)
+    ]
+    assert [instance_of(each, READER) for each in redact(documents, READER)] == [
+        instance_of(each, READER) for part in small for each in redact(part, READER)
+    ]
+
+
+@pytest.mark.parametrize("flat", [True, False])
+def test_flat_documents_are_not_parsed_and_numbers_stay_as_written(monkeypatch, flat):
+    documents = records(many([{"card": "12345678901234567890", "name": 'a "b"', "fines": "1.50"}]), flat)
+    monkeypatch.setattr(nodes, "parse", None)
+    assert [column[0].to_list() for column in extract(documents, PATHS[:-1])] == [
+        ['a "b"'],
+        ["12345678901234567890"],
+        ["1.50"],
+        [],
+    ]
+    assert set(leaf_values(documents, READER)["value"]) == {'a "b"', "12345678901234567890", "1.50"}
+
+
+def test_a_batch_is_parsed_in_chunks(monkeypatch):
+    monkeypatch.setattr(columns, "_CHUNK", 2)
+    [column] = extract(batch(*({"n": [n] * n} for n in range(5))), [compile_path("count(n)")])
+    assert column.to_list() == [["0"], ["1"], ["2"], ["3"], ["4"]]
+
+
+def test_items_are_read_from_their_context():
+    documents = batch({"id": 1, "line": [{"sku": "a"}, {"sku": ["b", "c"]}]}, {"id": 2})
+    found = extract_items(documents, compile_path("/line"), [compile_path("sku"), compile_path("../id")])
+    assert found.rows() == [(0, 0, ["a"], ["1"]), (0, 1, ["b", "c"], ["1"])]
+
+
+def test_a_name_is_not_sought_in_the_instances_info():
+    content = {"envelope": {"instance": {"info": {"title": "Book"}, "Book": {"part": {"title": "Emma"}}}}}
+    assert extract(batch(content), [named_path("title")])[0].to_list() == [["Emma"]]
+
+
+@settings(max_examples=30)
+@given(
+    st.lists(
+        st.tuples(
+            TEXT, st.none() | st.lists(TEXT, max_size=2), st.lists(st.just("7"), max_size=2), TEXT, TEXT
+        ),
+        min_size=1,
+        max_size=4,
+    )
+)
+def test_envelopes_are_the_same_bytes_in_any_batch(rows):
+    texts = pl.List(pl.String)
+    schema = {
+        "name": pl.String,
+        "tags": texts,
+        "card": texts,
+        "home.city": pl.String,
+        "visits.street": pl.String,
+    }
+    frame = pl.DataFrame(rows, schema, orient="row")
+    few, _ = envelopes(READER, frame, pl.lit(HEADERS))
+    large, _ = envelopes(READER, pl.concat([frame] * (FEW + 1)), HEADERS)
+    assert large.head(len(rows)).to_list() == few.to_list()
+    assert [json.loads(each)["envelope"]["instance"]["Reader"].get("name") for each in few] == [
+        row[0] or None for row in rows
+    ]
