@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import orjson
@@ -14,7 +15,7 @@ import polars as pl
 import pyarrow as pa
 
 from semhub.ingest.spreadsheet import write_csv
-from semhub.query.results import Result
+from semhub.query.results import Result, type_name
 
 _TABLE_NAMESPACE = "http://marklogic.com/table"
 _NODE_TYPES = {
@@ -42,6 +43,11 @@ class RowsLayout:
     as_arrays: bool = False
     """Whether a row is a list of cells, and not an object of them."""
     types_in_header: bool = False
+
+
+def plain_json(value: Any) -> bytes:
+    """A value, or a row of them, as JSON: decimals are numbers, and dates are ISO text."""
+    return orjson.dumps(_plain(value))
 
 
 def json_records(result: Result, layout: RowsLayout) -> Iterator[bytes]:
@@ -135,9 +141,17 @@ def _rows(result: Result) -> Iterator[list[Cell]]:
 def _cell_maker(type_: str, held: pa.DataType) -> Callable[[Any], Cell]:
     if type_ == "node":
         return _node
+    if type_ == "sequence":
+        return partial(_sequence, type_name(held.value_type))
     if pa.types.is_integer(held) or pa.types.is_string(held):
         return lambda value: (type_, value)
     return lambda value: (type_, _plain(value))
+
+
+def _sequence(item_type: str, items: list[Any]) -> Cell:
+    if len(items) > 1:
+        return "array", _plain(items)
+    return (item_type, _plain(items[0])) if items else ("null", None)
 
 
 def _node(text: str) -> Cell:

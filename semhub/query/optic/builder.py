@@ -12,25 +12,12 @@ from semhub.query.optic.reading import read_plan
 from semhub.query.optic.vocabulary import LIBRARIES, canonical, positional
 
 
-class UnknownNameError(QueryError, AttributeError):
-    """Also what `hasattr` expects, since notebooks probe every object that they show."""
-
-
-def _known(spelling: str) -> str:
-    try:
-        return canonical(spelling)
-    except QueryError as error:
-        raise UnknownNameError(error.problem, error.fix) from None
-
-
 @dataclass(frozen=True, slots=True)
 class PlanBuilder(Plan):
     """A plan, with a method for each step. Each gives a new plan."""
 
     def __getattr__(self, spelling: str) -> Callable[..., "PlanBuilder"]:
-        if spelling.startswith("_") or (name := _known(spelling)) not in STEPS:
-            raise UnknownNameError(f"{spelling} is not a step of a plan")
-        return lambda *args, **named: PlanBuilder((*self.steps, Call(name, positional(name, args, named))))
+        return partial(extended, self, _attribute(spelling))
 
     def col(self, column: str) -> Call:
         """The column as the plan's source names it, which tells it from another source's after a join."""
@@ -54,11 +41,9 @@ class Library:
     prefix: str = ""
 
     def __getattr__(self, spelling: str) -> Any:
-        if spelling.startswith("_"):
-            raise UnknownNameError(f"{spelling} is not part of Optic")
         if not self.prefix and spelling in LIBRARIES:
             return Library(f"{spelling}:")
-        return partial(_call, _known(self.prefix + spelling))
+        return partial(called, _attribute(spelling, self.prefix))
 
     def prefixer(self, base: str) -> Callable[[str], Call]:
         """A function from a local name to its IRI under `base`."""
@@ -66,9 +51,25 @@ class Library:
         return lambda name: Call("sem:iri", (stem + name.lstrip("/#?"),))
 
 
-def _call(name: str, /, *args: Any, **named: Any) -> Call | PlanBuilder:
+def called(name: str, /, *args: Any, **named: Any) -> Call | PlanBuilder:
     call = Call(name, positional(name, args, named))
     return PlanBuilder((call,)) if name in SOURCES else call
+
+
+def extended(plan: Plan, name: str, /, *args: Any, **named: Any) -> PlanBuilder:
+    if name not in STEPS:
+        raise QueryError(f"{name} is not a step of a plan", "Call it on op.")
+    return PlanBuilder((*plan.steps, Call(name, positional(name, args, named))))
+
+
+def _attribute(spelling: str, prefix: str = "") -> str:
+    """Python and notebooks probe objects for attributes, and expect this error."""
+    if spelling.startswith("_"):
+        raise AttributeError(spelling)
+    try:
+        return canonical(prefix + spelling)
+    except QueryError as error:
+        raise AttributeError(str(error)) from None
 
 
 op = Library()

@@ -77,8 +77,8 @@ class Compilation:
 
 
 def _reported(field: Field) -> Column:
-    name, type_ = field.name, "array" if field.type.many else field.type.name
-    return Column(name.column, str(name), type_, tuple(filter(None, (name.schema, name.view))))
+    name = field.name
+    return Column(name.column, str(name), field.type.reported, tuple(filter(None, (name.schema, name.view))))
 
 
 def select(columns: Iterable[exp.Expr | str], table: str | exp.Expr) -> exp.Select:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import tree_sitter_javascript
@@ -11,7 +12,7 @@ from tree_sitter import Language, Node, Parser
 
 from semhub.model.errors import QueryError, suggest
 from semhub.query.optic import limits
-from semhub.query.optic.builder import Library, PlanBuilder, op
+from semhub.query.optic.builder import Library, PlanBuilder, called, extended, op
 from semhub.query.optic.plan import Plan, text_of
 from semhub.query.optic.values import numeral
 from semhub.query.optic.vocabulary import LIBRARIES, canonical, names_parameters
@@ -158,16 +159,20 @@ def _member(owner: Any, name: str, arguments: list[Any] | None) -> Any:
             return owner.col(column)
         case PlanBuilder(), [] | ["object"] if name in _AS_ROWS:
             return owner
-        case PlanBuilder() | Library(), list():
-            if isinstance(owner, Plan):
-                limits.STEPS.check(len(owner.steps))
-            known = canonical(owner.prefix + name if isinstance(owner, Library) else name)
-            method = type(owner).__getattr__(owner, known.rpartition(":")[2])
-            first = arguments[0] if len(arguments) == 1 else None
-            if isinstance(first, Mapping) and names_parameters(known, list(first)):
-                return method(**first)
-            return method(*arguments)
+        case PlanBuilder(steps), list():
+            limits.STEPS.check(len(steps))
+            return _apply(partial(extended, owner), canonical(name), arguments)
+        case Library(prefix), list():
+            return _apply(called, canonical(prefix + name), arguments)
     raise QueryError(f"{name} cannot be used here", "Call the methods of op and of plans.")
+
+
+def _apply(build: Callable[..., Any], name: str, arguments: list[Any]) -> Any:
+    """JavaScript gives named arguments as one object."""
+    match arguments:
+        case [dict(named)] if names_parameters(name, list(named)):
+            return build(name, **named)
+    return build(name, *arguments)
 
 
 def _string(node: Node) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import pyarrow as pa
@@ -24,6 +24,8 @@ class Type:
     storage: str = "VARCHAR"
     """The DuckDB type of one item."""
     many: bool = False
+    is_array: bool = field(default=False, compare=False)
+    """An array of one is still an array in a result, where a sequence of one is its item."""
 
     @property
     def item(self) -> Type:
@@ -32,6 +34,14 @@ class Type:
     @property
     def sequence(self) -> Type:
         return replace(self, many=True)
+
+    @property
+    def array(self) -> Type:
+        return replace(self, many=True, is_array=True)
+
+    @property
+    def reported(self) -> str:
+        return self.name if not self.many else "array" if self.is_array else "sequence"
 
     @property
     def is_number(self) -> bool:
@@ -120,10 +130,10 @@ def type_named(name: str | None) -> Type:
 
 def types_of(result: Result) -> list[Type]:
     return [
-        type_named(type_name(field.type.value_type)).sequence
-        if pa.types.is_list(field.type)
+        type_named(type_name(held.type.value_type)).array
+        if pa.types.is_list(held.type)
         else type_named(column.type)
-        for column, field in zip(result.columns, result.table.schema, strict=True)
+        for column, held in zip(result.columns, result.table.schema, strict=True)
     ]
 
 

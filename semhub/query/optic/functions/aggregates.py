@@ -6,7 +6,7 @@ from functools import partial
 
 from sqlglot import exp
 
-from semhub.query.optic.functions.sequences import DISTINCT
+from semhub.query.optic.functions.sequences import DISTINCT, as_array
 from semhub.query.optic.values import (
     DOUBLE,
     INTEGER,
@@ -57,7 +57,7 @@ def ordered_list(item: exp.Expr, order: exp.Order | None) -> exp.Expr:
     return exp.Anonymous(this="list", expressions=[ordered])
 
 
-def _array(over: Aggregation) -> Value:
+def _sequence(over: Aggregation) -> Value:
     listed = ordered_list(over.value.sql.copy(), over.order)
     defined = exp.Filter(this=listed, expression=exp.Where(this=sql("_0 IS NOT NULL", over.value)))
     items = sql("coalesce(_0, [])", defined)
@@ -66,7 +66,7 @@ def _array(over: Aggregation) -> Value:
 
 
 def _concatenation(over: Aggregation) -> Value:
-    texts = convert(_array(over), STRING.sequence)
+    texts = convert(_sequence(over), STRING.sequence)
     return Value(sql("list_aggregate(_0, 'string_agg', _1)", texts, constant(over.separator)), STRING)
 
 
@@ -78,7 +78,7 @@ AGGREGATES: Mapping[str, Callable[[Aggregation], Value]] = {
     "max": partial(_one_value, "max"),
     "sample": partial(_one_value, "any_value"),
     "group-key": partial(_one_value, "any_value"),
-    "array-aggregate": _array,
-    "sequence-aggregate": _array,
+    "array-aggregate": lambda over: as_array(_sequence(over)),
+    "sequence-aggregate": _sequence,
     "group-concat": _concatenation,
 }

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 from semhub.model.errors import QueryError, suggest
 from semhub.query.optic.functions.kinds import Computed, Formula, Function
@@ -84,7 +85,7 @@ def _by_picture(expression: str, value: str, picture: str, *_locale: object) -> 
 
     if len(picture) > 200 or re.search(r",\s*[\d*-]*\d{3}[^\[]*\]", picture):
         raise QueryError("the picture is too wide", "Keep it to 200 characters, and widths below 100.")
-    variables = {"value": value, "picture": picture}
+    variables: dict[str, Any] = {"value": value, "picture": picture}
     try:
         return str(elementpath.select(None, expression, parser=XPath3Parser, item=0, variables=variables))
     except elementpath.ElementPathError as error:

@@ -36,6 +36,10 @@ _SUBSEQUENCE = Formula(
 )
 
 
+def as_array(value: Value) -> Value:
+    return Value(as_sequence(value).sql, value.type.array)
+
+
 def _index_of(sequence: Value, sought: Value, collation: Value | None = None) -> Value:
     items, wanted = unified([as_sequence(sequence), sought])
     found = "list_filter(range(1, len(_0) + 1), lambda n: list_contains(_1, list_extract(_0, n)))"
@@ -72,6 +76,7 @@ SEQUENCES: Mapping[str, Function] = {
     "fn:avg": Formula((DOUBLE.sequence,), DOUBLE, "list_avg(_0)"),
     "fn:min": Formula((_ITEMS, ANY), ANY, "list_aggregate(_0, 'min')", (None,)),
     "fn:max": Formula((_ITEMS, ANY), ANY, "list_aggregate(_0, 'max')", (None,)),
+    "json:to-array": as_array,
     "json:array-size": _COUNT,
     "json:array-values": as_sequence,
     "json:subarray": _SUBSEQUENCE,

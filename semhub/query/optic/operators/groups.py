@@ -116,7 +116,7 @@ def group_to_arrays(rows: Relation, keys: Argument, aggregates: Argument = None)
             exp.PropertyEQ(this=constant(str(f.name)).sql, expression=f.value.sql) for f in grouped.fields
         ]
         array = sql("coalesce(_0, [])", ordered_list(exp.Struct(expressions=pairs), in_order.ordering()))
-        fields.append(rows.compilation.field(Name(name), OBJECT.sequence))
+        fields.append(rows.compilation.field(Name(name), OBJECT.array))
         arrays.append(named(select([array], grouped.table).subquery(copy=False), fields[-1].slot))
     return Relation(rows.compilation, rows.compilation.step(exp.Select(expressions=arrays)), tuple(fields))
 

@@ -25,7 +25,8 @@ def from_literals(compilation: Compilation, rows: Argument, qualifier_name: Argu
     fields, columns = [], []
     for name in names:
         cells = [row.get(name) for row in objects]
-        fields.append(field := compilation.field(Name(name), common_type(map(_type, cells))))
+        type_ = common_type(map(_type, cells))
+        fields.append(field := compilation.field(Name(name), type_.array if type_.many else type_))
         text = compilation.field(field.name, STRING.sequence if field.type.many else STRING)
         held = pa.list_(pa.string()) if field.type.many else pa.string()
         table[text.slot] = pa.array([_text(cell, field.type) for cell in cells], held)

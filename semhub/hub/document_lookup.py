@@ -1,0 +1,74 @@
+"""Finds what the final database holds at a URI: a plain document, a record, or a golden record."""
+
+import re
+from collections.abc import Collection, Iterator
+
+import polars as pl
+
+from semhub.hub.mastering.ids import PREFIX
+from semhub.hub.references import entity_rows
+from semhub.hub.session import Session
+from semhub.merging.envelopes import merged_uri
+from semhub.model.documents import Database, Document, Documents, Format
+from semhub.paths.instances import entity_type_of
+from semhub.store.lookups import Lookups
+from semhub.store.shelves import DOCUMENTS, shelves_of
+from semhub.store.statements import served
+
+_ENDS_IN_AN_ID = re.compile(rf".*/({PREFIX}\d+)\.(json|xml)")
+
+
+def merged_entity_id(uri: str) -> str | None:
+    """The entity whose golden record would have this URI."""
+    found = _ENDS_IN_AN_ID.fullmatch(uri)
+    return found[1] if found and merged_uri(found[1], Format(found[2])) == uri else None
+
+
+def read_final(session: Session, uris: Collection[str]) -> dict[str, Document]:
+    """Those that exist, as this principal may read them."""
+    with session.workspace.store.gate.reading():
+        batches = [_plain(session, uris), *_records(session, uris), *_golden(session, uris)]
+    wanted = set(uris)
+    return {document.uri: document for batch in batches for document in batch if document.uri in wanted}
+
+
+def read_fragments(session: Session, names: Collection[str]) -> dict[str, Document]:
+    """By URI or, as the rows of an entity's views name their document, by entity id."""
+    models, found = session.workspace.served.models, read_final(session, names)
+    for name, rows in entity_rows(session.workspace, set(names) - found.keys()):
+        live = rows.drop_nulls("members")
+        found.update(zip(live["key"], session.visible(served(live), models.get(name)), strict=True))
+    return found
+
+
+def visible_plain(session: Session, documents: Documents) -> Documents:
+    """An envelope that was written before its model is no record, but is redacted like one. The order may change."""
+    if not session.is_restricted:
+        return documents
+    models = session.workspace.served.models
+    claimed = entity_type_of(documents, models)
+    return Documents.concat(
+        session.visible(documents.filter(claimed.eq_missing(name)), models.get(name)) for name in claimed.unique()
+    )
+
+
+def _plain(session: Session, uris: Collection[str]) -> Documents:
+    return visible_plain(session, Documents.from_columns(session.workspace.store.rows(DOCUMENTS[Database.FINAL], uris)))
+
+
+def _records(session: Session, uris: Collection[str]) -> Iterator[Documents]:
+    workspace = session.workspace
+    for name in workspace.activation.types:
+        # Of the records that claim one URI, the first by key stands for it.
+        keys = (
+            Lookups(workspace.store, name).keys_with_uri(uris).sort("key").unique("uri", keep="first")["key"]
+        )
+        records = Documents.from_columns(workspace.store.rows(shelves_of(name).records, keys))
+        yield session.visible(records, workspace.served.models.get(name))
+
+
+def _golden(session: Session, uris: Collection[str]) -> Iterator[Documents]:
+    ids = {entity_id for uri in uris if (entity_id := merged_entity_id(uri))}
+    for name, rows in entity_rows(session.workspace, ids):
+        golden = served(rows.drop_nulls("members").with_columns(content=pl.coalesce("golden", "content")))
+        yield session.visible(golden, session.workspace.served.models.get(name))
