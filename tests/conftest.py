@@ -15,3 +15,28 @@ def shared():
     if not folder.is_dir():
         pytest.skip("the conformance cases are absent: set SEMHUB_SHARED")
     return folder
+
+
+@pytest.fixture
+def scenario(tmp_path):
+    """An empty hub of suppliers and orders, which must be sound when the test ends."""
+    from tests.support.scenario import Scenario
+
+    scenario = Scenario(tmp_path)
+    try:
+        yield scenario
+        scenario.check()
+    finally:
+        scenario.hub.close()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail the tests that would be skipped")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", f"skipped: {report.longrepr}"
+    return report

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
@@ -131,7 +132,7 @@ def decisions(
     print_decisions(bundles)
 
 
-def print_decisions(bundles: list[Bundle]) -> None:
+def print_decisions(bundles: Sequence[Bundle]) -> None:
     rows = [
         (
             b.number,

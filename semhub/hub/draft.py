@@ -176,6 +176,7 @@ class Draft:
             raise
         workspace.committed(activation, self.log, {name: part.indexes for name, part in plan.types.items()})
         self._reset()
+        workspace.changed_entities += plan.outcome.events.height
         self.outcome, plan.outcome.commit = plan.outcome, store.head
         return plan.outcome
 

@@ -16,7 +16,10 @@ from semhub.merging.explanation import PropertyExplanation
 from semhub.model.decisions import Bundle, named_keys
 from semhub.model.documents import Documents
 from semhub.model.errors import ConfigError, InputError
+from semhub.model.flows import StepKind
 from semhub.model.linking import Evidence, Threshold
+from semhub.project.mappings import read_mapping
+from semhub.project.project import Project
 from semhub.store.lookups import Lookups
 from semhub.store.shelves import shelves_of
 
@@ -72,10 +75,22 @@ class Link:
 
 
 @dataclass(frozen=True, slots=True)
+class Member:
+    """A record, and how it came into the hub."""
+
+    key: str
+    commit: int
+    file: str | None
+    line: int | None
+    fields: Mapping[str, str]
+    """The source field or expression of each property, if a mapping made the record."""
+
+
+@dataclass(frozen=True, slots=True)
 class EntityExplanation:
     entity_type: str
     entity_id: str
-    members: Sequence[str]
+    members: Sequence[Member]
     """In merge order, which the properties' row numbers follow."""
     properties: Sequence[PropertyExplanation]
     links: Sequence[Link]
@@ -160,8 +175,13 @@ class Explanations(Session):
             visible_bundle(self, bundle)
             for bundle in workspace.decisions.bundles_naming(name, entity.members)
         ]
+        loads = records.frame.select("key", "commit", "file", "line", "step").iter_rows()
+        described = [
+            Member(key, commit, file, line, _fields(project, step, name))
+            for key, commit, file, line, step in loads
+        ]
         return EntityExplanation(
-            name, entity_id, entity.members, properties, links, bundles, project.fingerprint(name)[:8]
+            name, entity_id, described, properties, links, bundles, project.fingerprint(name)[:8]
         )
 
     def _indexes(self, name: str, required: bool = True) -> Mapping[str, MatchIndex]:
@@ -219,3 +239,12 @@ def _links_within(index: MatchIndex, members: Sequence[str]) -> list[Link]:
         .iter_rows()
         if (threshold := index.matcher.linking.reached(score))
     ]
+
+
+def _fields(project: Project, step_name: str | None, entity_type: str) -> dict[str, str]:
+    for step in project.steps.values():
+        if step.kind is StepKind.MAPPING and step.name == step_name:
+            for entity in read_mapping(step.options, project.models, step.file, project.files).entities:
+                if entity.entity_type == entity_type:
+                    return {mapped.name: mapped.expression for mapped in entity.properties}
+    return {}

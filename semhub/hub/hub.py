@@ -20,14 +20,16 @@ from semhub.hub.named_options import NamedMastering
 from semhub.hub.operations import Operations
 from semhub.hub.previews import Previews
 from semhub.hub.retraining import Retraining
-from semhub.hub.reviews import Reviews
+from semhub.hub.review_files import ReviewFiles
 from semhub.hub.stewardship import Stewardship
 from semhub.hub.users import Users
 from semhub.hub.verification import Verification
 from semhub.hub.workspace import Workspace
 from semhub.model.access import Principal, Role
-from semhub.model.errors import ConfigError
+from semhub.model.errors import ConfigError, SemhubError
 from semhub.model.progress import Progress, silent
+
+_WORTH_CACHING = 50_000
 
 
 def owner() -> Principal:
@@ -50,7 +52,7 @@ class Hub(
     DocumentAccess,
     Export,
     Hierarchies,
-    Reviews,
+    ReviewFiles,
     Entities,
     History,
     Explanations,
@@ -72,12 +74,21 @@ class Hub(
         return hub
 
     def close(self) -> None:
-        self.workspace.close()
+        """After a large job, this caches the views, so that the next process answers at once."""
+        try:
+            if self.workspace.changed_entities >= _WORTH_CACHING:
+                self.progress("Caching views", 0, None)
+                with suppress(SemhubError):
+                    self.views.extract_entities()
+        finally:
+            self.workspace.close()
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error: object, *_: object) -> None:
+        if error:
+            self.workspace.changed_entities = 0
         self.close()
 
     def _finish_interrupted_write(self) -> None:

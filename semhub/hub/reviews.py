@@ -18,6 +18,14 @@ from semhub.store.shelves import shelves_of
 
 
 @dataclass(frozen=True, slots=True)
+class Verdict:
+    review_id: str
+    same: bool
+    seen: int | None = None
+    reason: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Review:
     id: str
     entity_type: str
@@ -35,19 +43,14 @@ class Review:
     seen: int
     """The commit at which this was read. A decision hands it back."""
 
+    def verdict(self, *, same: bool, reason: str = "") -> Verdict:
+        return Verdict(self.id, same, self.seen, reason)
+
 
 @dataclass(frozen=True, slots=True)
 class ReviewPage:
     total: int
     reviews: Sequence[Review]
-
-
-@dataclass(frozen=True, slots=True)
-class Verdict:
-    review_id: str
-    same: bool
-    seen: int | None = None
-    reason: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,8 +93,8 @@ class Reviews(Queries):
             entity_id,
         ]
         seen = self.commit
-        listed = self.sql(_LISTING, [*filters, limit, offset]).rows()
-        counted = listed or self.sql(_LISTING, [*filters, 1, 0]).rows()
+        listed = list(self.sql(_LISTING, [*filters, limit, offset]).rows())
+        counted = listed or list(self.sql(_LISTING, [*filters, 1, 0]).rows())
         found = {review.id: review for review in self._stored([row[0] for row in listed], seen)}
         return ReviewPage(
             counted[0][1] if counted else 0, [found[row[0]] for row in listed if row[0] in found]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -25,7 +26,13 @@ class Workspace:
         self.folder = folder.resolve()
         self.data = data_folder(folder)
         self.store = Store(self.data / "store")
-        self.indexes = Indexes(self.store, self.data / "match")
+        self.indexes_folder = self.data / "indexes"
+        """All that is in it can be deleted at any time, and is rebuilt."""
+        if not self.store.head:
+            shutil.rmtree(self.indexes_folder, ignore_errors=True)  # They were another store's.
+        self.indexes = Indexes(self.store, self.indexes_folder / "match")
+        self.changed_entities = 0
+        """Since the workspace was opened."""
         self.closing = ExitStack()
         """What services must do when the workspace closes."""
         self.committed_event = threading.Condition()

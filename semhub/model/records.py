@@ -12,6 +12,10 @@ RECORD_KEY = pl.concat_str(
 ).alias("key")
 """`SOURCE/ID`, unique within an entity type. Ties everywhere break on its text order."""
 
+_PARTS = pl.col("key").str.splitn("/", 2).struct
+SOURCE_OF_KEY = _PARTS[0].str.replace_many({"%2F": "/", "%25": "%"}).alias("source")
+SOURCE_ID_OF_KEY = _PARTS[1].alias("source_id")
+
 REJECT_SCHEMA = pl.Schema(
     {"file": pl.String(), "line": pl.Int64(), "reason": pl.String(), "row": pl.String()}
 )

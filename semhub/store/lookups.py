@@ -37,6 +37,16 @@ class Lookups:
         """[uri, key]"""
         return self._records("uri", v.URI, v.RECORDS_GRAPH, uris, _STRING)
 
+    def uris(self, keys: Texts) -> pl.DataFrame:
+        """[key, uri]"""
+        subject = self._shelves.records.subject
+        found = [
+            (key, uri)
+            for key in keys
+            for uri in self._reader.literals([subject(key)], v.URI, v.RECORDS_GRAPH)
+        ]
+        return pl.DataFrame(found, {"key": pl.String, "uri": pl.String}, orient="row")
+
     def keys_mapped_from(self, origins: Texts) -> pl.Series:
         iris = (v.STAGED + v.escaped(origin) for origin in origins)
         return self._records("origin", v.PRIMARY_SOURCE, v.PROVENANCE_GRAPH, list(iris) if self._any else [])[

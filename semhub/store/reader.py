@@ -30,17 +30,17 @@ class Reader:
         if self._few_stored(shelf.predicate, DOCUMENTS_GRAPH, len(keys)):
             return self._scan(shelf).filter(pl.col("key").is_in(pl.Series(keys, dtype=pl.String).implode()))
         return shelf.decode(
-            pl.Series(self._literals(map(shelf.subject, keys), shelf.predicate), dtype=pl.String)
+            pl.Series(self.literals(map(shelf.subject, keys), shelf.predicate), dtype=pl.String)
         )
 
     def content(self, shelf: Shelf, key: str) -> str | None:
-        found = self._literals([shelf.subject(key)], shelf.predicate)
+        found = self.literals([shelf.subject(key)], shelf.predicate)
         return found[0].partition("\n")[2] if found else None
 
     def changed(self, shelf: Shelf, since: int, until: int) -> list[str]:
         """The keys written or removed by the commits after `since`, up to and with `until`."""
         commits = (f"{COMMIT}{number}" for number in range(since + 1, until + 1))
-        lists = self._literals(commits, changed_predicate(shelf))
+        lists = self.literals(commits, changed_predicate(shelf))
         return list(dict.fromkeys(key for text in lists for key in orjson.loads(text)))
 
     def subjects(
@@ -80,11 +80,9 @@ class Reader:
     def graphs(self) -> list[str]:
         return [graph.value for graph in self.oxigraph.named_graphs()]
 
-    def _literals(self, subjects: Iterable[str], predicate: str) -> list[str]:
-        match, link = self.oxigraph.quads_for_pattern, NamedNode(predicate)
-        return [
-            quad.object.value for iri in subjects for quad in match(NamedNode(iri), link, None, _DOCUMENTS)
-        ]  # type: ignore[union-attr]
+    def literals(self, subjects: Iterable[str], predicate: str, graph: str = DOCUMENTS_GRAPH) -> list[str]:
+        match, link, place = self.oxigraph.quads_for_pattern, NamedNode(predicate), _graph(graph)
+        return [quad.object.value for iri in subjects for quad in match(NamedNode(iri), link, None, place)]  # type: ignore[union-attr]
 
     def _scan(self, shelf: Shelf) -> pl.DataFrame:
         found = self.oxigraph.quads_for_pattern(None, NamedNode(shelf.predicate), None, _DOCUMENTS)

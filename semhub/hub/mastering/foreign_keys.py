@@ -11,6 +11,7 @@ from semhub.hub.mastering.pending import PendingRecords, among
 from semhub.model.decisions import Pin, Relink
 from semhub.model.documents import Documents
 from semhub.model.entity_types import EntityType, ForeignKey, Models
+from semhub.model.records import SOURCE_OF_KEY
 from semhub.paths.columns import extract, property_path
 from semhub.paths.datatypes import cast
 from semhub.paths.instances import leaf_values, replace_values
@@ -31,8 +32,7 @@ class Targets:
             records = part.groups.records
             own = pl.DataFrame({"value": self._values(records, join_property), "key": records.frame["key"]})
             found.append(own.explode("value").filter(among("value", values)))
-        source = pl.col("key").str.split("/").list.first().str.replace_many({"%2F": "/", "%25": "%"})
-        return pl.concat(found).select("key", wanted="value", source=source)
+        return pl.concat(found).select("key", SOURCE_OF_KEY, wanted="value")
 
     def entities(self, join_property: str, keys: pl.Series) -> pl.DataFrame:
         """[key, target, surviving]: each record's entity, and the key value that this serves."""

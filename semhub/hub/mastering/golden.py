@@ -45,8 +45,15 @@ def pins_by_entity(decisions: list[Decision], members: pl.DataFrame) -> dict[str
 
 
 def rebuild(
-    entity_type: str, groups: Groups, merger: Merger, foreign_keys: list[str], issued: int
+    entity_type: str,
+    groups: Groups,
+    merger: Merger,
+    foreign_keys: list[str],
+    issued: int,
+    unmatched: Mapping[str, HookError],
 ) -> Rebuilt:
+    """`unmatched` are the records, by key, that a match hook failed on."""
+
     def attempt(clusters: pl.DataFrame) -> Rebuilt:
         chosen = [d.surviving_id for d in groups.decisions if isinstance(d, Same) and d.surviving_id]
         identities = assign_ids(clusters, groups.former, groups.stored, chosen, issued)
@@ -57,25 +64,24 @@ def rebuild(
         return Rebuilt(entity_type, groups, identities, merged, merged.failures)
 
     first = attempt(groups.members)
-    if not first.failures:
+    if not first.failures and not unmatched:
         return first
-    errors = _errors_by_record(first)
+    errors = _errors_by_record(first, unmatched)
     second = attempt(_held_back(groups, list(errors)))
     held = second.identities.members.filter(among("key", list(errors)))
     failures = {entity_id: errors[key] for key, entity_id in held.iter_rows()} | dict(second.failures)
     return replace(second, merged=_with_unmerged(second), failures=failures)
 
 
-def _errors_by_record(failed: Rebuilt) -> dict[str, HookError]:
+def _errors_by_record(failed: Rebuilt, unmatched: Mapping[str, HookError]) -> dict[str, HookError]:
     """A failure holds back every record that is tied to it by an old or a new entity."""
-    both = failed.identities.members.join(failed.groups.former, on="key", how="left", suffix="_old")
-    both = both.with_columns(pl.coalesce("entity_id_old", "entity_id"))
-    ties = both.with_columns(tie=tied(both["entity_id"], both["entity_id_old"]))
-    broken = ties.filter(among("entity_id", list(failed.failures))).unique("tie")
-    return {
-        key: failed.failures[culprit]
-        for key, culprit in ties.join(broken, on="tie").select("key", "entity_id_right").iter_rows()
+    both = failed.identities.members.join(failed.groups.former, on="key", how="left")
+    ties = tied(both["entity_id"], both["entity_id_right"].fill_null(both["entity_id"]))
+    rows = list(zip(both["key"], both["entity_id"], ties, strict=True))
+    errors = {
+        tie: error for key, home, tie in rows if (error := unmatched.get(key) or failed.failures.get(home))
     }
+    return {key: errors[tie] for key, _, tie in rows if tie in errors}
 
 
 def tied(left: pl.Series, right: pl.Series) -> pl.Series:

@@ -9,10 +9,13 @@ import polars as pl
 
 from semhub.hub.mastering.decision_log import DecisionLog
 from semhub.hub.mastering.groups import retired_keys
-from semhub.hub.mastering.pending import EVERY_STEP, among
-from semhub.matching.compile import compile_matcher
+from semhub.hub.mastering.pending import EVERY_STEP
+from semhub.matching.compile import compile_matcher, hook_failures
 from semhub.matching.index import IndexChange, MatchIndex
+from semhub.matching.rules.pool import in_pool
 from semhub.model.documents import Documents
+from semhub.model.errors import HookError
+from semhub.model.match_options import MatchOptions
 from semhub.model.progress import Progress, silent
 from semhub.project.project import Project
 from semhub.store.shelves import shelves_of
@@ -28,29 +31,44 @@ class TypeIndexes:
 
     entity_type: str
     fingerprint: str
+    options: Mapping[str, MatchOptions]
     steps: Mapping[str, MatchIndex]
-    unsaved: int = 0
+    unsaved: int = _WORTH_SAVING
 
     @classmethod
     def empty(cls, project: Project, entity_type: str) -> "TypeIndexes":
-        model = project.models.get(entity_type)
+        model, options = project.models.get(entity_type), project.mastering(entity_type).matching
         steps = {
-            step: MatchIndex(compile_matcher(options, model, project.resources))
-            for step, options in project.mastering(entity_type).matching.items()
+            step: MatchIndex(compile_matcher(own, model, project.resources)) for step, own in options.items()
         }
-        return cls(entity_type, project.fingerprint(entity_type), steps, unsaved=_WORTH_SAVING)
+        return cls(entity_type, project.fingerprint(entity_type), options, steps)
 
     def update(
         self, records: Documents, removed: list[str], log: DecisionLog, progress: Progress = silent
     ) -> dict[str, IndexChange]:
+        """An index holds the records of its pool, but none that is retired or that a hook fails on."""
         if not self.steps or not (len(records) or removed):
             return {}
-        if retired := retired_keys(log.naming(self.entity_type, records.frame["key"])):
-            records, removed = records.filter(~among("key", retired)), [*removed, *retired]
+        keys = records.frame["key"]
+        barred = [*retired_keys(log.naming(self.entity_type, keys)), *self.failures(records)]
         self.unsaved += len(records) + len(removed)
+        changes = {}
+        for step, index in self.steps.items():
+            inside = in_pool(self.options[step], records)
+            if barred:
+                inside &= ~keys.is_in(barred)
+            pool = records if inside.all() else records.filter(inside)
+            changes[step] = index.update(
+                pool, self._probes(pool, step), [*removed, *keys.filter(~inside)], progress
+            )
+        return changes
+
+    def failures(self, records: Documents) -> dict[str, HookError]:
+        """The error of each record that a custom match algorithm fails on."""
         return {
-            step: index.update(records, self._probes(records, step), removed, progress)
-            for step, index in self.steps.items()
+            records.frame["key"][row]: HookError(reason)
+            for index in self.steps.values()
+            for row, reason in hook_failures(index.matcher, records).iter_rows()
         }
 
     def _probes(self, records: Documents, step: str) -> pl.Series:

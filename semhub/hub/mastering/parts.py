@@ -37,10 +37,9 @@ class PartMaker:
         served = envelopes.take(live["served"])
         graph = v.PII_GRAPH if model and model.has_pii else v.DEFAULT_GRAPH
         quads = statements.of_entities(name, model, rows, served)
-        if (triples := self._triples(served)).height:
-            quads += statements.supplied(
-                iris(shelf.prefix, live["key"]), triples.with_columns(graph=pl.lit(graph))
-            )
+        subjects = iris(shelf.prefix, live["key"])
+        if (triples := self._triples(served, model and name, subjects.str.strip_chars("<>"))).height:
+            quads += statements.supplied(subjects, triples.with_columns(graph=pl.lit(graph)))
         return Part(shelf, rows, quads=quads)
 
     def revisions(self, name: str, superseded: pl.DataFrame) -> Part:
@@ -76,8 +75,12 @@ class PartMaker:
         quads = _in_graphs(iris(GRAPHS.prefix, rows["key"]), triples.filter(pl.col("triple") != ""), names)
         return Part(GRAPHS, rows, removed, quads)
 
-    def _triples(self, documents: Documents) -> pl.DataFrame:
-        return pl.concat([embedded_triples(documents), self._extractor.triples(documents)])
+    def _triples(
+        self, documents: Documents, entity_type: str | None = None, subjects: pl.Series | None = None
+    ) -> pl.DataFrame:
+        return pl.concat(
+            [embedded_triples(documents), self._extractor.triples(documents, entity_type, subjects)]
+        )
 
 
 def _in_graphs(subjects: pl.Series, triples: pl.DataFrame, collections: pl.Series) -> list[pl.DataFrame]:

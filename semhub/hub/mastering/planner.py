@@ -110,6 +110,8 @@ class Planner:
                 plan.actions += due_actions(name, step, options.linking, change.new_links)
                 self.outcome.comparisons += change.comparisons
                 self.outcome.warnings += reports.of_matching(name, change)
+                if len(records) and not len(plan.indexes.steps[step]):
+                    self.outcome.warnings.append(reports.of_empty_pool(name, step))
         self._rebuild(plan, pl.concat(touched))
         return plan
 
@@ -125,7 +127,10 @@ class Planner:
             merger = merger_for(self.project, name)
         else:
             merger = Merger(MergeOptions(), model, self.project.resources)
-        rebuilt = rebuild(name, groups, merger, list(model.foreign_keys()) if model else [], self.issued_ids)
+        unmatched = plan.indexes.failures(groups.records) if plan.indexes else {}
+        rebuilt = rebuild(
+            name, groups, merger, list(model.foreign_keys()) if model else [], self.issued_ids, unmatched
+        )
         self.issued_ids = rebuilt.identities.issued
         plan.rebuilt.append(rebuilt)
 

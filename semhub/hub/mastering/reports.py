@@ -25,6 +25,10 @@ def of_matching(entity_type: str, change: IndexChange) -> list[str]:
     return found
 
 
+def of_empty_pool(entity_type: str, step: str) -> str:
+    return f"no {entity_type} record is in the content collections of {step} and passes its filter, so none can match"
+
+
 def of_links(rebuilt: Rebuilt) -> list[str]:
     if rebuilt.links is None or not rebuilt.links["problem"].count():
         return []

@@ -1,0 +1,223 @@
+"""Fills the view tables from the store: the views of entities and templates, and the hub's own."""
+
+import io
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import polars as pl
+
+from semhub.hub.document_lookup import visible_plain
+from semhub.hub.history import events_of
+from semhub.hub.lineage import LINEAGE_SCHEMA, lineage_of
+from semhub.hub.session import Session
+from semhub.model.documents import Database, Documents
+from semhub.model.entity_types import UNTYPED
+from semhub.model.records import REJECT_SCHEMA, SOURCE_ID_OF_KEY, SOURCE_OF_KEY
+from semhub.model.templates import HUB_SCHEMA, OWNER, ViewName
+from semhub.project.project import Project
+from semhub.store.lookups import Lookups
+from semhub.store.shelves import COMMITS, DOCUMENTS, EVENT_SCHEMA, LINK, REJECTS, Shelf, shelves_of
+from semhub.store.statements import served
+from semhub.views.extraction import EntityColumns
+from semhub.views.feeds import Batch
+
+Rows = Mapping[ViewName, pl.DataFrame]
+
+_BATCH_ROWS = 50_000
+
+
+def _view(name: str, *texts: str, **others: pl.DataType) -> tuple[ViewName, pl.Schema]:
+    return ViewName(HUB_SCHEMA, name), pl.Schema({**dict.fromkeys(texts, pl.String()), **others})
+
+
+CROSSWALK = _view("crosswalk", "entity_type", "entity_id", "source", "source_id", "uri")
+LINEAGE = _view("lineage", **LINEAGE_SCHEMA)
+LINKS = _view("links", "entity_id", "property", "target_entity_id", "value", "problem", "entity_type")
+REDIRECTS = _view("redirects", "old_id", "entity_id", "entity_type")
+CHANGES = _view("changes", commit=pl.Int64(), **EVENT_SCHEMA)
+COMMIT_LOG = _view(
+    "commits",
+    commit=pl.Int64(),
+    **{name: COMMITS.columns[name] for name in ("time", "author", "action", "reason", "job")},
+)
+REJECTED = _view("rejects", **REJECT_SCHEMA)
+REVIEWS = _view(
+    "reviews",
+    *(
+        "review_id",
+        "entity_type",
+        "entity_id",
+        "other_entity_id",
+        "record",
+        "other_record",
+        "threshold",
+        "reason",
+    ),
+    score=pl.Float64(),
+    ambiguous=pl.Boolean(),
+    read=pl.Boolean(),
+)
+
+
+@dataclass(slots=True)
+class Horizon:
+    """The commit that the tables are catching up with. A bulk load may land more rows meanwhile."""
+
+    commit: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class ShelfFeed:
+    """Views whose rows are a function of one shelf's rows. A row's key is their owner."""
+
+    name: str
+    fingerprint: str
+    views: Mapping[ViewName, pl.Schema]
+    session: Session
+    horizon: Horizon
+    shelf: Shelf
+    extract: Callable[[pl.DataFrame], Rows]
+    also_changed: Callable[[int], Iterable[str]] = lambda since: ()
+
+    def changes(self, since: int | None) -> Iterator[Batch]:
+        store, until = self.session.workspace.store, self.horizon.commit
+        if since is None:
+            for rows in store.rows(self.shelf).filter(pl.col("commit") <= until).iter_slices(_BATCH_ROWS):
+                yield Batch(rows["key"], self.extract(rows))
+            return
+        if self.shelf is COMMITS:
+            keys = [str(number) for number in range(since + 1, until + 1)]
+        else:
+            keys = list({*store.changed(self.shelf, since, until), *self.also_changed(since)})
+        for start in range(0, len(keys), _BATCH_ROWS):
+            owners = keys[start : start + _BATCH_ROWS]
+            rows = store.rows(self.shelf, owners)
+            yield Batch(pl.Series(owners), self.extract(rows) if rows.height else {})
+
+
+class Feeds:
+    """The feeds of one project's configuration, with the values that one session may read."""
+
+    def __init__(self, session: Session, project: Project, horizon: Horizon) -> None:
+        self._session, self._project, self._horizon = session, project, horizon
+        self._store, self.extractor = session.workspace.store, session.workspace.extractor(project)
+
+    def all(self) -> list[ShelfFeed]:
+        feeds = [
+            self.feed("changes", COMMITS, [CHANGES], self._changes),
+            self.feed("commits", COMMITS, [COMMIT_LOG], lambda rows: shaped(COMMIT_LOG, rows)),
+            self.feed("rejects", REJECTS, [REJECTED], self._rejects),
+            self.feed(
+                "documents", DOCUMENTS[Database.FINAL], self.extractor.views(None).items(), self._documents
+            ),
+        ]
+        for name in (*self._project.models, UNTYPED):
+            shelves, follow = shelves_of(name), partial(self._holding_changed_records, name)
+            own = self.extractor.views(name if name != UNTYPED else None).items()
+            feeds += [
+                self.feed(
+                    f"entities-{name}",
+                    shelves.entities,
+                    [*own, LINKS, REDIRECTS],
+                    partial(self._entities, name),
+                ),
+                self.feed(
+                    f"crosswalk-{name}", shelves.entities, [CROSSWALK], partial(self._crosswalk, name), follow
+                ),
+                self.feed(
+                    f"lineage-{name}", shelves.entities, [LINEAGE], partial(self._lineage, name), follow
+                ),
+                self.feed(f"reviews-{name}", shelves.reviews, [REVIEWS], partial(self._reviews, name)),
+            ]
+        return feeds
+
+    def feed(
+        self,
+        name: str,
+        shelf: Shelf,
+        views: Iterable[tuple[ViewName, pl.Schema]],
+        extract: Callable[[pl.DataFrame], Rows],
+        *also_changed: Callable[[int], Iterable[str]],
+    ) -> ShelfFeed:
+        entity_type = name.partition("-")[2]
+        types = [entity_type] if entity_type in self._project.models else list(self._project.models)
+        fingerprint = "".join([self.extractor.fingerprint(None), *map(self._project.shape, types)])
+        return ShelfFeed(
+            name, fingerprint, dict(views), self._session, self._horizon, shelf, extract, *also_changed
+        )
+
+    def _entities(self, name: str, rows: pl.DataFrame) -> Rows:
+        model, named = self._project.models.get(name), pl.lit(name).alias("entity_type")
+        live, former = rows.drop_nulls("members"), rows.filter(pl.col("members").is_null())
+        links = live.select("key", "links").explode("links").drop_nulls()
+        links = links.select("key", *(pl.col("links").struct.field(field.name) for field in LINK.fields))
+        links = links.with_columns(named, entity_id="key", target_entity_id="target")
+        if hidden := [path for path in links["property"].unique() if self._session.hides(model, path)]:
+            links = links.filter(~pl.col("property").is_in(hidden))
+        entities = EntityColumns(name, live["key"], links.select("entity_id", "property", "target_entity_id"))
+        found = (
+            {**self.extractor.rows(self._session.visible(served(live), model), entities)}
+            if live.height
+            else {}
+        )
+        if links.height:
+            found |= shaped(LINKS, links)
+        if former.height:
+            found |= shaped(REDIRECTS, former.with_columns(named, old_id="key", entity_id="other_id"))
+        return found
+
+    def _crosswalk(self, name: str, rows: pl.DataFrame) -> Rows:
+        members = rows.select(entity_id="key", key="members").explode("key").drop_nulls()
+        members = members.join(
+            Lookups(self._store, name).uris(members["key"]), on="key", maintain_order="left"
+        )
+        return shaped(
+            CROSSWALK,
+            members.with_columns(SOURCE_OF_KEY, SOURCE_ID_OF_KEY, entity_type=pl.lit(name)),
+            "entity_id",
+        )
+
+    def _lineage(self, name: str, rows: pl.DataFrame) -> Rows:
+        live = rows.drop_nulls("members")
+        return shaped(LINEAGE, lineage_of(self._session, name, live), "entity_id") if live.height else {}
+
+    def _reviews(self, name: str, rows: pl.DataFrame) -> Rows:
+        names = {
+            "review_id": "key",
+            "entity_id": "left_id",
+            "other_entity_id": "right_id",
+            "record": "left",
+            "other_record": "right",
+        }
+        return shaped(REVIEWS, rows.with_columns(**names, entity_type=pl.lit(name)))
+
+    def _documents(self, rows: pl.DataFrame) -> Rows:
+        return self.extractor.rows(visible_plain(self._session, Documents.from_columns(rows)), None)
+
+    def _changes(self, rows: pl.DataFrame) -> Rows:
+        events = (
+            events_of(self._store, number).with_columns(commit=number) for number in rows["commit"].sort()
+        )
+        return shaped(CHANGES, pl.concat(events), "commit")
+
+    def _rejects(self, rows: pl.DataFrame) -> Rows:
+        found = pl.concat(
+            pl.read_ndjson(io.StringIO(content), schema=REJECT_SCHEMA).with_columns(key=pl.lit(scope))
+            for scope, content in rows.select("key", "content").iter_rows()
+        )
+        if self._session.is_restricted:  # A reason quotes the value at fault.
+            found = found.with_columns(reason=pl.lit("for readers with the pii right"), row=None)
+        return shaped(REJECTED, found)
+
+    def _holding_changed_records(self, name: str, since: int) -> Iterable[str]:
+        """A record can change its URI or a losing value, and leave its entity as it was."""
+        keys = self._store.changed(shelves_of(name).records, since, self._horizon.commit)
+        return Lookups(self._store, name).entity_ids(keys)["entity_id"]
+
+
+def shaped(
+    view: tuple[ViewName, pl.Schema], rows: pl.DataFrame, owner: str = "key"
+) -> dict[ViewName, pl.DataFrame]:
+    name, schema = view
+    return {name: rows.select(*schema, pl.col(owner).cast(pl.String).alias(OWNER)).cast(dict(schema))}  # type: ignore[arg-type]

@@ -1,0 +1,147 @@
+"""SQL, Optic and SPARQL. Each sees every commit acknowledged before it, and only what its principal may read."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from semhub.hub.document_lookup import read_fragments
+from semhub.hub.session import Session
+from semhub.hub.workspace import Workspace
+from semhub.model.access import Role
+from semhub.query.limits import Limits
+from semhub.query.sparql.requests import Answer, Dataset, SparqlRequest
+from semhub.store import vocabulary as v
+from semhub.store.checkpoints import Checkpoints
+
+if TYPE_CHECKING:
+    from semhub.hub.view_tables import Configured, Views
+    from semhub.query.catalog import Catalog
+    from semhub.query.optic import Plan
+    from semhub.query.results import Result
+    from semhub.query.sparql.runner import SparqlRunner
+    from semhub.query.sql import Compiled, Parameters
+
+
+def checkpoints(workspace: Workspace) -> Checkpoints:
+    started = Checkpoints(workspace.store, workspace.data / "checkpoints")
+    workspace.closing.callback(started.clear)
+    return started
+
+
+def sparql_runner(workspace: Workspace) -> SparqlRunner:
+    from semhub.query.sparql.runner import SparqlRunner
+
+    runner = SparqlRunner(v.PREFIXES)
+    workspace.closing.callback(runner.close)
+    return runner
+
+
+class Queries(Session):
+    def catalog(self) -> Catalog:
+        """The views, with their columns."""
+        return self.views.configured().catalog
+
+    def sql(
+        self,
+        text: str,
+        parameters: Parameters = None,
+        *,
+        cancelled: threading.Event | None = None,
+        describe: bool = False,
+        limits: Limits | None = None,
+    ) -> Result:
+        """Runs one SELECT. With `describe`, it gives the columns and no rows."""
+        from semhub.query.sql import compile_sql
+
+        configured = self.views.configured()
+        return self._execute(
+            configured, compile_sql(text, configured.catalog), parameters, limits, cancelled, describe
+        )
+
+    def optic(
+        self, plan: Plan | Mapping[str, Any] | str, bindings: Mapping[str, Any] | None = None
+    ) -> Result:
+        """Runs a plan from `semhub.op`, as JSON, or as script text."""
+        from semhub.query.optic import Sources, compile_plan, read_plan
+
+        configured = self.views.configured()
+        sources = Sources(
+            sparql=lambda text, terms: self.sparql(SparqlRequest(text, bindings=terms)),
+            rows=lambda compiled: self._execute(configured, compiled),
+            documents=lambda names: read_fragments(self, names),
+        )
+        return self._execute(
+            configured, compile_plan(read_plan(plan), configured.catalog, bindings or {}, sources)
+        )
+
+    def sparql(self, query: SparqlRequest | str) -> Result:
+        """Runs a query of any form, and gives its answer as a table."""
+        with self._dataset() as dataset:
+            return self.workspace.service(sparql_runner).table(
+                _request(query), dataset, Limits.from_environment()
+            )
+
+    def sparql_answer(self, query: SparqlRequest | str, cancelled: threading.Event | None = None) -> Answer:
+        """Runs a query, and gives its answer in a media type that the request accepts."""
+        with self._dataset() as dataset:
+            return self.workspace.service(sparql_runner).run(
+                _request(query), dataset, Limits.from_environment(), cancelled
+            )
+
+    @property
+    def views(self) -> Views:
+        from semhub.hub.view_tables import redacted_views, whole_views
+
+        return self.workspace.service(redacted_views if self.is_restricted else whole_views)
+
+    def _execute(
+        self,
+        configured: Configured,
+        compiled: Compiled,
+        parameters: Parameters = None,
+        limits: Limits | None = None,
+        cancelled: threading.Event | None = None,
+        describe: bool = False,
+    ) -> Result:
+        from semhub.query.sql import execute
+
+        with self.views.snapshot(configured, compiled.views) as cursor:
+            return execute(
+                compiled, cursor, parameters, limits or Limits.from_environment(), cancelled, describe
+            )
+
+    @contextmanager
+    def _dataset(self) -> Iterator[Dataset]:
+        self._reshape()
+        with self.workspace.service(checkpoints).current() as checkpoint:
+            if self.is_restricted:
+                yield Dataset(
+                    checkpoint.folder, (), tuple(g for g in checkpoint.graphs if g not in v.PROTECTED_GRAPHS)
+                )
+            else:
+                yield Dataset(
+                    checkpoint.folder, (v.PII_GRAPH,) * (v.PII_GRAPH in checkpoint.graphs), checkpoint.graphs
+                )
+
+    def _reshape(self) -> None:
+        """Triples are stored, so an edited model or template, a new pii flag above all, is applied before they are read."""
+        workspace = self.workspace
+        project, activation = workspace.served, workspace.activation
+        reshaped = any(
+            name in project.models and state.shape != project.shape(name)
+            for name, state in activation.types.items()
+        )
+        if (
+            reshaped or (activation.files and activation.templates_differ(project))
+        ) and not workspace.is_writing:
+            writer = self.acting_as(replace(self.principal, role=Role.DEVELOPER))
+            with writer.drafting("apply configuration", Role.DEVELOPER, project=project) as draft:
+                draft.commit()
+
+
+def _request(query: SparqlRequest | str) -> SparqlRequest:
+    return SparqlRequest(query) if isinstance(query, str) else query
