@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -40,3 +41,24 @@ def pytest_runtest_makereport(item):
     if report.skipped and item.config.getoption("--no-skips"):
         report.outcome, report.longrepr = "failed", f"skipped: {report.longrepr}"
     return report
+
+
+@pytest.fixture(scope="session")
+def demo_folder(tmp_path_factory):
+    """The demo project after its flow has run. Tests work on copies of it."""
+    from semhub import Hub
+    from semhub.demo import write_demo
+
+    folder = tmp_path_factory.mktemp("demo")
+    write_demo(folder)
+    with Hub.open(folder) as hub:
+        hub.run()
+    return folder
+
+
+@pytest.fixture
+def demo(demo_folder, tmp_path):
+    from semhub import Hub
+
+    with Hub.open(shutil.copytree(demo_folder, tmp_path / "semhub-demo")) as hub:
+        yield hub

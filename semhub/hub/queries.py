@@ -128,7 +128,7 @@ class Queries(Session):
                 )
 
     def _reshape(self) -> None:
-        """Triples are stored, so an edited model or template, a new pii flag above all, is applied before they are read."""
+        """Triples are stored, so an edited model or template (a new pii flag above all) is applied first."""
         workspace = self.workspace
         project, activation = workspace.served, workspace.activation
         reshaped = any(

@@ -10,9 +10,8 @@ from typing import Any
 from semhub.model.errors import ConfigError
 from semhub.model.hooks import HookRef
 from semhub.model.learned import LearnedModel
-from semhub.model.match_options import Rule, Ruleset, SoundAlike, Synonym
+from semhub.model.match_options import Rule, Ruleset, SoundAlike, Synonym, exclusion_list_uris
 from semhub.project.files import Watch
-from semhub.project.match_options.reader import exclusion_list_uris
 from semhub.project.resources import ProjectResources
 
 
