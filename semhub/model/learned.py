@@ -4,7 +4,7 @@ Points are bits of evidence: each one doubles the odds that two records are the 
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 
@@ -13,7 +13,6 @@ class Role(StrEnum):
 
     GIVEN_NAME = "given-name"
     SURNAME = "surname"
-    FULL_NAME = "full-name"
     NAME = "name"
     """Of anything else that a word or two names, such as a town."""
     BIRTH_DATE = "birth-date"
@@ -30,7 +29,6 @@ class Role(StrEnum):
     """The words of a text that hold digits, such as model numbers."""
     NUMBER = "number"
     CATEGORY = "category"
-    NOISE = "noise"
 
 
 class Band(StrEnum):
@@ -49,13 +47,12 @@ WORDY = frozenset({Role.ORGANISATION, Role.TEXT, Role.LONG_TEXT})
 _BETWEEN: Mapping[Role, tuple[str, ...]] = {
     Role.GIVEN_NAME: ("swapped", "nickname", "close", "initial", "similar"),
     Role.SURNAME: ("swapped", "close", "similar"),
-    Role.FULL_NAME: ("close", "short-form", "similar", "one-word"),
     Role.NAME: ("swapped", "close", "similar"),
     Role.BIRTH_DATE: ("close", "similar", "same-year"),
     Role.DATE: ("close", "similar", "same-year"),
     Role.IDENTIFIER: ("close", "similar"),
     Role.PHONE: ("close", "similar"),
-    Role.EMAIL: ("close", "similar"),
+    Role.EMAIL: ("close",),
     Role.POSTCODE: ("close", "similar", "same-area"),
     Role.ADDRESS: ("close", "similar", "same-street"),
     Role.CODES: ("close", "similar"),
@@ -81,20 +78,28 @@ class Context:
     points: Points
 
 
+class Part(StrEnum):
+    """Which words of a property a field reads. A person's whole name makes three fields."""
+
+    ALL = "all"
+    FIRST = "first"
+    MIDDLE = "middle"
+    LAST = "last"
+
+
 @dataclass(frozen=True, slots=True)
 class LearnedField:
     name: str
     property: str
     role: Role
-    points: Points
+    points: Points = field(default_factory=dict, hash=False)
     contexts: tuple[Context, ...] = ()
     """The first that holds replaces `points`."""
-    without: tuple[str, ...] = ()
-    """Properties that this one repeats. Their words are taken out of it, so that they count once."""
+    part: Part = Part.ALL
+    day_first: bool = False
+    """Whether 03/04/1990 is in April."""
     swaps_with: str | None = None
     """The field whose value is sometimes typed into this one."""
-    placeholders: tuple[str, ...] = ()
-    """Values that stand for "unknown"."""
 
 
 class Cut(StrEnum):
@@ -103,7 +108,13 @@ class Cut(StrEnum):
     WHOLE = "whole"
     START = "start"
     WORDS = "words"
-    """Each of its rarest words, in turn."""
+    """Each of its words, in turn."""
+    WORD_PAIRS = "word-pairs"
+    """Each two neighbouring words, in turn."""
+
+    @property
+    def is_many(self) -> bool:
+        return self in (Cut.WORDS, Cut.WORD_PAIRS)
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,10 +15,11 @@ from semhub.model.learned import (
     KeyPart,
     LearnedField,
     LearnedModel,
+    Part,
     Points,
     Role,
 )
-from semhub.project.spelling import Section, plain
+from semhub.project.spelling import Section, filled, plain
 
 MAX_CAP = 5000
 """A block of this many records is already twelve million pairs."""
@@ -48,17 +49,17 @@ def read_learned(data: Mapping[str, Any], file: Path | str | None, place: str) -
 
 
 def write_learned(model: LearnedModel) -> dict[str, Any]:
-    return _filled(
+    return filled(
         description=model.description,
         statistics=model.statistics,
         fields=[
-            _filled(
+            filled(
                 name=field.name if field.name != field.property else None,
                 property=field.property,
                 role=field.role.value,
-                without=list(field.without),
+                part=field.part.value if field.part is not Part.ALL else None,
+                dayFirst=field.day_first,
                 swapsWith=field.swaps_with,
-                placeholders=list(field.placeholders),
                 points=_written(field.points),
                 when=[
                     {"field": context.field, "is": context.band.value, "points": _written(context.points)}
@@ -72,9 +73,9 @@ def write_learned(model: LearnedModel) -> dict[str, Any]:
 
 
 def _field(section: Section, names: Collection[str]) -> LearnedField:
-    section.allow("name", "property", "role", "without", "swapsWith", "placeholders", "points", "when")
+    section.allow("name", "property", "role", "part", "dayFirst", "swapsWith", "points", "when")
     section.require("property", "role", "points")
-    role = _choice(section, "role", section.text("role"), LEVELS)
+    role = _choice(section, "role", section.text("role"), Role)
     contexts = []
     for context in section.sections("when"):
         context.allow("field", "is", "points")
@@ -88,9 +89,9 @@ def _field(section: Section, names: Collection[str]) -> LearnedField:
         role or Role.CATEGORY,
         _points(section, role),
         tuple(contexts),
-        section.texts("without"),
+        _choice(section, "part", section.text("part", default=Part.ALL), Part) or Part.ALL,
+        section.flag("dayFirst"),
         _named(section, "swapsWith", swaps, names) if swaps else None,
-        section.texts("placeholders"),
     )
 
 
@@ -113,6 +114,8 @@ def _key(section: Section, names: Collection[str]) -> BlockingKey:
         )
     if not parts:
         section.fault("on", "the key has no parts", "List the fields that make it up.")
+    if sum(part.cut.is_many for part in parts) > 1:
+        section.fault("on", "more than one part is cut into words", "Keep one, or make two keys.")
     if (cap := section.count("cap", minimum=2) or 2) > MAX_CAP:
         section.fault("cap", f"{cap} is over the limit of {MAX_CAP}", "Lower it, or add a part to the key.")
     return BlockingKey(tuple(parts), cap)
@@ -133,7 +136,3 @@ def _choice(section: Section, key: str, text: str, choices: Iterable[_Choice]) -
 
 def _written(points: Points) -> dict[str, float]:
     return {level: plain(value) for level, value in points.items()}
-
-
-def _filled(**settings: object) -> dict[str, Any]:
-    return {key: value for key, value in settings.items() if value}

@@ -1,0 +1,85 @@
+"""`dedupe` and `evaluate`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from semhub.cli.columns import NO_FLAGS, ColumnFlags
+from semhub.cli.output import printable, progress_bars, say
+from semhub.model.errors import InputError
+
+
+def dedupe(
+    *files: Path,
+    out: Path,
+    flags: ColumnFlags = NO_FLAGS,
+    match_options: Path | None = None,
+    merge_options: Path | None = None,
+    trust: str = "",
+    decisions: Path | None = None,
+    clusters_only: Annotated[bool, Parameter(negative=())] = False,
+) -> None:
+    """Finds the duplicates in some files, with no project and no rules.
+
+    Args:
+        files: Tables of records: CSV, Excel, Parquet or JSON.
+        out: The folder for the results.
+        match_options: Rules, or a model that was learned before. Default: learned from the files.
+        merge_options: How values survive into golden records.
+        trust: Sources, the most trusted first, such as crm,billing. Then the newest value wins.
+        decisions: A review.csv whose decision column has been filled in.
+        clusters_only: Write only clusters.csv.
+    """
+    from semhub.hub.dedupe import REJECTS, REVIEW
+    from semhub.hub.dedupe import dedupe as run
+
+    if not files:
+        raise InputError("no file is named", "Try: semhub dedupe customers.csv --out result")
+    with progress_bars() as progress:
+        result = run(
+            files,
+            out,
+            columns=flags.columns(),
+            match_options=match_options,
+            merge_options=merge_options,
+            trust=[name.strip() for name in trust.split(",") if name.strip()],
+            decisions=decisions,
+            clusters_only=clusters_only,
+            progress=progress,
+        )
+    for note in result.notes:
+        say(printable(note))
+    if rejects := len(result.records.rejects):
+        say(f"{rejects:,} rows were set aside: see {out / REJECTS}.")
+    print(f"{len(result.records):,} records are {result.entities:,} entities. The results are in {out}.")
+    if not clusters_only and result.open_reviews:
+        print(
+            f"{result.open_reviews:,} pairs are in doubt: decide them in {out / REVIEW}, and pass it as --decisions."
+        )
+
+
+def evaluate(clusters: Path, truth: Path, *, format: Literal["table", "json"] = "table") -> None:
+    """Scores clusters against the true ones.
+
+    Args:
+        clusters: The clusters.csv that dedupe wrote, or any table of id and cluster.
+        truth: A table of id and cluster, for all the records or a sample.
+        format: How to print the result.
+    """
+    from semhub.cli.output import print_table
+    from semhub.hub.evaluation import evaluate as run
+
+    found = run(clusters, truth)
+    measures = {
+        name: {"precision": round(a.precision, 5), "recall": round(a.recall, 5), "f1": round(a.f1, 5)}
+        for name, a in (("pairwise", found.pairwise), ("bcubed", found.bcubed))
+    }
+    if format == "json":
+        print(json.dumps({"records": found.records, **measures}, indent=2))
+    else:
+        print_table(
+            ["measure", "precision", "recall", "f1"],
+            [[name, *row.values()] for name, row in measures.items()],
+        )

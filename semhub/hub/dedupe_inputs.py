@@ -1,0 +1,92 @@
+"""Files or data frames to one table of records."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from semhub.ingest.columns import Identified, identify
+from semhub.ingest.tables import Table, read_table, table_of
+from semhub.matching.matcher import Rows
+from semhub.model.columns import AS_FOUND, Columns, Layout
+from semhub.model.errors import InputError
+from semhub.model.records import RECORD_KEY
+
+FRAME_SOURCE = "table"
+"""The source of a data frame that is given no name."""
+
+
+@dataclass(frozen=True, slots=True)
+class Records:
+    about: pl.DataFrame
+    """The `source`, `source_id`, `key` and `updated` of each record."""
+    values: pl.DataFrame
+    """Text, a column per property."""
+    by_key: Rows
+    """The rows in the order of their keys."""
+    rejects: pl.DataFrame
+    notes: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.about)
+
+
+def named_inputs(data: Any) -> list[tuple[str | None, Any]]:
+    """Each file or frame, with the source that it stands for unless its own name says."""
+    if isinstance(data, Mapping):
+        return list(data.items())
+    several = isinstance(data, list | tuple) and not any(isinstance(item, Mapping) for item in data)
+    items = data if several else [data]
+    numbers = range(1, len(items) + 1) if len(items) > 1 else [""] * len(items)
+    return [(None if is_file(i) else f"{FRAME_SOURCE}{n}", i) for n, i in zip(numbers, items, strict=True)]
+
+
+def is_file(item: object) -> bool:
+    return isinstance(item, str | PathLike)
+
+
+def as_table(item: Any, layout: Layout = AS_FOUND) -> Table:
+    return read_table(Path(item), layout) if is_file(item) else table_of(item)
+
+
+def read_records(inputs: Sequence[tuple[str | None, Any]], columns: Columns) -> Records:
+    parts = [identify(as_table(item, columns.layout), columns, source) for source, item in inputs]
+    if not any(len(part.table) for part in parts):
+        reasons = [
+            f"line {line}: {reason}"
+            for part in parts
+            for line, reason in part.rejects["line", "reason"].rows()
+        ]
+        why = f"; every row was set aside ({reasons[0]})" if reasons else ""
+        raise InputError(
+            f"there are no records{why}",
+            "Give a table with rows below its header.",
+            parts[0].table.file if parts else None,
+        )
+    about = pl.concat([pl.DataFrame([part.source, part.source_id, part.updated]) for part in parts])
+    about, values = about.with_columns(RECORD_KEY), _aligned(parts)
+    notes = [f"{part.table.file}: {note}" for part in parts for note in part.table.notes]
+    by_key = about["key"].arg_sort()
+    ordered = about["key"].gather(by_key)
+    if repeats := (ordered == ordered.shift()).sum():
+        example = ordered.filter(ordered == ordered.shift())[0]
+        notes.append(
+            f"{repeats:,} rows repeat a source and id, such as {example}; the newest row of each is used."
+        )
+        versions = about.with_row_index().sort("updated", "index")
+        newest = versions.unique("key", keep="last")["index"].sort()
+        about, values = about[newest], values[newest]
+        by_key = about["key"].arg_sort()
+    rejects = pl.concat([part.rejects for part in parts])
+    return Records(about, values, by_key.to_numpy().astype(np.uint32), rejects, tuple(notes))
+
+
+def _aligned(parts: Sequence[Identified]) -> pl.DataFrame:
+    """The other columns of all the parts, those of one name as one."""
+    return pl.concat([part.columns for part in parts], how="diagonal")

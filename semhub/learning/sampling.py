@@ -1,0 +1,26 @@
+"""Samples that depend on the records' content, and never on the order of rows or columns."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from semhub.matching.matcher import Rows
+
+
+def content_order(table: pl.DataFrame) -> Rows:
+    """A shuffle of the rows. Any first part of it is a fair sample."""
+    hashes = np.zeros(len(table), np.uint64)
+    for column in table.select(pl.all().hash()):
+        hashes += column.to_numpy()
+    # Identical rows must be drawn one by one, or a sample would hold too many of their pairs.
+    order = np.argsort(hashes)
+    ordered, places = hashes[order], np.arange(len(order))
+    occurrence = places - np.maximum.accumulate(places * (np.diff(ordered, prepend=ordered[:1]) != 0))
+    return order[np.argsort(scramble(ordered + occurrence.astype(np.uint64)))].astype(np.uint32)
+
+
+def scramble(numbers: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    mixed = numbers * np.uint64(0x9E3779B97F4A7C15)
+    mixed ^= mixed >> np.uint64(31)
+    mixed *= np.uint64(0xBF58476D1CE4E5B9)
+    return mixed

@@ -1,0 +1,1 @@
+"""Runs a learned model: cleans and sketches values, grades pairs, and adds up their points."""

@@ -1,0 +1,232 @@
+"""How far the two values of each pair agree.
+
+A grade is the position of a level in `LEVELS`, and one past the last means that a value is missing. Wordy
+roles have a grade for each percent of overlap instead, so that better matches always rank higher.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from rapidfuzz.distance import OSA, LCSseq
+from rapidfuzz.process import cpdist
+
+from semhub.matching.comparators import nicknames
+from semhub.matching.learned import sketches
+from semhub.matching.learned.features import Values
+from semhub.matching.matcher import Rows
+from semhub.model.learned import DIFFERENT, LEVELS, WORDY, LearnedField, Role
+
+Grades = NDArray[np.uint8]
+Flags = NDArray[np.bool_]
+Tests = Mapping[str, Flags]
+"""Which pairs reach each level. The closest level that a pair reaches counts."""
+
+_PERCENTS = 100
+
+
+@cache
+def levels_of_grades(role: Role) -> NDArray[np.uint8]:
+    count = len(LEVELS[role])
+    if role not in WORDY:
+        return np.arange(count + 1, dtype=np.uint8)
+    return np.array([0, *(1 + np.arange(_PERCENTS) // 10), count], np.uint8)
+
+
+def grade(features: pl.DataFrame, field: LearnedField, left: Rows, right: Rows) -> Grades:
+    values = Values(features, field.name)
+    ours, theirs = values.at("hash", left), values.at("hash", right)
+    missing = len(levels_of_grades(field.role)) - 1
+    known = np.minimum(ours, theirs) != 0
+    differ = known & (ours != theirs)
+    grades: Grades = np.uint8(missing) * ~known + np.uint8(missing - 1) * differ
+    if field.role is Role.CATEGORY or not len(open_ := np.flatnonzero(differ)):
+        return grades
+    pairs = _Pairs(values, left.take(open_), right.take(open_))
+    if field.role in WORDY:
+        grades[open_] = _PERCENTS - np.minimum(_overlap(pairs) * _PERCENTS, _PERCENTS - 1).astype(np.uint8)
+        return grades
+    levels = LEVELS[field.role]
+    found = np.full(len(open_), levels.index(DIFFERENT), np.uint8)
+
+    def settle(tests: Tests, among: NDArray[np.intp] | None = None) -> None:
+        for level, reached in tests.items():
+            places = np.flatnonzero(reached) if among is None else among[reached]
+            found[places] = np.minimum(found[places], levels.index(level))
+
+    if sketch_tests := _SKETCH_TESTS.get(field.role):
+        settle(sketch_tests(pairs))
+    if field.swaps_with and "swapped" in levels:
+        other = Values(features, field.swaps_with)
+        crossed = other.at("hash", pairs.right) == ours[open_], other.at("hash", pairs.left) == theirs[open_]
+        settle({"swapped": crossed[0] | crossed[1]})
+    if field.role in _TEXT_TESTS:
+        share, text_tests = _TEXT_TESTS[field.role]
+        if len(near := np.flatnonzero(pairs.resemble(share))):
+            settle(text_tests(_Pairs(values, pairs.left.take(near), pairs.right.take(near))), near)
+    grades[open_] = found
+    return grades
+
+
+@dataclass(frozen=True)
+class _Pairs:
+    """Pairs whose values are both there, and differ."""
+
+    values: Values
+    left: Rows
+    right: Rows
+
+    def both(self, kind: str) -> tuple[NDArray[Any], NDArray[Any]]:
+        return self.values.at(kind, self.left), self.values.at(kind, self.right)
+
+    def resemble(self, share: float) -> Flags:
+        """Whether this share of the shorter value's signature is in the other's."""
+        ours, theirs = self.both("signature")
+        fewest = np.minimum(np.bitwise_count(ours), np.bitwise_count(theirs))
+        return np.bitwise_count(ours & theirs) >= fewest * np.float32(share)  # type: ignore[no-any-return]
+
+    @cached_property
+    def same_start(self) -> Flags:
+        ours, theirs = self.both("start")
+        return (ours == theirs) & (ours != 0)  # type: ignore[no-any-return]
+
+    @cached_property
+    def texts(self) -> tuple[pl.Series, pl.Series]:
+        text = self.values.column()
+        return text.gather(self.left), text.gather(self.right)
+
+    @cached_property
+    def strings(self) -> tuple[Sequence[str], Sequence[str]]:
+        return self.texts[0].to_list(), self.texts[1].to_list()
+
+    @cached_property
+    def edits(self) -> NDArray[np.int32]:
+        """Swapping two neighbours is one edit, as it is one slip."""
+        return cpdist(*self.strings, scorer=OSA.distance, dtype=np.int32)
+
+    @cached_property
+    def sizes(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """The shorter length, and the longer."""
+        ours, theirs = (text.str.len_chars().to_numpy().astype(np.int32) for text in self.texts)
+        return np.minimum(ours, theirs), np.maximum(ours, theirs)
+
+    @cached_property
+    def extends(self) -> Flags:
+        """Whether one value is the start of the other."""
+        return _extends(*self.texts)
+
+
+def _extends(ours: pl.Series, theirs: pl.Series) -> Flags:
+    one, other = pl.lit(ours), pl.lit(theirs)
+    return pl.select(one.str.starts_with(other) | other.str.starts_with(one)).to_series().to_numpy()
+
+
+def _overlap(pairs: _Pairs) -> NDArray[np.float64]:
+    """The cosine of the weighted trigrams, moved halfway towards how much of the shorter the longer holds.
+
+    One source often says more than another, and extra words are weaker evidence than different ones.
+    """
+    ours, theirs = (side.astype(np.float64) for side in pairs.both("length"))
+    shared = sketches.shared_weight(pairs.values.column("trigrams"), pairs.left, pairs.right)
+    return shared / (np.minimum(ours, theirs) ** 1.5 * np.maximum(ours, theirs) ** 0.5)
+
+
+def _name(pairs: _Pairs) -> Tests:
+    shorter, longer = pairs.sizes
+    return {
+        "close": (pairs.edits == 1) & (longer > 3),
+        "similar": (pairs.edits * 3 <= longer) | (pairs.extends & (shorter > 2)),
+    }
+
+
+def _given_name(pairs: _Pairs) -> Tests:
+    return {**_name(pairs), "initial": pairs.extends & (pairs.sizes[0] == 1)}
+
+
+def _nickname(pairs: _Pairs) -> Tests:
+    ours, theirs = pairs.both("hash")
+    return {"nickname": pl.Series(ours ^ theirs).is_in(_nickname_pairs().implode()).to_numpy()}
+
+
+@cache
+def _nickname_pairs() -> pl.Series:
+    listed = [(formal, short) for formal, shorts in nicknames().items() for short in shorts]
+    formal, short = (sketches.hashes(pl.Series(side)) for side in zip(*listed, strict=True))
+    return pl.Series(formal ^ short)
+
+
+def _code(pairs: _Pairs) -> Tests:
+    shorter, longer = pairs.sizes
+    cut = (pairs.edits == longer - shorter) & (shorter >= 5)  # No area code, say, or no ZIP+4.
+    return {"close": (pairs.edits == 1) | cut, "similar": (pairs.edits == 2) & (shorter >= 5)}
+
+
+def _email(pairs: _Pairs) -> Tests:
+    return {"close": pairs.edits == 1}
+
+
+def _date(pairs: _Pairs) -> Tests:
+    ours, theirs = (text.cast(pl.Int64, strict=False).fill_null(0).to_numpy() for text in pairs.texts)
+    turned = ours // 10_000 * 10_000 + ours % 100 * 100 + ours // 100 % 100 == theirs
+    year_alone = pairs.same_start & (
+        (ours % 10_000 == 101) | (theirs % 10_000 == 101) | (pairs.sizes[0] == 4)
+    )
+    return {"close": (pairs.edits == 1) | turned, "similar": (pairs.edits == 2) | year_alone}
+
+
+def _address(pairs: _Pairs) -> Tests:
+    shorter, longer = pairs.sizes
+    common = cpdist(*pairs.strings, scorer=LCSseq.similarity, dtype=np.int32)
+    ours, theirs = (text.str.replace_all("[^0-9]+", "") for text in pairs.texts)
+    numbers_fit = _extends(ours, theirs)
+    house = pairs.same_start | (np.minimum(*pairs.both("start")) == 0)
+    within = (shorter - common <= shorter // 8) | (pairs.edits == 1)
+    return {
+        "close": house & numbers_fit & within,
+        "similar": (house & (common >= 0.75 * shorter)) | (pairs.edits == 1),
+        "same-street": common >= 0.7 * longer,
+    }
+
+
+def _codes(pairs: _Pairs) -> Tests:
+    """Close if all of one's codes are in the other, and similar if they share a long one."""
+    ours, theirs = (text.str.split(" ") for text in pairs.texts)
+    shared = ours.list.set_intersection(theirs)
+    fewest = np.minimum(ours.list.len().to_numpy(), theirs.list.len().to_numpy())
+    longest = shared.list.eval(pl.element().str.len_chars()).list.max().fill_null(0).to_numpy()
+    return {"close": shared.list.len().to_numpy() == fewest, "similar": longest >= 5}
+
+
+def _number(pairs: _Pairs) -> Tests:
+    ours, theirs = pairs.both("number")
+    with np.errstate(invalid="ignore", over="ignore"):
+        gap = np.abs(ours - theirs) / np.maximum(np.abs(ours), np.abs(theirs))
+    return {f"within-{percent}%": gap <= percent / 100 for percent in (2, 10, 30)}
+
+
+_SKETCH_TESTS: Mapping[Role, Callable[[_Pairs], Tests]] = {
+    Role.GIVEN_NAME: _nickname,
+    Role.BIRTH_DATE: lambda pairs: {"same-year": pairs.same_start},
+    Role.DATE: lambda pairs: {"same-year": pairs.same_start},
+    Role.POSTCODE: lambda pairs: {"same-area": pairs.same_start},
+    Role.NUMBER: _number,
+}
+
+# Text is read only where the signatures share at least this much: nearly all other pairs are different.
+_TEXT_TESTS: Mapping[Role, tuple[float, Callable[[_Pairs], Tests]]] = {
+    Role.GIVEN_NAME: (0.4, _given_name),
+    Role.SURNAME: (0.4, _name),
+    Role.NAME: (0.45, _name),
+    Role.BIRTH_DATE: (0.55, _date),
+    Role.DATE: (0.55, _date),
+    Role.IDENTIFIER: (0.5, _code),
+    Role.PHONE: (0.55, _code),
+    Role.POSTCODE: (0.45, _code),
+    Role.EMAIL: (0.8, _email),
+    Role.ADDRESS: (0.6, _address),
+    Role.CODES: (0.3, _codes),
+}

@@ -1,0 +1,144 @@
+"""The matcher for a learned model."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from semhub.matching.learned.features import Cleaned, field_features
+from semhub.matching.learned.grading import Grades, grade, levels_of_grades
+from semhub.matching.learned.keys import combine, part_hashes
+from semhub.matching.learned.points import PointsTable, bands, contexts_held, rarities
+from semhub.matching.learned.statistics import RARITY_STEPS, FieldStatistics, Statistics, read_statistics
+from semhub.matching.matcher import Keys, Rows, Scores
+from semhub.model.documents import Documents
+from semhub.model.entity_types import EntityType
+from semhub.model.errors import ConfigError, NotFoundError
+from semhub.model.hooks import Resources
+from semhub.model.learned import LEVELS, Band, LearnedField, LearnedModel
+from semhub.model.linking import Evidence, Linking, Outcome
+from semhub.model.match_options import Field, MatchOptions
+
+if TYPE_CHECKING:
+    from semhub.matching.rules.terms import Term
+    from semhub.paths.path import Path
+
+_DECIMALS = 3
+
+
+class LearnedMatcher:
+    def __init__(self, options: MatchOptions, entity_type: EntityType | None, resources: Resources) -> None:
+        if options.learned is None:
+            raise ValueError("these options hold rules, not a learned model")
+        self._options, self._entity_type, self._resources = options, entity_type, resources
+        self._model: LearnedModel = options.learned
+        self._fields = self._model.fields
+        self._tables = [PointsTable(field) for field in self._fields]
+        if entity_type:
+            self._paths  # noqa: B018 - a property that the model lacks is a fault now, not at the first load
+
+    @property
+    def linking(self) -> Linking:
+        return self._options.linking
+
+    def features(self, records: Documents) -> pl.DataFrame:
+        """Of a property's several values, the first counts."""
+        from semhub.paths.columns import extract
+
+        found = dict(zip(self._paths, extract(records, list(self._paths.values())), strict=True))
+        columns = []
+        for field in self._fields:
+            cleaned = Cleaned.of(found[field.property].list.first(), field, self._placeholders(field))
+            columns += field_features(cleaned, field, self._statistics.get(field.name, FieldStatistics()))
+        if self._vetoes:
+            from semhub.matching.rules.terms import read_terms
+
+            columns += pl.DataFrame(read_terms(self._vetoes.values(), records)).get_columns()
+        return pl.DataFrame(columns)
+
+    def keys(self, features: pl.DataFrame) -> Iterator[Keys]:
+        parts = {part for key in self._model.blocking for part in key.parts}
+        hashes = {part: part_hashes(features, part) for part in parts}
+        return (combine(key, [hashes[part] for part in key.parts]) for key in self._model.blocking)
+
+    def score(self, features: pl.DataFrame, left: Rows, right: Rows) -> Scores:
+        total = np.zeros(len(left))
+        for _, _, points in self._weigh(features, left, right):
+            total += points
+        return total.round(_DECIMALS)
+
+    def vetoes(self, features: pl.DataFrame) -> pl.DataFrame:
+        columns = {name: features.get_column(term.column) for name, term in self._vetoes.items()}
+        return pl.DataFrame(columns or None, height=len(features))
+
+    def explain(self, features: pl.DataFrame, left: int, right: int) -> list[Evidence]:
+        pair, rows = features[[left, right]], np.array([0, 1], np.uint32)
+        weighed = self._weigh(pair, rows[:1], rows[1:])
+        evidence = [
+            _evidence(field, pair, grades, int(held[0]), float(points[0]))
+            for field, (grades, held, points) in zip(self._fields, weighed, strict=True)
+        ]
+        if self._vetoes:
+            from semhub.matching.rules.explanation import veto_evidence
+            from semhub.matching.rules.ragged import Features
+
+            evidence += veto_evidence(self._vetoes, Features(pair))
+        return evidence
+
+    def _weigh(
+        self, features: pl.DataFrame, left: Rows, right: Rows
+    ) -> Iterator[tuple[Grades, NDArray[np.uint16], NDArray[np.float32]]]:
+        """For each field: the pairs' grades, the contexts that hold, and the points."""
+        graded = [grade(features, field, left, right) for field in self._fields]
+        banded = {f.name: bands(f.role, grades) for f, grades in zip(self._fields, graded, strict=True)}
+        for field, table, grades in zip(self._fields, self._tables, graded, strict=True):
+            held = contexts_held(field, banded)
+            yield grades, held, table.points(grades, held, rarities(features, field, left, right))
+
+    def _placeholders(self, field: LearnedField) -> list[str]:
+        listed = [p for p in self._options.placeholders if p.field is None or p.field.path == field.property]
+        return [value for placeholder in listed for value in placeholder.values]
+
+    @cached_property
+    def _paths(self) -> Mapping[str, "Path"]:
+        from semhub.matching.rules.places import field_path
+
+        try:
+            return {f.property: field_path(Field.of(f.property), self._entity_type) for f in self._fields}
+        except NotFoundError as fault:
+            raise ConfigError(fault.problem, fault.fix, place="learnedModel.fields") from fault
+
+    @cached_property
+    def _statistics(self) -> Statistics:
+        file = self._model.statistics
+        data = self._resources.read(file) if file else None
+        return read_statistics(data, file) if file and data else {}
+
+    @cached_property
+    def _vetoes(self) -> Mapping[str, "Term"]:
+        if not self._options.vetoes:
+            return {}
+        from semhub.matching.rules.compiler import RuleCompiler
+
+        compiler = RuleCompiler(self._options, self._entity_type, self._resources)
+        return {veto.field.name: compiler.term(veto.field, veto.normaliser) for veto in self._options.vetoes}
+
+
+def _evidence(field: LearnedField, pair: pl.DataFrame, grades: Grades, held: int, points: float) -> Evidence:
+    values: Sequence[tuple[str, ...]] = [(value,) if value else () for value in pair.get_column(field.name)]
+    if not all(values):
+        return Evidence(field.name, (field.property,), Outcome.UNKNOWN, 0, "a value is missing", *values)
+    level = LEVELS[field.role][levels_of_grades(field.role)[grades[0]]]
+    agrees = bands(field.role, grades)[0] != list(Band).index(Band.DIFFERENT)
+    reason = level.replace("-", " ") + ("%" if level.startswith("overlap") else "")
+    rows = np.array([0, 1], np.uint32)
+    if held:
+        context = field.contexts[held - 1]
+        reason += f", given that {context.field} is {context.band}"
+    elif agrees and abs(rarity := rarities(pair, field, rows[:1], rows[1:])[0]) > 1 + 1 / RARITY_STEPS:
+        reason += f", on a {'rare' if rarity > 0 else 'common'} value"
+    outcome = Outcome.AGREES if agrees else Outcome.DIFFERS
+    return Evidence(field.name, (field.property,), outcome, points, reason, *values)
