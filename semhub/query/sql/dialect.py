@@ -29,6 +29,14 @@ class _Hub(Postgres):
     TYPED_DIVISION = False
     NULL_ORDERING = "nulls_are_last"
 
+    class Parser(Postgres.Parser):
+        # PostgreSQL has none of these, and sqlglot would guess at the order of their arguments.
+        FUNCTIONS = {  # noqa: RUF012
+            name: build
+            for name, build in Postgres.Parser.FUNCTIONS.items()
+            if name.replace("_", "") not in ("DATEDIFF", "DATEADD", "DATESUB")
+        }
+
 
 _DIALECT = _Hub()
 

@@ -53,6 +53,7 @@ def _name_calls(select: exp.Select) -> None:
             name = inner.name
         elif isinstance(inner, exp.Func) and not isinstance(inner, exp.Binary):
             name = re.split(r"\W", as_written(inner))[0].lower()
+            name = "" if name.startswith(("current_", "local")) else name  # DuckDB reads those as columns.
         if name:
             written = as_written(item)
             item = exp.Alias(this=item, alias=exp.to_identifier(name))

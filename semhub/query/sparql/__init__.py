@@ -1,0 +1,1 @@
+"""SPARQL queries, run on a checkpoint in worker processes that can be killed."""
