@@ -6,6 +6,7 @@ not flat, fails, lacks a required property or has no URI.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import polars as pl
 
@@ -17,7 +18,7 @@ from semhub.mapping.writing import EnvelopeWriter
 from semhub.model.documents import Documents, Format
 from semhub.model.errors import SemhubError
 from semhub.model.mapping import SOURCE_URI, Validation
-from semhub.paths.columns import TEXTS
+from semhub.paths.columns import list_column
 from semhub.paths.datatypes import cast_column
 from semhub.paths.envelopes import envelopes
 from semhub.paths.nodes import Node, root, text_of
@@ -79,7 +80,7 @@ def _compute(
         return {}, []
     nothing, found, failed = [None] * len(wanted), [], []
     for row, (document, skipped) in enumerate(zip(documents, skip.to_list(), strict=True)):
-        cells: Sequence[object] = nothing
+        cells: Sequence[Any] = nothing
         if not skipped:
             source, own = source_root(root(document), plan.spec), {**variables, SOURCE_URI: document.uri}
             try:
@@ -88,8 +89,8 @@ def _compute(
                 failed.append(row)
         found.append(cells)
     columns = {
-        each: pl.Series([cells[index] for cells in found], dtype=TEXTS if each.many else pl.String)
-        for index, each in enumerate(wanted)
+        each: list_column(cells) if each.many else pl.Series(cells, dtype=pl.String)
+        for each, cells in zip(wanted, zip(*found, strict=True), strict=True)
     }
     return columns, failed
 

@@ -8,10 +8,11 @@ from semhub.model.documents import Documents
 from semhub.model.entity_types import EntityType
 from semhub.paths.functions import context_nodes
 from semhub.paths.nodes import ES, Node, root, text_of
-from semhub.paths.path import Constant, ExpressionError, NamedPath, Path, PropertyPath, Step
+from semhub.paths.path import ExpressionError, NamedPath, Path, PropertyPath, Step
 from semhub.paths.scanning import FEW, envelope_heads, flat_columns, flat_root
 
 TEXTS = pl.List(pl.String)
+_NO_TEXT = pl.Series([[]], dtype=TEXTS)
 _CHUNK = 20_000
 
 
@@ -53,7 +54,7 @@ def extract(documents: Documents, paths: Sequence[Path]) -> list[pl.Series]:
 
 def extract_items(documents: Documents, context: Path, paths: Sequence[Path]) -> pl.DataFrame:
     """A row for each node that `context` selects, with the text of what each path selects from it."""
-    schema = pl.Schema({"row": pl.UInt32(), "item": pl.UInt32()} | {str(i): TEXTS for i in range(len(paths))})
+    header = ["row", "item", *map(str, range(len(paths)))]
     rows = pl.int_range(len(documents), dtype=pl.UInt32, eager=True)
     parts = []
     if len(documents) > FEW and (at := flat_root(documents)) == context.keys():
@@ -61,17 +62,19 @@ def extract_items(documents: Documents, context: Path, paths: Sequence[Path]) ->
         if names and None not in names:
             columns, unread = flat_columns(documents, at, {str(name) for name in names})
             lists = [_listed(columns[str(name)]) for name in names]
-            whole = pl.DataFrame(dict(zip(schema, [rows, rows * 0, *lists], strict=True)))
+            whole = pl.DataFrame(dict(zip(header, [rows, rows * 0, *lists], strict=True)))
             if not len(unread):
                 return whole
             parts.append(whole.filter(~pl.col("row").is_in(unread.implode())))
             rows, documents = unread, documents.take(unread)
     items = [
-        (row, item, *(_texts(path, node) for path in paths))
+        (row, item, [_texts(path, node) for path in paths])
         for row, document in zip(rows, roots(documents), strict=True)
         for item, node in enumerate(context_nodes(context.select(document), document))
     ]
-    parsed = pl.DataFrame(items, schema, orient="row")
+    numbers = [pl.Series([each[index] for each in items], dtype=pl.UInt32) for index in (0, 1)]
+    lists = [list_column([texts[index] for *_, texts in items]) for index in range(len(paths))]
+    parsed = pl.DataFrame(dict(zip(header, numbers + lists, strict=True)))
     return pl.concat([*parts, parsed]).sort("row", maintain_order=True) if parts else parsed
 
 
@@ -79,18 +82,23 @@ def roots(documents: Documents) -> Iterator[Node]:
     return map(root, documents)
 
 
+def list_column(rows: Sequence[Sequence[str] | None]) -> pl.Series:
+    if len(rows) <= FEW:
+        return pl.Series(rows, dtype=TEXTS)
+    import pyarrow as pa  # Polars makes a series of each list, which is many times slower.
+
+    return pl.Series(pa.array(rows, pa.large_list(pa.large_string())))
+
+
 def _parsed(documents: Documents, paths: Sequence[Path]) -> list[pl.Series]:
-    if all(isinstance(path, Constant) for path in paths):
-        return [
-            pl.Series([_texts(p, Node("", "", None))], dtype=TEXTS).new_from_index(0, len(documents))
-            for p in paths
-        ]
+    if not paths:
+        return []
     if len(documents) > _CHUNK:  # Python's lists of a whole large batch would take many times its memory.
         starts = range(0, len(documents), _CHUNK)
         chunks = [_parsed(documents.take(slice(start, start + _CHUNK)), paths) for start in starts]
         return [pl.concat(column) for column in zip(*chunks, strict=True)]
     texts = [[_texts(path, document) for path in paths] for document in roots(documents)]
-    return [_lists([row[index] for row in texts]) for index in range(len(paths))]
+    return [list_column([row[index] for row in texts]) for index in range(len(paths))]
 
 
 def _texts(path: Path, node: Node) -> list[str]:
@@ -100,12 +108,6 @@ def _texts(path: Path, node: Node) -> list[str]:
         raise error.at(node.uri, node.address) from None
 
 
-def _lists(rows: list[list[str]]) -> pl.Series:
-    if len(rows) > FEW and all(len(texts) < 2 for texts in rows):  # Polars builds lists one at a time.
-        return _listed(pl.Series([texts[0] if texts else None for texts in rows], dtype=pl.String))
-    return pl.Series(rows, dtype=TEXTS)
-
-
 def _listed(text: pl.Series) -> pl.Series:
     lists = text.reshape((-1, 1)).arr.to_list().alias("")
-    return lists.list.drop_nulls() if text.has_nulls() else lists
+    return lists.zip_with(text.is_not_null(), _NO_TEXT) if text.has_nulls() else lists

@@ -106,6 +106,16 @@ class _Lenient(_Mixin):
         return text_of(obj) if isinstance(obj, float | Decimal) else super().string_value(obj)
 
 
+class _Isolated(_Mixin):
+    """Works on its own copy of the focus. elementpath leaves it moved after `head(a)` or `/a`, for one."""
+
+    def select(self, context: Any = None) -> Iterator[Any]:
+        return super().select(context if context is None or context.axis else copy(context))
+
+    def evaluate(self, context: Any = None) -> Any:
+        return super().evaluate(context if context is None or context.axis else copy(context))
+
+
 class _Metered(_Mixin):
     """Pays for what it yields. Every loop turns on some token, so none can run away."""
 
@@ -201,7 +211,9 @@ def _adapted(token: type[XPathToken]) -> type[XPathToken]:
     forbidden = token.symbol in FORBIDDEN
     # Literals and names are not metered: the parser evaluates them.
     fixed = token.symbol.startswith("(") and len(token.symbol) > 1
-    mixins = [_Forbidden] if forbidden else [_Lenient] if fixed else [_Metered, _Lenient]
+    mixins = (
+        [_Forbidden] if forbidden else [_Isolated, _Lenient] if fixed else [_Metered, _Isolated, _Lenient]
+    )
     return types.new_class(token.__name__, (*mixins, token))
 
 

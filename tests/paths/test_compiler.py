@@ -45,6 +45,7 @@ def texts(expression, content=JSON, **variables):
         ("replace(zip, '(1)', '$1-')", ["1-2345"]),
         ("if (paid) then 'yes' else 'no'", ["no"]),
         ("for $p in paid return not($p)", ["true"]),
+        ("(head(doc), zip) ! xs:token(.)", ["d", "12345"]),
         ("concat(doc, '!')", ["d!"]),
         ("pair(zip)/twice", ["12345", "12345"]),
         ("(doc => pair())/twice[1]", ["d"]),
@@ -190,26 +191,10 @@ def test_the_budget_grows_with_the_document(monkeypatch):
     assert texts("avg(//n)", {"line": [{"n": 2}] * 500}) == ["2"]
 
 
-LEAVES = st.sampled_from(
-    [
-        *(
-            "r/a",
-            "r/b",
-            "r/c/a",
-            "r/c[1]/b",
-            "r/c[a = 'x']/b",
-            "r/c[b > 1]/a",
-            "//a",
-            "r/*",
-            "r/c/a/..",
-            "r/a/text()",
-        ),
-        *("r/none", "''", "'x'", "' '", "1", "2", "2.5", "()"),
-    ]
-)
+LEAVES = "a;b;/r/b;c/a;c[1]/b;c[a = 'x']/b;c[b > 1]/a;//a;*;c/a/..;a/text();none;'';'x';' ';1;2;2.5;()"
 FORMS = """concat(?,?); (? || ?); upper-case(?); normalize-space(?); string(?); string-length(?); count(?); sum(?)
 max(?); number(?); head(?); not(?); exists(?); contains(?,?); ends-with(?,?); substring(?,2); substring(?,?,?)
-substring-before(?,?); substring-after(?,?); translate(?,?,?); string-join(?,?); replace(?,'[x ]',?); matches(?,'^x')
+substring-before(?,?); substring-after(?,?); translate(?,'x2',?); string-join(?,?); replace(?,'[x ]',?); matches(?,'^x')
 tokenize(?,' '); (?,?); (?=?); (?!=?); (? eq ?); (? < 2); (? + ?); (? * ?); (? and ?); (? or ?); (?)[1]; (?)[last()]
 (if (?) then ? else ?); xs:string(?); local-name(?); ((?) ! a)"""
 
@@ -220,14 +205,14 @@ def filled(parts):
 
 
 EXPRESSIONS = st.recursive(
-    LEAVES,
+    st.sampled_from(LEAVES.split(";")),
     lambda inner: st.tuples(st.sampled_from(FORMS.replace("\n", ";").split(";")), inner, inner, inner).map(
         filled
     ),
     max_leaves=9,
 )
 SOURCES = [
-    root(document(content))
+    root(document(content)).child("r")
     for content in (
         {"r": {"a": " x  y", "b": 2, "c": [{"a": "x", "b": "1.5"}, {"a": "z", "b": 3}]}},
         {"r": {"a": "", "b": False, "c": {"a": "x", "b": 2.25}}},
