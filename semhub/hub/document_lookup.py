@@ -48,12 +48,15 @@ def visible_plain(session: Session, documents: Documents) -> Documents:
     models = session.workspace.served.models
     claimed = entity_type_of(documents, models)
     return Documents.concat(
-        session.visible(documents.filter(claimed.eq_missing(name)), models.get(name)) for name in claimed.unique()
+        session.visible(documents.filter(claimed.eq_missing(name)), models.get(name))
+        for name in claimed.unique()
     )
 
 
 def _plain(session: Session, uris: Collection[str]) -> Documents:
-    return visible_plain(session, Documents.from_columns(session.workspace.store.rows(DOCUMENTS[Database.FINAL], uris)))
+    return visible_plain(
+        session, Documents.from_columns(session.workspace.store.rows(DOCUMENTS[Database.FINAL], uris))
+    )
 
 
 def _records(session: Session, uris: Collection[str]) -> Iterator[Documents]:

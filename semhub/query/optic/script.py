@@ -1,7 +1,7 @@
 """Reads Optic's JavaScript text. It is parsed and never run: only calls of the builder mean anything."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial

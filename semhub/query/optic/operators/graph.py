@@ -21,8 +21,9 @@ from semhub.query.optic.plan import (
     unexpected,
 )
 from semhub.query.optic.relations import Compilation, Relation, SortKey
-from semhub.query.optic.values import numeral, types_of
+from semhub.query.optic.values import NULL, numeral, types_of
 from semhub.query.results import Result
+from semhub.query.sparql.lexer import outline, tokens_of
 
 
 def from_sparql(
@@ -31,7 +32,11 @@ def from_sparql(
     text, options = text_of(select, "the SPARQL query"), _options(option)
     if base := optional_text(options.get("base"), "the base"):
         text = f"BASE {to_term(Iri(base))} {text}"
-    result = compilation.sources.sparql(text, {n: terms(v)[0] for n, v in compilation.bindings.items()})
+    if outline(text).form != "select":
+        raise QueryError("only a SPARQL SELECT gives rows", "Send other forms to /sparql.")
+    variables = {token.text[1:] for token in tokens_of(text) if token.kind == "variable"}
+    bound = {name: terms(compilation.bindings[name])[0] for name in variables & compilation.bindings.keys()}
+    result = compilation.sources.sparql(text, bound)
     rows = _relation(compilation, result, [Name(column.name) for column in result.columns])
     return rows.qualified(optional_text(qualifier_name, "a qualifier"))
 
@@ -62,9 +67,12 @@ def _options(option: Argument) -> Mapping[str, Argument]:
 
 
 def _relation(compilation: Compilation, result: Result, names: Sequence[Name]) -> Relation:
-    fields = tuple(
-        compilation.field(name, type_) for name, type_ in zip(names, types_of(result), strict=True)
-    )
+    # A column with no values has no type yet, so must not turn one that it meets into text.
+    types = [
+        NULL if column.null_count == len(column) else type_
+        for type_, column in zip(types_of(result), result.table.columns, strict=True)
+    ]
+    fields = tuple(compilation.field(name, type_) for name, type_ in zip(names, types, strict=True))
     position = compilation.slot()
     columns = {field.slot: column for field, column in zip(fields, result.table.columns, strict=True)}
     table = compilation.register({**columns, position: pa.arange(0, result.table.num_rows)})

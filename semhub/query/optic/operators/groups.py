@@ -26,9 +26,9 @@ def _aggregate(scope: Scope, call: Argument, keys: Sequence[Field]) -> tuple[Nam
     name, column, given = call.padded(3)
     if call.name == "has-group-key":
         field = scope.rows.adding(*keys).find(column)
-        return Name.of(name), Value(sql("grouping(_0)", field.value), INTEGER) if field in keys else constant(
-            1
-        )
+        return Name.of(name), Value(
+            sql("grouping(_0)", exp.column(field.slot)), INTEGER
+        ) if field in keys else constant(1)
     if column is None and call.name != "count":
         raise unexpected(column, f"a column for {call.name}")
     options = {"values": given} if isinstance(given, str) else options_of(given)
@@ -58,7 +58,7 @@ def _grouped(rows: Relation, groups: Sequence[Keys], aggregates: Argument) -> Re
         raise QueryError("there is neither a key nor an aggregate", "Give at least one.")
     columns = [named(value, field.slot) for (_, value), field in zip(results, fields, strict=True)]
     query = select([*(key.slot for key in keys), *columns], scope.rows.table)
-    sets = [[field_of[repr(key)].value.sql for key in group] for group in groups]
+    sets = [[exp.column(field_of[repr(key)].slot) for key in group] for group in groups]
     if len(sets) > 1:
         tuples = [exp.Tuple(expressions=listed) for listed in sets]
         query.set("group", exp.Group(expressions=[exp.GroupingSets(expressions=tuples)]))

@@ -12,8 +12,7 @@ from semhub.model.documents import Documents
 from semhub.model.errors import QueryError
 from semhub.paths.columns import roots
 from semhub.paths.nodes import Node, text_of
-from semhub.project.source_queries import _FUNCTIONS as QUERY_FUNCTIONS
-from semhub.project.source_queries import SourceQuery
+from semhub.project.source_queries import QUERY_FUNCTIONS, SourceQuery
 from semhub.query.optic.columns import Field, Name
 from semhub.query.optic.operators.documents import documents_named
 from semhub.query.optic.plan import Argument, Call, literal, unexpected
