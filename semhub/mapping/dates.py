@@ -84,9 +84,7 @@ def _offset(text: str) -> str:
 def _compiled(pattern: str, date_only: bool) -> re.Pattern[str]:
     tokens = [found[0] for found in _TOKEN.finditer(pattern)]
     clock = next((index for index, token in enumerate(tokens) if token in ("T", "'T'")), None)
-    rest = ""
-    if date_only and clock is not None:
-        tokens, rest = tokens[:clock], "(?:T.*)?"
+    tokens, rest = (tokens[:clock], "(?:T.*| [0-9]{1,2}:[0-9]{2}.*)?") if date_only else (tokens, "")
     numeric = [False, *(token[0] in _FIELDS for token in tokens), False]
     try:
         pieces = [_piece(token, crowded=numeric[i] or numeric[i + 2]) for i, token in enumerate(tokens)]

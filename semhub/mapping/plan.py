@@ -63,7 +63,7 @@ class Plan:
         self._variables: Collection[str] = {SOURCE_URI, *self.parameters.names}
         self.entities = tuple(self._entity(mapping, models[mapping.entity_type]) for mapping in spec.entities)
 
-    def compile(self, text: str, place: str) -> Path:
+    def _compile(self, text: str, place: str) -> Path:
         salt = f"{self.spec.name}\0{place}"
         try:
             return compile_path(text, self.spec.namespaces, self._functions(text), self._variables, salt)
@@ -85,8 +85,8 @@ class Plan:
         return EntityPlan(
             mapping,
             entity_type,
-            self.compile(mapping.context, f"{mapping.place}expressionContext"),
-            self.compile(mapping.uri, f"{mapping.place}uriExpression"),
+            self._compile(mapping.context, f"{mapping.place}expressionContext"),
+            self._compile(mapping.uri, f"{mapping.place}uriExpression"),
             self._properties(mapping.properties, entity_type.root, entity_type, "", mapping.place),
         )
 
@@ -103,7 +103,7 @@ class Plan:
         for name, target in definition.properties.items():
             if mapping := by_name.get(name):
                 here = f"{place}properties.{name}."
-                path = self.compile(mapping.expression, f"{here}sourcedFrom")
+                path = self._compile(mapping.expression, f"{here}sourcedFrom")
                 inner = entity_type.definitions.get(target.structure or "")
                 below = inner and self._properties(
                     mapping.properties, inner, entity_type, f"{above}{name}.", here

@@ -7,11 +7,12 @@ import types
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
+from datetime import timedelta
 from decimal import Decimal
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from elementpath.datatypes import Integer
+from elementpath.datatypes import Integer, Timezone
 from elementpath.tdop import Parser
 from elementpath.xpath31 import XPath31Parser
 from elementpath.xpath_tokens import XPathArray, XPathMap, XPathToken
@@ -28,6 +29,8 @@ else:
 
 CALL = "semhub-call"
 """The one function through which all Python functions are called. Its last argument says which."""
+
+UTC = Timezone(timedelta())
 
 MAX_STEPS = 1_000_000
 STEPS_PER_NODE = 50

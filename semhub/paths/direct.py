@@ -7,13 +7,14 @@ evaluation that meets anything else, errors included, raises `UnusualError` to b
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 from semhub.paths.dialect import CALL
 from semhub.paths.direct_functions import UnusualError, as_number, as_text, concat, function_for, is_true
 from semhub.paths.functions import items_of
 from semhub.paths.nodes import ANY, ES, Item, JsonNode, Node, XmlNode
+from semhub.paths.on_values import on_values
 from semhub.paths.path import Variables
 
 __all__ = ["Evaluate", "UnusualError", "direct"]
@@ -62,15 +63,17 @@ def _compile(token: _Token) -> Evaluate:
         return lambda node, variables: node.children(name, namespace)
     if symbol == ":" and token[0].value == "fn":
         return _compile(token[1])
-    if symbol == ":" and token.source.startswith("xs:string("):
-        return _applied(lambda items: concat(items) if items else (), token[1])
+    if symbol == ":" and token[0].value == "xs":
+        if token[1].symbol == "string":
+            return _applied(lambda items: concat(items) if items else (), token[1])
+        return _applied(*on_values(token[1]))
     if symbol == "text" and token.label == "kind test":
         return _own_text
     if symbol in _BY_SYMBOL and (len(token) or not symbol.isalpha()):
         return _BY_SYMBOL[symbol](token)
     if token.label == "function" and (function := function_for(symbol, [_literal(each) for each in token])):
         return _applied(function, token)
-    raise UnusualError
+    return _applied(*on_values(token))
 
 
 def _literal(token: _Token) -> Any:
@@ -92,8 +95,8 @@ def _name_test(token: _Token) -> tuple[str, str | None] | None:
     return None
 
 
-def _applied(function: Callable[..., Sequence[Item]], token: _Token) -> Evaluate:
-    arguments = [_compile(each) for each in token]
+def _applied(function: Callable[..., Sequence[Item]], operands: Iterable[_Token]) -> Evaluate:
+    arguments = [_compile(each) for each in operands]
     if not arguments:
         return lambda node, variables: function([node])
     if len(arguments) == 1:
@@ -218,6 +221,18 @@ def _sequence(token: _Token) -> Evaluate:
     return lambda node, variables: [*left(node, variables), *right(node, variables)]
 
 
+def _union(token: _Token) -> Evaluate:
+    left, right = map(_compile, token)
+
+    def evaluate(node: Node, variables: Variables) -> Sequence[Item]:
+        ones, others = left(node, variables), right(node, variables)
+        if len(ones) + len(others) > 1:  # They would have to be put in document order.
+            raise UnusualError
+        return _nodes(ones or others)
+
+    return evaluate
+
+
 def _comparison(token: _Token) -> Evaluate:
     left, right = map(_compile, token)
     of_one_value = token.symbol in _OF_ONE_VALUE
@@ -233,14 +248,12 @@ def _comparison(token: _Token) -> Evaluate:
             raise UnusualError
         return (any(holds(one, other) for one in ones for other in others),)
 
-    if not by_number and holds not in (operator.eq, operator.ne):
-        raise UnusualError
-    return evaluate
+    return evaluate if by_number or holds in (operator.eq, operator.ne) else _applied(*on_values(token))
 
 
 def _arithmetic(token: _Token) -> Evaluate:
     if len(token) != 2:
-        raise UnusualError
+        return _applied(*on_values(token))
     left, right = map(_compile, token)
     apply = _ARITHMETIC[token.symbol]
 
@@ -285,6 +298,7 @@ _BY_SYMBOL: dict[str, Callable[[_Token], Evaluate]] = {
     "[": _filter,
     "!": _for_each,
     ",": _sequence,
+    "|": _union,
     "||": lambda token: _applied(concat, token),
     "if": _if,
     "and": _logic,

@@ -5,17 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC
 from typing import Any
 
 from elementpath import ElementPathError, XPathContext
 from elementpath.collations import UNICODE_CODEPOINT_COLLATION
-from elementpath.datatypes import Timezone
 from elementpath.xpath_tokens import XPathFunction, XPathToken
 
 from semhub.model.errors import suggest
 from semhub.model.hooks import snake_case
-from semhub.paths.dialect import CALL, Call, Dialect, Run
+from semhub.paths.dialect import CALL, UTC, Call, Dialect, Run
 from semhub.paths.direct import Evaluate, UnusualError, direct
 from semhub.paths.functions import COMMON_FUNCTIONS, CUSTOM_FUNCTIONS, Function, items_of
 from semhub.paths.nodes import Item, Node
@@ -23,7 +21,6 @@ from semhub.paths.path import NO_VARIABLES, NOW, ExpressionError, Path, Variable
 from semhub.paths.syntax import called_names, route_calls, to_standard, variable_names
 from semhub.paths.twins import item_of, twin_of
 
-_UTC = Timezone(UTC.utcoffset(None))
 _BINDERS = ("for", "let", "some", "every")
 _KINDS = {
     "XPST0017": "unknown-function",
@@ -69,9 +66,7 @@ class Expression(Path):
     def select_in_full(self, node: Node, variables: Variables = NO_VARIABLES) -> Sequence[Item]:
         """By elementpath alone, which is the reference for the direct evaluation."""
         top, now = twin_of(node.root), variables.get(NOW)
-        context = XPathContext(
-            top, item=twin_of(node), timezone=_UTC, current_dt=now and now.astimezone(_UTC)
-        )
+        context = XPathContext(top, item=twin_of(node), timezone=UTC, current_dt=now and now.astimezone(UTC))
         context.run = Run(node, len(top.tree.elements))  # type: ignore[attr-defined]
         for name in self._read:
             twins = [twin_of(item) for item in items_of(variables.get(name))]

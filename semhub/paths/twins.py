@@ -23,13 +23,7 @@ class ElementTwin(EtreeElementNode):
 
     @property
     def iter_typed_values(self) -> Iterator[Any]:
-        value = self.node.value
-        if isinstance(value, Numeral):
-            yield number_of(value)
-        elif isinstance(self.node, JsonNode) and self.node.is_leaf and not isinstance(value, str):
-            yield value
-        else:
-            yield UntypedAtomic(self.node.text)
+        yield typed_value(self.node)
 
     def match_name(self, name: str, default_namespace: str | None = None) -> bool:
         if "*" in name:
@@ -40,6 +34,15 @@ class ElementTwin(EtreeElementNode):
 class DocumentTwin(EtreeDocumentNode):
     node: Node
     by_place: dict[tuple[str, int], ElementTwin]
+
+
+def typed_value(node: Node) -> Any:
+    """JSON's numbers and booleans have a type. Text is cast to whatever it is used as."""
+    if isinstance(node.value, Numeral):
+        return number_of(node.value)
+    if isinstance(node, JsonNode) and node.is_leaf and not isinstance(node.value, str):
+        return node.value
+    return UntypedAtomic(node.text)
 
 
 def twin_of(item: Item) -> Any:

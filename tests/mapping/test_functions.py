@@ -26,6 +26,7 @@ def write(folder, path, text):
         ("parseDate('MAR 3,2020', 'Mon DD, YYYY')", ["2020-03-03"]),
         ("parseDate('3 September 67', 'd MMMM yy')", ["1967-09-03"]),
         ("parseDate('20210607T101112', 'YYYYMMDDThhmmss')", ["2021-06-07"]),
+        ("parseDate('2021-06-07 10:11', 'YYYY-MM-DD')", ["2021-06-07"]),
         ("parseDate(absent, 'YYYYMMDD')", []),
         ("parseDate('soon', 'DD-Mon-YYYY')", []),
         ("parseDateTime('2021/06/07 23:05:09', 'YYYY/MM/DD hh:mm:ss')", ["2021-06-07T23:05:09"]),

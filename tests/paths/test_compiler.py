@@ -196,7 +196,9 @@ FORMS = """concat(?,?); (? || ?); upper-case(?); normalize-space(?); string(?); 
 max(?); number(?); head(?); not(?); exists(?); contains(?,?); ends-with(?,?); substring(?,2); substring(?,?,?)
 substring-before(?,?); substring-after(?,?); translate(?,'x2',?); string-join(?,?); replace(?,'[x ]',?); matches(?,'^x')
 tokenize(?,' '); (?,?); (?=?); (?!=?); (? eq ?); (? < 2); (? + ?); (? * ?); (? and ?); (? or ?); (?)[1]; (?)[last()]
-(if (?) then ? else ?); xs:string(?); local-name(?); ((?) ! a)"""
+(if (?) then ? else ?); xs:string(?); local-name(?); ((?) ! a); (? div ?); (? mod ?); (-?); (? > ?); (? le ?)
+(? castable as xs:integer); xs:decimal(?); round(? div 2); avg(?); distinct-values(?); encode-for-uri(?); (? | ?)
+format-number(?,'0.0'); replace(?,'(x)','$1$1'); tokenize(?); compare(?,?); fn:abs(?)"""
 
 
 def filled(parts):
