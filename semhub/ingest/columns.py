@@ -8,10 +8,10 @@ from pathlib import Path
 
 import polars as pl
 
-from semhub.ingest.table import Table
+from semhub.ingest.table import Table, first_reason
 from semhub.ingest.text import stem_of
 from semhub.model.columns import ColumnFormat, Columns, header_key
-from semhub.model.documents import DOCUMENT_SCHEMA
+from semhub.model.documents import DOCUMENT_SCHEMA, Documents
 from semhub.model.errors import InputError
 
 __all__ = ["Columns", "Identified", "Occurrences", "identify", "source_of"]
@@ -43,6 +43,30 @@ class Identified:
     @property
     def rejects(self) -> pl.DataFrame:
         return self.table.rejects
+
+    def set_aside(self, reasons: pl.Series) -> Identified:
+        identity = (self.source, self.source_id, self.updated, self.deleted)
+        source, source_id, updated, deleted = (column.filter(reasons.is_null()) for column in identity)
+        return Identified(self.table.set_aside(reasons), source, source_id, updated, deleted, self.consumed)
+
+    def frame(self, uri: pl.Series, content: pl.Series) -> pl.DataFrame:
+        """The columns of a document for each row."""
+        file = pl.Series("file", [self.table.file], pl.String).new_from_index(0, len(self.table))
+        place = file, self.table.lines.alias("line")
+        return pl.DataFrame(
+            [uri.alias("uri"), content.alias("content"), self.source, self.source_id, self.updated, *place]
+        )
+
+    def split(self, documents: Documents) -> tuple[Documents, Documents]:
+        """The documents of the living rows and of the tombstones, to be applied in that order.
+
+        A tombstone is left out, and so counts as stale, when the same record comes back after it.
+        """
+        if not self.deleted.any():
+            return documents, documents.take(slice(0))
+        order = pl.DataFrame([self.source, self.source_id, self.updated, self.deleted]).with_row_index()
+        last = order.sort("updated", "index").unique(["source", "source_id"], keep="last")
+        return documents.filter(~self.deleted), documents.take(last.filter("deleted")["index"].sort())
 
 
 @dataclass(slots=True)
@@ -84,7 +108,7 @@ def identify(
         return Identified(table, nothing, nothing, nothing.cast(_MOMENT), nothing.cast(pl.Boolean), ())
     names = {role: table.header(name, f"the {role}") for role, name in columns.named.items()}
     found = {role: table.columns[name] for role, name in names.items()}
-    reasons = [
+    reasons: list[pl.Series | None] = [
         _where(found[role].is_null(), f"{names[role]}: the row has no {role}")
         for role in ("id", "source")
         if role in found and found[role].has_nulls()
@@ -92,9 +116,8 @@ def identify(
     for role, read in (("updated", _moments), ("deleted", _tombstones)):
         if role in found:
             found[role], faulty = read(found[role], columns, table.file)
-            reasons += [] if faulty is None else [faulty]
-    if reasons:
-        reason = pl.select(pl.coalesce(map(pl.lit, reasons))).to_series()
+            reasons.append(faulty)
+    if (reason := first_reason(reasons)) is not None:
         table, found = table.set_aside(reason), {r: c.filter(reason.is_null()) for r, c in found.items()}
     if "id" not in found:
         changing = [names[role] for role in ("updated", "deleted") if role in names]

@@ -84,6 +84,12 @@ def json_string(text: pl.Expr) -> pl.Expr:
     return pl.when(text.is_not_null()).then(member.str.slice(len('{"":')).str.head(-1))
 
 
+def first_reason(reasons: Iterable[pl.Series | None]) -> pl.Series | None:
+    """For each row, the first of several checks that it fails."""
+    given = [pl.lit(each) for each in reasons if each is not None]
+    return pl.select(pl.coalesce(given)).to_series() if given else None
+
+
 def rejects_of(
     file: str | None,
     lines: pl.Series | Sequence[int | None],

@@ -34,9 +34,9 @@ def stem_of(path: Path) -> str:
 
 
 @contextmanager
-def opened(path: Path, file: str) -> Iterator[IO[bytes]]:
+def opened(path: Path, file: str, unzip: bool = True) -> Iterator[IO[bytes]]:
     try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+        with gzip.open(path) if unzip and path.suffix.lower() == ".gz" else path.open("rb") as stream:
             yield cast(IO[bytes], stream)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"it does not unzip: {error}", "Fetch or pack it again.", file) from error
@@ -44,8 +44,8 @@ def opened(path: Path, file: str) -> Iterator[IO[bytes]]:
         raise InputError(f"it cannot be read: {error.strerror}", "Check the path.", file) from error
 
 
-def read_whole(path: Path, file: str) -> bytes:
-    with opened(path, file) as stream:
+def read_whole(path: Path, file: str, unzip: bool = True) -> bytes:
+    with opened(path, file, unzip) as stream:
         # Asking for the limit at once would set that much memory aside for each small file.
         data = b"".join(_first_blocks(stream))
     if len(data) > MAX_DOCUMENT_BYTES:

@@ -26,6 +26,7 @@ class Survey:
     """Settles what a format leaves open, from all the parts of a column."""
 
     given: ColumnFormat
+    column: str
     evidence: dict[Any, str] = field(default_factory=dict)
 
     def see(self, text: pl.Series) -> None:
@@ -35,7 +36,7 @@ class Survey:
         elif dtype.is_numeric() and _any_match(text, "[.,]"):
             self.evidence = mark_evidence(text) | self.evidence
 
-    def settle(self, column: str, file: str | None) -> ColumnFormat:
+    def settle(self, file: str | None) -> ColumnFormat:
         """The column's own values outrank what was given, which is for when they prove nothing."""
         if not self.evidence:
             return self.given
@@ -54,7 +55,7 @@ class Survey:
             problem = f"{' and '.join(self.evidence[each] for each in proven)} disagree on {doubt}"
         else:
             problem = f"{self.evidence[None]} is ambiguous, and no other value shows {doubt}"
-        raise InputError(problem, fix, file, f"column {column}")
+        raise InputError(problem, fix, file, f"column {self.column}")
 
     def _usual_mark(self) -> str | None:
         """`1.234` is a fraction, and `1,234` a thousand where fractions cannot be. The rest is for the user."""
@@ -64,9 +65,9 @@ class Survey:
 
 def settled(text: pl.Series, given: ColumnFormat, file: str | None = None) -> ColumnFormat:
     """The format of a column that is all in memory."""
-    survey = Survey(given)
+    survey = Survey(given, text.name)
     survey.see(text)
-    return survey.settle(text.name, file)
+    return survey.settle(file)
 
 
 def read_values(text: pl.Series, format: ColumnFormat) -> pl.Series:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any
 
 
@@ -66,6 +67,7 @@ class Columns:
 ROLES = ("id", "source", "updated", "deleted")
 
 
+@lru_cache(maxsize=4096)
 def header_key(name: str) -> str:
     """What `First Name`, `FIRST_NAME` and `firstName` have in common."""
     return re.sub(r"[\W_]+", "", name).casefold() or name

@@ -55,6 +55,8 @@ class Field:
     name: str
     """Its key in the staged document."""
     format: ColumnFormat = field(default_factory=ColumnFormat)
+    expected: bool = True
+    """Whether a file that lacks it deserves a warning."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +74,10 @@ class Ingestion:
     def is_keyed(self) -> bool:
         """Whether rows are staged under their source and id, as `load` keys them, and not by their file."""
         return self.format is SourceFormat.TABLE or bool(self.columns.named)
+
+    @property
+    def reads_rows(self) -> bool:
+        return self.is_keyed or self.format is SourceFormat.CSV
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,8 +113,8 @@ class Step:
     target_format: Format
     collections: tuple[str, ...]
     keeps_collections: bool
-    permissions: tuple[tuple[str, str], ...]
-    """Roles and capabilities. They are kept with the documents, and not enforced."""
+    permissions: Mapping[str, tuple[str, ...]]
+    """The capabilities of each role. They are kept with the documents, and not enforced."""
     headers: Options
     batch_size: int
     stop_on_error: bool

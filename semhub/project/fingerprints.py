@@ -10,7 +10,7 @@ from typing import Any
 from semhub.model.errors import ConfigError
 from semhub.model.hooks import HookRef
 from semhub.model.learned import LearnedModel
-from semhub.model.match_options import Rule, Ruleset, SoundAlike, Synonym, exclusion_list_uris
+from semhub.model.match_options import MatchOptions
 from semhub.project.files import Watch
 from semhub.project.resources import ProjectResources
 
@@ -29,7 +29,7 @@ class Fingerprinter:
         if is_dataclass(value):
             yield type(value).__name__
             for part in fields(value):
-                if part.compare and part.name != "description":
+                if part.compare and part.repr and part.name != "description":
                     yield from self._words(getattr(value, part.name))
             yield from self._used_by(value)
         elif isinstance(value, Mapping | tuple | list):
@@ -59,9 +59,6 @@ class Fingerprinter:
 
 
 def _files_of(value: object) -> list[str]:
-    match value:
-        case Synonym(thesaurus=uri) | SoundAlike(dictionary=uri) | LearnedModel(statistics=str(uri)) if uri:
-            return [uri]
-        case Rule() | Ruleset():
-            return [uri for name in value.exclusion_lists for uri in exclusion_list_uris(name)]
-    return []
+    if isinstance(value, LearnedModel):
+        return [value.statistics] if value.statistics else []
+    return value.resource_uris() if isinstance(value, MatchOptions) else []

@@ -31,6 +31,18 @@ def read_models(files: Iterable[Path] | Mapping[str, Any]) -> Models:
     return {name: _with_join_properties(entity_type, models) for name, entity_type in models.items()}
 
 
+def loose_keys(files: Mapping[str, Any], models: Models) -> list[str]:
+    """A warning for each foreign key that leads nowhere, and so is read as a plain value."""
+    found = []
+    for file, source in files.items() if models else ():
+        written = _read_model(source, file)
+        for path, key in written.foreign_keys().items():
+            if path not in models[written.name].foreign_keys():
+                problem = f"there is no {key.entity_type}.{key.join_property or 'primaryKey'} to refer to"
+                found.append(str(ConfigError(problem, "It is read as a plain value.", file, path)))
+    return found
+
+
 def find_type(models: Models, name_or_iri: str) -> EntityType:
     """By title or type id. Only the title in an id counts, so a stale version or base still resolves."""
     name = type_name(name_or_iri)

@@ -48,11 +48,13 @@ class Project:
                 faults.add(ConfigError(problem, fix, step.file, "targetEntityType"))
         self._mastering = read_mastering(self.steps.values(), files, self.models, faults)
         if templates := files.below("tde"):
-            from semhub.project.templates import read_template
+            from semhub.project.templates import check_views, read_template
 
             for file, text in templates.items():
                 with faults.gathering():
                     self.templates += (read_template(text.encode(), file),)
+            with faults.gathering():
+                check_views(self.templates)
         self._watch = watch
         self._digests: dict[tuple[str, str], str] = {}
 

@@ -21,6 +21,10 @@ _BY_PATH = (".semhub/statistics", "exclusionLists")
 """The folders whose files are named by their path in the project."""
 
 
+class MissingHookError(ConfigError):
+    pass
+
+
 @dataclass(frozen=True, slots=True)
 class ProjectResources:
     folder: Path
@@ -32,14 +36,14 @@ class ProjectResources:
         function = getattr(_module(file), ref.name, None) if file.is_file() else None
         if not callable(function):
             problem = f"the hook {ref.name} is missing, and XQuery and JavaScript are not run"
-            raise ConfigError(problem, f"Write `def {ref.name}({parameters})` in this file.", ref.file)
+            raise MissingHookError(problem, f"Write `def {ref.name}({parameters})` in this file.", ref.file)
         return _guarded(function, ref, file)
 
-    def functions(self, at: str) -> dict[str, Callable[..., Any]]:
+    def functions(self, folder: str) -> dict[str, Callable[..., Any]]:
         """The public functions that the modules in one folder below `modules/` define, by name."""
         found = {}
-        for file in sorted((self.folder / MODULES / at.strip("/")).glob("*.py")):
-            ref = HookRef(f"{at}/{file.name}", "")
+        for file in sorted((self.folder / MODULES / folder.strip("/")).glob("*.py")):
+            ref = HookRef(f"{folder}/{file.name}", "")
             module = _module(self.module_file(ref))
             for name, value in vars(module).items():
                 own = isinstance(value, FunctionType) and value.__module__ == module.__name__

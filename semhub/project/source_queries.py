@@ -168,7 +168,7 @@ def _has_value(names: Any, values: Any, options: Any = None, weight: Any = None)
     return HasValue(_texts(names), wanted)
 
 
-_FUNCTIONS: Mapping[str, Callable[..., Any]] = {
+QUERY_FUNCTIONS: Mapping[str, Callable[..., Any]] = {
     "cts.collectionQuery": lambda names=None: InCollections(_texts(names)),
     "cts.documentQuery": lambda uris: AtUris(_texts(uris)),
     "cts.directoryQuery": lambda uris, depth="1": InDirectories(_texts(uris), depth == "infinity"),
@@ -212,11 +212,11 @@ class _Parser:
         return None if token == "null" else token
 
     def _call(self, name: str, depth: int) -> Any:
-        if name not in _FUNCTIONS:
-            self.fail(f"{name} is not supported, and scripts are not run", suggest(name, _FUNCTIONS))
+        if name not in QUERY_FUNCTIONS:
+            self.fail(f"{name} is not supported, and scripts are not run", suggest(name, QUERY_FUNCTIONS))
         arguments = self._members(")", depth)
         try:
-            return _FUNCTIONS[name](*arguments)
+            return QUERY_FUNCTIONS[name](*arguments)
         except TypeError:
             self.fail(f"{name} has the wrong arguments", "Put several names or queries in one [list].")
 

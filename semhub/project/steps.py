@@ -23,6 +23,7 @@ from semhub.model.flows import (
 from semhub.model.hooks import HookRef
 from semhub.paths.datatypes import DATATYPES
 from semhub.paths.parsing import dump_json
+from semhub.project.mappings import read_permissions
 from semhub.project.models import type_name
 from semhub.project.spelling import Section, open_options
 
@@ -107,7 +108,7 @@ def read_step(layers: Sequence[Options], file: str, place: str = "") -> Step:
         target_format=_choice(step, "targetFormat", Format, Format(natural)),
         collections=tuple(dict.fromkeys(collections)),
         keeps_collections=step.flag("targetCollectionsAdditivity"),
-        permissions=_permissions(step),
+        permissions=read_permissions(step),
         headers=step.section("headers").data,
         batch_size=step.count("batchSize", minimum=1) or DEFAULT_BATCH_SIZE,
         stop_on_error=step.flag("stopOnError"),
@@ -152,20 +153,13 @@ def _source_query(step: Section) -> str:
     return query
 
 
-def _permissions(step: Section) -> tuple[tuple[str, str], ...]:
-    words = [word.strip() for word in step.text("permissions").split(",") if word.strip()]
-    if len(words) % 2:
-        step.fault("permissions", "a role has no capability", "Write pairs, as in reader,read,writer,update.")
-    return tuple(zip(words[::2], words[1::2], strict=False))
-
-
 def _interceptor(section: Section) -> Interceptor:
     section.require("path")
     moments = ("beforeMain", "beforeContentPersisted")
     if (when := section.text("when", default=moments[1])) not in moments:
         section.fault("when", f"an interceptor cannot run {when!r}", suggest(when, moments))
     return Interceptor(
-        HookRef(section.text("path"), "intercept"), when == moments[0], section.section("vars").data
+        HookRef(section.text("path"), "main"), when == moments[0], section.section("vars").data
     )
 
 
@@ -175,7 +169,7 @@ def _custom_hook(section: Section) -> CustomHook | None:
     parameters: Options = {}
     with section.faults.gathering():  # They may be an object, or the text of one.
         parameters = open_options(section.data.get("parameters") or {}, section.file).data
-    return CustomHook(HookRef(module, "hook"), section.flag("runBefore"), parameters)
+    return CustomHook(HookRef(module, "main"), section.flag("runBefore"), parameters)
 
 
 def _ingestion(step: Section) -> Ingestion:

@@ -1,7 +1,0 @@
-"""Runs flows."""
-
-from semhub.hub.session import Session
-
-
-class Flows(Session):
-    pass

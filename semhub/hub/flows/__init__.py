@@ -1,0 +1,5 @@
+"""Runs of flows, and their jobs."""
+
+from semhub.hub.flows.flows import Flows
+
+__all__ = ["Flows"]

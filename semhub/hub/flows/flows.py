@@ -1,0 +1,213 @@
+"""Runs flows, and answers for their jobs."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from threading import Event
+from typing import Any
+from uuid import uuid4
+
+import orjson
+
+from semhub.hub.flows.batches import Context
+from semhub.hub.flows.jobs import Job, Run
+from semhub.hub.flows.running import LiveJobs, Runner
+from semhub.hub.flows.steps import ReadyStep
+from semhub.hub.flows.writing import BY_STEP
+from semhub.hub.session import Session
+from semhub.model.access import Role
+from semhub.model.documents import Database
+from semhub.model.errors import Faults, InputError, NotFoundError, suggest
+from semhub.model.flows import Flow, Options, Step
+from semhub.project.resources import inside
+from semhub.project.steps import with_options
+from semhub.store.lookups import Lookups
+from semhub.store.shelves import COMMITS, DOCUMENTS, JOBS, shelves_of
+
+# Entities are made with the stored configuration, so a run cannot bring its own.
+_OF_MASTERING = (
+    "matchOptions",
+    "matchRulesets",
+    "thresholds",
+    "mergeOptions",
+    "mergeRules",
+    "mergeStrategies",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Generation:
+    """How a step last wrote a document: PROV's `wasGeneratedBy` and `wasDerivedFrom`."""
+
+    uri: str
+    step: str
+    flow: str | None
+    job: str | None
+    user: str
+    time: datetime
+    derived_from: str | None
+    """The URI of its source document, or else its file."""
+    properties: Mapping[str, Any]
+    """What a custom step at the level `fine` said of each property."""
+
+
+class Flows(Session):
+    def run(
+        self,
+        *flows: str,
+        steps: Iterable[int | str] | None = None,
+        options: Options | None = None,
+        force: bool = False,
+        job_id: str | None = None,
+        canceled: Event | None = None,
+    ) -> Run:
+        """Runs the flows in order, or the only one. `steps` picks some, by number or name.
+
+        `options` outrank the steps' own, and `options["stepOptions"]["2"]` outrank those for step 2.
+        Setting `canceled` ends the run after the current batch, and stores what is done.
+        """
+        self.principal.require(Role.DEVELOPER)
+        project, picked = self.workspace.project, None if steps is None else list(steps)
+        chosen = [project.flow(name) for name in flows] or [project.flow()]
+        first = job_id or str(uuid4())
+        jobs = [
+            Job(
+                f"{first}-{n + 1}" if n else first,
+                flow.name,
+                self.principal.name,
+                _numbers(flow, picked),
+                options or {},
+            )
+            for n, flow in enumerate(chosen)
+        ]
+        return self._run(jobs, force, canceled or Event())
+
+    def resume(self, job_id: str | None = None, *, force: bool = False, canceled: Event | None = None) -> Run:
+        """Runs the steps that a job, or the latest job, did not complete."""
+        self.principal.require(Role.DEVELOPER)
+        report = self.job(job_id) if job_id else next(iter(self.jobs(1)), None)
+        if not report or not report["remainingSteps"]:
+            raise InputError("there is nothing to resume", "Run the flow: it skips what is unchanged.")
+        flow = self.workspace.project.flow(report["flow"])
+        numbers = _numbers(flow, report["remainingSteps"])
+        job = Job(str(uuid4()), flow.name, self.principal.name, numbers, report["options"], report["jobId"])
+        return self._run([job], force, canceled or Event())
+
+    def cancel(self, job_id: str) -> bool:
+        """Whether the job was still running."""
+        self.principal.require(Role.DEVELOPER)
+        running = self.job(job_id)["timeEnded"] is None
+        if running:
+            self.workspace.service(LiveJobs.start).jobs[job_id][1].set()
+        return running
+
+    def job(self, job_id: str) -> dict[str, Any]:
+        """Its report, with Data Hub's keys."""
+        if live := self.workspace.service(LiveJobs.start).jobs.get(job_id):
+            return self._readable(live[0].report())
+        if (stored := self.workspace.store.content(JOBS, job_id)) is None:
+            raise NotFoundError(f"there is no job {job_id!r}", "semhub jobs lists them.")
+        return self._readable(orjson.loads(stored))
+
+    def jobs(self, limit: int = 50) -> list[dict[str, Any]]:
+        """The latest reports, newest first."""
+        stored = self.workspace.store.rows(JOBS).sort("started").tail(limit)["content"]
+        live = [job.report() for job, _ in list(self.workspace.service(LiveJobs.start).jobs.values())]
+        reports = {report["jobId"]: report for report in (*map(orjson.loads, stored), *live)}
+        newest = sorted(reports.values(), key=lambda report: report["timeStarted"], reverse=True)
+        return [self._readable(report) for report in newest[:limit]]
+
+    def provenance(self, uri: str, database: Database = Database.FINAL) -> Generation | None:
+        """None if the step that wrote the document has provenance off."""
+        self.require_clearance("provenance")
+        store = self.workspace.store
+        found = [store.rows(DOCUMENTS[database], [uri])]
+        for name in self.workspace.activation.types if database is Database.FINAL else ():
+            found.append(
+                store.rows(shelves_of(name).records, Lookups(store, name).keys_with_uri([uri])["key"])
+            )
+        if (row := next((rows.row(0, named=True) for rows in found if rows.height), None)) is None:
+            raise NotFoundError(f"{database} has no document {uri}", "Check the URI and the database.")
+        metadata = orjson.loads(row["metadata"] or "{}")
+        if (step := metadata.get("metadataValues", {}).get(BY_STEP)) is None:
+            return None
+        time, user, first = store.rows(COMMITS, [str(row["commit"])]).select("time", "author", "job").row(0)
+        of_the_run = (
+            orjson.loads(text)
+            for key, text in store.rows(JOBS).select("key", "content").iter_rows()
+            if first and key.startswith(first)
+        )
+        job = next(
+            (j for j in of_the_run if any(r["stepName"] == step for r in j["stepResponses"].values())), {}
+        )
+        return Generation(
+            uri,
+            step,
+            job.get("flow"),
+            job.get("jobId"),
+            user,
+            time,
+            row["origin"] or row["file"],
+            metadata.get("provenance", {}),
+        )
+
+    def _run(self, jobs: Sequence[Job], force: bool, canceled: Event) -> Run:
+        with self.drafting(
+            "run", Role.DEVELOPER, reason=" ".join(job.flow for job in jobs), job=jobs[0].id
+        ) as draft:
+            faults, plans = Faults(), []
+            for job in jobs:
+                context, ready = Context(draft, canceled, force), []
+                for number in job.planned:
+                    with faults.gathering():
+                        step = self._configured(
+                            draft.project.flow(job.flow).steps[number], number, job.options
+                        )
+                        ready.append(ReadyStep(context, step, job.flow, number))
+                plans.append((job, ready))
+            faults.raise_any()
+            for job in jobs:
+                self.workspace.service(LiveJobs.start).add(job, canceled)
+            started, outcome = Runner(draft, canceled).run(plans)
+        return Run(tuple(started), outcome)
+
+    def _configured(self, step: Step, number: int, options: Options) -> Step:
+        by_step = options.get("stepOptions") or {}
+        own = by_step.get(str(number)) or {} if isinstance(by_step, Mapping) else None
+        if not isinstance(own, Mapping):
+            raise InputError("stepOptions is malformed", 'Write it as {"2": {"batchSize": 10}}.')
+        common = {key: value for key, value in options.items() if key != "stepOptions"}
+        for key in (*_OF_MASTERING, "name", "stepDefinitionType"):
+            if key in common or key in own:
+                raise InputError(f"a run cannot set {key}", "Edit the step's file; preview shows the effect.")
+        configured = with_options(step, common, own)
+        if (
+            configured.ingestion
+            and step.ingestion
+            and (path := configured.ingestion.path) != step.ingestion.path
+        ):
+            place = inside(self.workspace.folder, path)
+            if not self.principal.has(Role.ADMIN) and (
+                not place or place.is_relative_to(self.workspace.data)
+            ):
+                raise InputError(
+                    f"{path} is outside the project's files", "Copy the input there, or ask an admin."
+                )
+        return configured
+
+    def _readable(self, report: dict[str, Any]) -> dict[str, Any]:
+        """Errors and options may quote personal values."""
+        if not self.is_restricted:
+            return report
+        steps = {number: step | {"stepOutput": None} for number, step in report["stepResponses"].items()}
+        return report | {"stepResponses": steps, "options": {}}
+
+
+def _numbers(flow: Flow, picked: Sequence[int | str] | None) -> tuple[int, ...]:
+    if picked is None:
+        return tuple(flow.steps)
+    known = {name: number for number, step in flow.steps.items() for name in (str(number), step.name)}
+    for each in map(str, picked):
+        if each not in known:
+            raise InputError(f"the flow {flow.name} has no step {each}", suggest(each, known), flow.file)
+    return tuple(sorted({known[str(each)] for each in picked}))

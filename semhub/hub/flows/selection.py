@@ -1,0 +1,57 @@
+"""The documents that a step's query selects."""
+
+import polars as pl
+
+from semhub.hub.draft import Draft
+from semhub.hub.mastering.pending import among
+from semhub.model.documents import DOCUMENT_SCHEMA, Database, Documents
+from semhub.project.source_queries import SourceQuery
+from semhub.store.reader import Texts
+from semhub.store.shelves import shelves_of
+
+MERGED = "semhub:merged"
+"""Stands as the source of a merged document, which has no one source."""
+
+
+def plain_documents(draft: Draft, database: Database, query: SourceQuery, uris: Texts | None) -> Documents:
+    """Among `uris`, if they are given."""
+    found = draft.documents(database).get(query.uris if uris is None else uris)
+    return _matching(found, query)
+
+
+def records(draft: Draft, entity_type: str, query: SourceQuery, uris: Texts | None) -> Documents:
+    found = draft.records(entity_type).get()
+    return _matching(found if uris is None else found.filter(among("uri", uris)), query)
+
+
+def entities(draft: Draft, entity_type: str, query: SourceQuery) -> tuple[Documents, pl.Series]:
+    """Of the stored entities that match: the merged documents, and the keys of the records that stand alone."""
+    rows = draft.workspace.store.rows(shelves_of(entity_type).entities).filter(
+        pl.col("members").list.len() > 0
+    )
+    rows = rows.with_columns(content=pl.coalesce("golden", "content"), source=pl.lit(MERGED), source_id="uri")
+    rows = rows.filter(query.matches(Documents.from_columns(rows)))
+    alone = pl.col("members").list.len() == 1
+    return Documents.from_columns(rows.filter(~alone)), rows.filter(alone)["members"].list.first()
+
+
+def select(draft: Draft, database: Database, query: SourceQuery, uris: Texts | None) -> Documents:
+    """In the order of their files. Final holds plain documents, records, and what merging made of them."""
+    found = [plain_documents(draft, database, query, uris)]
+    for name in draft.entity_types if database is Database.FINAL else ():
+        found.append(chosen := records(draft, name, query, uris))
+        if uris is None and query.uris is None:
+            merged, alone = entities(draft, name, query)
+            found += [
+                merged,
+                draft.records(name).get(alone.filter(~alone.is_in(chosen.frame["key"].implode()))),
+            ]
+    documents = Documents.concat(
+        Documents(each.frame.select(DOCUMENT_SCHEMA.names()), each.flat) for each in found
+    )
+    return documents.take(documents.frame.select(pl.arg_sort_by("file", "line", "uri")).to_series())
+
+
+def _matching(documents: Documents, query: SourceQuery) -> Documents:
+    matches = query.matches(documents)
+    return documents if matches.all() else documents.filter(matches)

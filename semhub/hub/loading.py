@@ -1,7 +1,0 @@
-"""Loads records."""
-
-from semhub.hub.session import Session
-
-
-class Loading(Session):
-    pass

@@ -1,0 +1,5 @@
+"""Records that come and go with no flow."""
+
+from semhub.hub.loading.loading import Loading
+
+__all__ = ["Loading"]

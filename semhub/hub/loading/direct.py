@@ -1,0 +1,81 @@
+"""Loads tables whose columns are an entity's properties."""
+
+import polars as pl
+
+from semhub.hub.draft import Draft
+from semhub.hub.intake import Counts, absent_rows, delete_records, refused_by_templates, rejects_for
+from semhub.hub.mastering.pending import among
+from semhub.hub.outcome import Tally
+from semhub.ingest.columns import Occurrences
+from semhub.ingest.instances import fields_of, records_of
+from semhub.ingest.rows import Parts, RowReader, Rows
+from semhub.model.columns import Columns
+from semhub.model.documents import Documents
+from semhub.model.entity_types import EntityType
+from semhub.model.errors import InputError
+from semhub.model.records import record_keys
+
+
+class DirectLoad:
+    def __init__(self, draft: Draft, entity_type: EntityType, counts: Counts) -> None:
+        self._draft, self._type, self._counts = draft, entity_type, counts
+        self._occurrences: dict[str | None, Occurrences] = {}
+        self._sources: set[str] = set()
+        self._has_ids = True
+        self.keys: list[pl.Series] = []
+        """Of the rows that were accepted."""
+
+    def take(self, parts: Parts, columns: Columns, source: str | None) -> None:
+        columns = columns.of(source or "")
+        occurrences = self._occurrences.setdefault(source, Occurrences())
+        self._has_ids &= bool(columns.id)
+        if source and not columns.source:
+            self._sources.add(source)
+        for rows in RowReader(columns, source, fields_of(self._type), True, occurrences).read(parts):
+            self._draft.progress("Reading", self._counts.read, None)
+            self._check_headers(rows)
+            self._write(*records_of(rows, self._type))
+            if columns.source:
+                self._sources.update(rows.identified.source.unique())
+
+    def delete_absent(self, force: bool) -> None:
+        stored = self._draft.records(self._type.name).get().frame.filter(among("source", list(self._sources)))
+        present = among("key", pl.concat([pl.Series("key", dtype=pl.String), *self.keys]))
+        absent = absent_rows(stored, present, self._counts, self._has_ids, force)
+        self._counts.absent += delete_records(self._draft, self._type.name, absent["key"]).deleted
+
+    def _check_headers(self, rows: Rows) -> None:
+        table, name = rows.table, self._type.name
+        used = {*rows.fields, *rows.identified.consumed}
+        unknown = ", ".join(header for header in table.columns.columns if header not in used)
+        if (
+            rows.fields.keys() <= set(rows.identified.consumed)
+            and unknown
+            and not rows.identified.deleted.all()
+        ):
+            fix = f"Name columns like its properties ({', '.join(self._type.leaves())}), or use --as SOURCE."
+            raise InputError(f"{name} has no property like {unknown}", fix, table.file, "the header")
+        where = f"{table.file}: " if table.file else ""
+        self._counts.warn(
+            [
+                *table.notes,
+                *([f"{where}not loaded, being no property of {name}: {unknown}."] if unknown else []),
+            ]
+        )
+
+    def _write(self, rows: Rows, documents: Documents) -> None:
+        draft, counts, name = self._draft, self._counts, self._type.name
+        counts.reject(rows.table.rejects)
+        living, tombstones = rows.identified.split(documents)
+        overtaken = len(documents) - len(living) - len(tombstones)
+        if (refused := refused_by_templates(draft, living)) is not None:
+            counts.reject(rejects_for(living, refused["row"], refused["reason"]))
+            living = living.filter(~pl.int_range(pl.len()).is_in(refused["row"].implode()))
+        counts.accepted += len(living) + len(tombstones) + overtaken
+        counts.tally += Tally(stale=overtaken)
+        if len(living):
+            self.keys.append(record_keys(living))
+            counts.tally += draft.put_records(name, living, probe=True)
+        if len(tombstones):
+            self.keys.append(keys := record_keys(tombstones))
+            counts.tally += delete_records(draft, name, keys, tombstones.frame["updated"])

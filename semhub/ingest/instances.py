@@ -1,0 +1,129 @@
+"""Rows whose columns are an entity's properties, as its records."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import polars as pl
+
+from semhub.ingest.frames import text_of
+from semhub.ingest.rows import Rows
+from semhub.ingest.table import json_string
+from semhub.ingest.uris import keyed_uris
+from semhub.ingest.values import read_values
+from semhub.model.columns import ColumnFormat, find_header
+from semhub.model.documents import Documents
+from semhub.model.entity_types import EntityType, Property
+from semhub.model.errors import InputError, suggest
+from semhub.model.flows import Field
+from semhub.paths.datatypes import cast_text, json_value
+from semhub.paths.envelopes import envelopes, json_envelope
+from semhub.paths.parsing import dump_json, parse_json
+
+
+def fields_of(entity_type: EntityType) -> list[Field]:
+    """A column may hold a property, or a part of a structured one, such as `home.city`."""
+    chains = {name: (step,) for name, step in entity_type.root.properties.items()} | entity_type.leaves()
+    return [
+        Field(path, path, ColumnFormat("string" if chain[-1].many else chain[-1].datatype or "string"))
+        for path, chain in chains.items()
+    ]
+
+
+def records_of(rows: Rows, entity_type: EntityType) -> tuple[Rows, Documents]:
+    """The rows that fit the model, and a record for each."""
+    last = {header: entity_type.chain(each.name)[-1] for header, each in rows.fields.items()}
+    if rows.table.nested.intersection(last) or any(step.many or step.structure for step in last.values()):
+        rows, content = _one_by_one(rows, entity_type)
+        flat = None
+    else:
+        source = rows.identified.source
+        columns = [column.alias(rows.fields[header].name) for header, column in rows.values.items()]
+        sole = len(source) == 1 or (len(source) and (source == source[0]).all())
+        headers = dump_json(_headers(source[0])) if sole else source_headers(pl.col("#source"))
+        content, flat = envelopes(entity_type, pl.DataFrame([*columns, source.alias("#source")]), headers)
+    frame = rows.identified.frame(uri=keyed_uris(entity_type.name, rows.identified), content=content)
+    names = pl.Series("collections", [[entity_type.name]]).new_from_index(0, frame.height)
+    return rows, Documents.from_columns(frame.hstack([names]), flat)
+
+
+def source_headers(source: pl.Expr) -> pl.Expr:
+    return pl.concat_str(pl.lit('{"sources":[{"name":'), json_string(source), pl.lit("}]}"))
+
+
+def _headers(source: str) -> dict[str, Any]:
+    return {"sources": [{"name": source}]}
+
+
+def _one_by_one(rows: Rows, entity_type: EntityType) -> tuple[Rows, pl.Series]:
+    contents: list[str] = []
+    reasons: list[str | None] = []
+    chains = [entity_type.chain(each.name) for each in rows.fields.values()]
+    nested = [header in rows.table.nested for header in rows.fields]
+    identity = rows.identified
+    for source, deleted, *cells in zip(identity.source, identity.deleted, *rows.values.values(), strict=True):
+        try:
+            instance: dict[str, Any] = {}
+            for chain, is_json, cell in zip(chains, nested, cells, strict=True):
+                if cell is not None and not deleted:
+                    _place(
+                        instance,
+                        chain,
+                        _conformed(_decoded(cell, is_json, chain[-1]), chain[-1], entity_type),
+                    )
+            contents.append(json_envelope(entity_type, instance, _headers(source)))
+            reasons.append(None)
+        except InputError as fault:
+            reasons.append(str(fault))
+    return rows.set_aside(pl.Series(reasons, dtype=pl.String)), pl.Series(contents, dtype=pl.String)
+
+
+def _decoded(cell: str, is_json: bool, step: Property) -> Any:
+    """A flat file holds a list or a structure as JSON, as `export` writes it."""
+    try:
+        return parse_json(cell) if is_json or (cell[0] in "[{" and (step.many or step.structure)) else cell
+    except InputError:
+        return cell
+
+
+def _place(instance: dict[str, Any], chain: tuple[Property, ...], value: Any) -> None:
+    if value is not None:
+        for step in chain[:-1]:
+            holder = instance.setdefault(step.name, [{}] if step.many else {})
+            instance = holder[0] if step.many else holder
+        instance[chain[-1].name] = value
+
+
+def _conformed(value: Any, step: Property, entity_type: EntityType) -> Any:
+    listed = (_member(each, step, entity_type) for each in (value if isinstance(value, list) else [value]))
+    members = [member for member in listed if member is not None]
+    if len(members) > 1 and not step.many:
+        raise InputError(f"{step.name}: it has {len(members)} values, and the model allows one")
+    return None if not members else members if step.many else members[0]
+
+
+def _member(value: Any, step: Property, entity_type: EntityType) -> Any:
+    if value is not None and (isinstance(value, list) or isinstance(value, dict) != bool(step.structure)):
+        raise InputError(f"{step.name}: {dump_json(value)[:80]} is not a {step.structure or step.datatype}")
+    if step.structure:
+        return _structure(value or {}, step.structure, entity_type) or None
+    if (text := text_of(value)) is None:
+        return None
+    datatype = step.datatype or "string"
+    canonical = cast_text(text, datatype)
+    if canonical is None and "," not in text:  # With no column to go by, a comma could mean either.
+        canonical = read_values(pl.Series([text]), ColumnFormat(datatype))[0]
+    if canonical is None:
+        raise InputError(f"{step.name}: {text[:80]!r} is not a valid {datatype}")
+    return json_value(canonical, datatype)
+
+
+def _structure(value: Mapping[str, Any], name: str, entity_type: EntityType) -> dict[str, Any]:
+    properties = entity_type.definitions[name].properties
+    if value.keys() == {name} and name not in properties and isinstance(value[name], dict):
+        value = value[name]  # Wrapped in its type's name, as envelopes have it.
+    found = {}
+    for key, member in value.items():
+        if (known := find_header(key, properties)) is None:
+            raise InputError(f"{name} has no property {key!r}", suggest(key, properties))
+        found[known] = _conformed(member, properties[known], entity_type)
+    return {key: found[key] for key in properties if found.get(key) is not None}

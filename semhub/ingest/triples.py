@@ -1,0 +1,36 @@
+"""Files of RDF, as reference triples."""
+
+from hashlib import blake2b
+from pathlib import Path
+
+from semhub.ingest.text import read_whole, suffix_of
+from semhub.model.errors import InputError
+
+RDF_SUFFIXES = (".ttl", ".nt")
+
+
+def is_rdf(path: Path) -> bool:
+    return suffix_of(path) in RDF_SUFFIXES
+
+
+def read_triples(path: Path, file: str) -> list[str]:
+    """As N-Triples with no final dots. Blank nodes get labels that are the same at each reading."""
+    from pyoxigraph import BlankNode, RdfFormat, parse
+
+    from semhub.paths.triples import RELATIVE_BASE
+
+    data = read_whole(path, file).removeprefix(b"\xef\xbb\xbf")
+    salt = blake2b(data, digest_size=8).hexdigest()
+    labels: dict[object, str] = {}
+
+    def spelt(term: object) -> str:
+        return (
+            labels.setdefault(term, f"_:b{salt}n{len(labels)}") if isinstance(term, BlankNode) else str(term)
+        )
+
+    try:
+        quads = parse(data, RdfFormat.TURTLE, base_iri=RELATIVE_BASE)
+        return [f"{spelt(quad.subject)} {quad.predicate} {spelt(quad.object)}" for quad in quads]
+    except SyntaxError as error:
+        problem = f"this is not valid Turtle: {error.msg}"
+        raise InputError(problem, "Correct it there.", file, f"line {error.lineno}") from None
