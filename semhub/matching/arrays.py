@@ -36,7 +36,8 @@ def distinct(values: NDArray[Scalar]) -> NDArray[Scalar]:
 def ranges(starts: Integers, lengths: Integers) -> Integers:
     """The ranges that begin at `starts`, end to end."""
     offsets = np.repeat(starts - (np.cumsum(lengths, dtype=np.int64) - lengths), lengths)
-    return offsets + np.arange(len(offsets))
+    places: Integers = offsets + np.arange(len(offsets))
+    return places
 
 
 def pack(high: Integers, low: Integers) -> NDArray[np.uint64]:

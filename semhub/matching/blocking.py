@@ -46,10 +46,10 @@ class Blocks:
         """From the block number of each row. Two rows that both lie before `since` are not paired."""
         blocks, members = unpack(distinct(pack(blocks, rows)))
         starts, sizes = runs(blocks)
-        places = (~firsts(blocks) & (members >= since)).nonzero()[0]
-        later, places = unpack(np.sort(pack(members[places], places)))
-        starts = np.repeat(starts.astype(np.uint32), sizes)[places]
-        return cls(members, later, starts, places - starts)
+        paired = (~firsts(blocks) & (members >= since)).nonzero()[0]
+        later, places = unpack(np.sort(pack(members[paired], paired)))
+        own: Rows = np.repeat(starts.astype(np.uint32), sizes)[places]
+        return cls(members, later, own, places - own)
 
     def packed_pairs(self, rows: Rows) -> np.typing.NDArray[np.uint64]:
         """The pairs whose later record lies from the first of two rows up to the second."""

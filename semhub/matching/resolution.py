@@ -16,6 +16,7 @@ from semhub.matching.links import Links
 from semhub.matching.matcher import Rows, Scores
 from semhub.model.decisions import NotSame, Same
 from semhub.model.linking import Action, Linkage, Linking, Threshold
+from semhub.model.records import SOURCE_OF_KEY
 
 OPEN_LINK_SCHEMA = pl.Schema(
     {**LINK_SCHEMA, "threshold": pl.String(), "reason": pl.String(), "ambiguous": pl.Boolean()}
@@ -44,7 +45,7 @@ def resolve(
     linking = _common_linking([index.matcher.linking for index in indexes])
     population = Population(
         keys,
-        _sources(keys) if linking.unique_sources else None,
+        keys.to_frame().select(SOURCE_OF_KEY).to_series() if linking.unique_sources else None,
         lambda rows: _vetoes(layers, rows),
         lambda left, right: np.max([layer.margins(left, right) for layer in layers], axis=0),
     )
@@ -111,7 +112,7 @@ class _Layer:
     def margins(self, left: Rows, right: Rows) -> Scores:
         left, right = self._row_of[left], self._row_of[right]
         known = (left != _OUTSIDE) & (right != _OUTSIDE)
-        margins = np.full(len(known), -np.inf)
+        margins: Scores = np.full(len(known), -np.inf)
         if known.any():
             rows, places = np.unique(np.concatenate([left[known], right[known]]), return_inverse=True)
             left, right = places.astype(np.uint32).reshape(2, -1)
@@ -140,8 +141,8 @@ def _grow(
 ) -> pl.Series:
     unvisited = {n: decision.keys for n, decision in enumerate(decisions) if isinstance(decision, Same)}
     sets_of = defaultdict(list)
-    for number, keys in unvisited.items():
-        for key in keys:
+    for number, named in unvisited.items():
+        for key in named:
             sets_of[key].append(number)
 
     def with_partners(keys: pl.Series) -> pl.Series:
@@ -174,10 +175,6 @@ def _common_linking(linkings: Sequence[Linking]) -> Linking:
         Linkage.MEAN if mean else Linkage.BEST,
         unique_sources=frozenset().union(*(linking.unique_sources for linking in linkings)),
     )
-
-
-def _sources(keys: pl.Series) -> pl.Series:
-    return keys.str.split("/").list.first().str.replace_many({"%2F": "/", "%25": "%"})
 
 
 def _vetoes(layers: Sequence[_Layer], members: Rows) -> pl.DataFrame:

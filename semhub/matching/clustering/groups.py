@@ -37,7 +37,7 @@ class Population:
         return cls(
             keys,
             sources,
-            lambda rows: matcher.vetoes(features)[rows],
+            lambda rows: pl.DataFrame([lists.gather(rows) for lists in matcher.vetoes(features)]),
             lambda left, right: matcher.score(features, left, right),
         )
 

@@ -40,7 +40,7 @@ class Snapshot:
         return len(self.records) - len(self.dead)
 
     def alive(self, rows: Rows) -> Mask:
-        return self.dead.count(rows) == 0
+        return ~self.dead.count(rows).astype(np.bool_)
 
     def find(self, keys: pl.Series) -> tuple[Integers, Rows]:
         """The places of the keys that are indexed, and their rows, which ascend."""

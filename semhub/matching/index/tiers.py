@@ -114,7 +114,7 @@ class Table:
             first.append(other)
         return first
 
-    def _split(self, rows: Rows) -> list[tuple[pl.DataFrame, Integers]]:
+    def _split(self, rows: Rows) -> Sequence[tuple[pl.DataFrame, Integers]]:
         parts, start, done = [], 0, 0
         for tier in self.tiers:
             end = int(rows.searchsorted(np.uint32(start + tier.size)))
