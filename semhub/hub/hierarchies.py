@@ -1,7 +1,0 @@
-"""Hierarchy merges."""
-
-from semhub.hub.session import Session
-
-
-class Hierarchies(Session):
-    pass
