@@ -12,9 +12,10 @@ from decimal import Decimal
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from elementpath.datatypes import Integer, Timezone
+from elementpath.datatypes import AbstractDateTime, Duration, Integer, Timezone, UntypedAtomic
 from elementpath.tdop import Parser
 from elementpath.xpath31 import XPath31Parser
+from elementpath.xpath_nodes import XPathNode
 from elementpath.xpath_tokens import XPathArray, XPathMap, XPathToken
 
 from semhub.paths.functions import Function
@@ -39,6 +40,10 @@ STEPS_PER_NODE = 50
 _MAX_DIGITS = 10_000
 _CHARACTERS_PER_ITEM = 100
 _MULTIPLYING = ("distinct-values", "replace", "string-join", "pow", "exp10", "round", "round-half-to-even")
+_NUMERIC = ("xs:numeric", "xs:double")
+
+STRAY_ERRORS = (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
+"""What elementpath lets through, beside its own errors, on arguments that it does not expect."""
 
 FORBIDDEN = frozenset(
     {
@@ -89,14 +94,40 @@ def weight(value: Any) -> int:
     return sum(map(weight, value)) + 1 if isinstance(value, list) else 1
 
 
+def _is_temporal(kind: Any) -> bool:
+    return isinstance(kind, type) and issubclass(kind, AbstractDateTime | Duration)
+
+
 class _Lenient(_Mixin):
-    """JSON's numbers pass as text where a function wants text, and JSON's false is false."""
+    """Arguments convert as people expect, where elementpath refuses or fails.
+
+    Text passes as a number or a date, JSON's numbers pass as text, and JSON's false is false.
+    """
+
+    def get_argument(self, context: Any, index: int = 0, *more: Any, **options: Any) -> Any:
+        item = super().get_argument(context, index, *more, **options)
+        if item is None and index == 2 and self.symbol in ("format-date", "format-dateTime", "format-time"):
+            return "en"  # With no language, months and days would have no names.
+        declared = getattr(self, "sequence_types", ())[index:-1]
+        if declared and declared[0].startswith(_NUMERIC) and isinstance(item, XPathNode | UntypedAtomic):
+            value = self.data_value(item)
+            return self.cast_to_double(str(value)) if isinstance(value, UntypedAtomic) else value
+        if declared and declared[0].startswith("xs:integer") and isinstance(item, float):
+            if not item.is_integer():
+                raise self.error("FORG0001", f"{item} is not an integer")
+            return int(item)
+        return item
 
     def validated_value(
         self, item: Any, cls: type[Any], promote: Any = None, index: int | None = None
     ) -> Any:
         if cls is str and isinstance(item, ElementTwin):
             return item.node.text
+        if isinstance(item, XPathNode | UntypedAtomic | str) and _is_temporal(cls):
+            try:
+                return cls.fromstring(self.string_value(item))
+            except ValueError as error:
+                raise self.error("FORG0001", error) from None
         return super().validated_value(item, cls, promote, index)
 
     def boolean_value(self, obj: Any) -> bool:

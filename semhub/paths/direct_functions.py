@@ -168,6 +168,7 @@ _WITH_PATTERN: dict[str, tuple[int, Implementation]] = {
 _FUNCTIONS: dict[tuple[str, int], Implementation] = {
     ("true", 0): lambda focus: (True,),
     ("false", 0): lambda focus: (False,),
+    ("boolean", 1): lambda items: (is_true(items),),
     ("not", 1): lambda items: (not is_true(items),),
     ("count", 1): lambda items: (len(items),),
     ("exists", 1): lambda items: (bool(items),),

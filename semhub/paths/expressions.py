@@ -13,7 +13,7 @@ from elementpath.xpath_tokens import XPathFunction, XPathToken
 
 from semhub.model.errors import suggest
 from semhub.model.hooks import snake_case
-from semhub.paths.dialect import CALL, UTC, Call, Dialect, Run
+from semhub.paths.dialect import CALL, STRAY_ERRORS, UTC, Call, Dialect, Run
 from semhub.paths.direct import Evaluate, UnusualError, direct
 from semhub.paths.functions import COMMON_FUNCTIONS, CUSTOM_FUNCTIONS, Function, items_of
 from semhub.paths.nodes import Item, Node
@@ -81,8 +81,8 @@ class Expression(Path):
             raise self._error(_cause(error), "", _KINDS.get(_code(error), "cannot-compute")) from None
         except RecursionError:
             raise self._error("it recurses too deeply", "Use a custom function.", "limit") from None
-        except (ArithmeticError, LookupError, ValueError, TypeError, AttributeError) as error:
-            raise self._error(str(error), "", "cannot-compute") from None  # elementpath lets some through.
+        except STRAY_ERRORS as error:
+            raise self._error(str(error) or "an argument has the wrong type", "", "cannot-compute") from None
         if any(isinstance(item, XPathFunction) for item in found):
             raise self._error("it gives a map or a function, not a value", "Look up a key.", "type-mismatch")
         return [item_of(twin) for twin in found if twin is not None]
@@ -147,7 +147,8 @@ def _code(error: ElementPathError) -> str:
 
 
 def _cause(error: ElementPathError) -> str:
-    message = re.sub(r"<class '(?:[\w.]+\.)?(\w+)'>", r"\1", error.message)
+    message = error.message.replace("semhub.paths.twins.ElementTwin", "node")
+    message = re.sub(r"<class '(?:[\w.]+\.)?(\w+)'>", r"\1", message)
     named = (
         f"{error.token}: "
         if isinstance(error.token, XPathFunction) and str(error.token) not in message

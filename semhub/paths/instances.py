@@ -10,7 +10,7 @@ import polars as pl
 from semhub.model.documents import Document, Documents
 from semhub.model.entity_types import Definition, EntityType, Models, Property
 from semhub.paths.columns import roots
-from semhub.paths.datatypes import lenient_value
+from semhub.paths.datatypes import cast_text, lenient_value
 from semhub.paths.editing import Visible, prune_xml, pruned_json, replace_property, visible_parts
 from semhub.paths.envelopes import envelopes
 from semhub.paths.nodes import (
@@ -105,6 +105,11 @@ def replace_values(documents: Documents, entity_type: EntityType, replacements: 
     flat, paths = documents.flat, {path for by_path in changes.values() for path in by_path}
     if not flat or flat.root != (*INSTANCE, entity_type.name) or not paths <= set(flat.columns.columns):
         return Documents(frame)
+    for path, new in replacements.select("property", "new").drop_nulls().unique().iter_rows():
+        if (
+            cast_text(new, entity_type.chain(path)[-1].datatype) is None
+        ):  # It is now quoted, unlike its column.
+            return Documents(frame)
     entities = [entity_node(document, entity_type.name) for document in edited]
     changed = [
         flat.columns[name]

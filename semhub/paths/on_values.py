@@ -6,8 +6,9 @@ from typing import Any
 
 from elementpath import ElementPathError, XPathContext
 from elementpath.datatypes import AnyAtomicType, UntypedAtomic
+from elementpath.namespaces import XSD_NAMESPACE
 
-from semhub.paths.dialect import UTC, Run
+from semhub.paths.dialect import STRAY_ERRORS, UTC, Run
 from semhub.paths.direct_functions import UnusualError
 from semhub.paths.nodes import Item, Node
 from semhub.paths.path import ExpressionError
@@ -35,7 +36,7 @@ def on_values(token: Any) -> tuple[Callable[..., Sequence[Item]], Sequence[Any]]
         }
         try:
             results = [item for item in template.select(context) if item is not None]
-        except (ElementPathError, ExpressionError, LookupError, ValueError, TypeError, AttributeError):
+        except (ElementPathError, ExpressionError, *STRAY_ERRORS):
             raise UnusualError from None
         if not all(isinstance(item, AnyAtomicType) for item in results):
             raise UnusualError
@@ -45,9 +46,7 @@ def on_values(token: Any) -> tuple[Callable[..., Sequence[Item]], Sequence[Any]]
 
 
 def _parameter_types(token: Any, count: int) -> Sequence[str]:
-    if count and (
-        token.symbol in _OPERATORS or token.symbol in _CASTS or token.label == "constructor function"
-    ):
+    if count and (token.symbol in _OPERATORS or token.symbol in _CASTS or token.namespace == XSD_NAMESPACE):
         return ["xs:anyAtomicType"] * count
     types: Sequence[str] = getattr(token, "sequence_types", ())[:-1]
     if (

@@ -10,6 +10,7 @@ from semhub.paths.nodes import Iri, text_of
 from tests.support.mapping import document
 
 JSON = """{"name": "Ann  Lee", "price": 1.50, "zip": 12345, "paid": false, "none": null, "unit cost": "3",
+ "due": "2020-03-04",
  "doc": "d", "id": {"$oid": "9"}, "grid": [[1, 2], [3]], "line": [{"n": 1, "sku": "a"}, {"n": "2", "sku": "b"}]}"""
 XML = """<order xmlns:p="urn:p" id="7"><name>Ann <!--x-->Lee</name><p:line n="1"><sku>a</sku></p:line>
 <p:line n="2"><sku>b</sku></p:line></order>"""
@@ -46,6 +47,8 @@ def texts(expression, content=JSON, **variables):
         ("if (paid) then 'yes' else 'no'", ["no"]),
         ("for $p in paid return not($p)", ["true"]),
         ("(head(doc), zip) ! xs:token(.)", ["d", "12345"]),
+        ("ceiling(node('unit cost')) || format-integer(node('unit cost'), '000')", ["3003"]),
+        ("format-date(due, '[D] [MNn] [Y]') || year-from-date(string(due))", ["4 March 20202020"]),
         ("concat(doc, '!')", ["d!"]),
         ("pair(zip)/twice", ["12345", "12345"]),
         ("(doc => pair())/twice[1]", ["d"]),
@@ -192,12 +195,14 @@ def test_the_budget_grows_with_the_document(monkeypatch):
 
 
 LEAVES = "a;b;/r/b;c/a;c[1]/b;c[a = 'x']/b;c[b > 1]/a;//a;*;c/a/..;a/text();none;'';'x';' ';1;2;2.5;()"
-FORMS = """concat(?,?); (? || ?); upper-case(?); normalize-space(?); string(?); string-length(?); count(?); sum(?)
-max(?); number(?); head(?); not(?); exists(?); contains(?,?); ends-with(?,?); substring(?,2); substring(?,?,?)
-substring-before(?,?); substring-after(?,?); translate(?,'x2',?); string-join(?,?); replace(?,'[x ]',?); matches(?,'^x')
-tokenize(?,' '); (?,?); (?=?); (?!=?); (? eq ?); (? < 2); (? + ?); (? * ?); (? and ?); (? or ?); (?)[1]; (?)[last()]
-(if (?) then ? else ?); xs:string(?); local-name(?); ((?) ! a); (? div ?); (? mod ?); (-?); (? > ?); (? le ?)
-(? castable as xs:integer); xs:decimal(?); round(? div 2); avg(?); distinct-values(?); encode-for-uri(?); (? | ?)
+FORMS = """concat(?,?); (? || ?); upper-case(?); normalize-space(?); string(?); string-length(?); count(?)
+sum(?); max(?); number(?); head(?); not(?); boolean(?); xs:boolean(?); ceiling(?)
+format-integer(?,'00'); exists(?); contains(?,?); ends-with(?,?); substring(?,2); substring(?,?,?)
+substring-before(?,?); substring-after(?,?); translate(?,'x2',?); string-join(?,?)
+replace(?,'[x ]',?); matches(?,'^x'); tokenize(?,' '); (?,?); (?=?); (?!=?); (? eq ?); (? < 2)
+(? + ?); (? * ?); (? and ?); (? or ?); (?)[1]; (?)[last()]; (if (?) then ? else ?); xs:string(?)
+local-name(?); ((?) ! a); (? div ?); (? mod ?); (-?); (? > ?); (? le ?); (? castable as xs:integer)
+xs:decimal(?); round(? div 2); avg(?); distinct-values(?); encode-for-uri(?); (? | ?)
 format-number(?,'0.0'); replace(?,'(x)','$1$1'); tokenize(?); compare(?,?); fn:abs(?)"""
 
 
