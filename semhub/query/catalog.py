@@ -12,7 +12,7 @@ from semhub.model.errors import suggest
 from semhub.model.templates import HUB_SCHEMA, ViewName
 from semhub.query.errors import UnknownViewError
 from semhub.query.results import Column, type_name
-from semhub.views.feeds import Feed
+from semhub.views.feeds import HasViews
 from semhub.views.tables import relation_name
 
 _ANY_SCHEMA = ("", "public")
@@ -34,7 +34,7 @@ class Catalog:
     """Compiled queries are kept for as long as their catalog is, so build one per configuration."""
 
     def __init__(
-        self, feeds: Iterable[Feed], datatypes: Mapping[ViewName, Mapping[str, str]] | None = None
+        self, feeds: Iterable[HasViews], datatypes: Mapping[ViewName, Mapping[str, str]] | None = None
     ) -> None:
         """`datatypes` has the XML Schema types of columns, which say more than `String` does."""
         schemas: dict[ViewName, pl.Schema] = {}

@@ -60,13 +60,23 @@ class Result:
             names[name] = None
         return list(names)
 
-    def rows(self) -> Iterator[tuple[Any, ...]]:
+    def rows(self) -> list[tuple[Any, ...]]:
+        return list(self.iter_rows())
+
+    def iter_rows(self) -> Iterator[tuple[Any, ...]]:
         """Python values, made a batch at a time. An interval is ISO 8601 text."""
         for batch in self.table.to_batches(10_000):
             yield from zip(*(_plain(column).to_pylist() for column in batch.columns), strict=True)
 
+    def to_arrow(self) -> pa.Table:
+        """With unique names."""
+        return pa.table(list(map(_plain, self.table.columns)), names=self.unique_names())
+
     def to_polars(self) -> pl.DataFrame:
-        return pl.DataFrame(pa.table(list(map(_plain, self.table.columns)), names=self.unique_names()))
+        return pl.DataFrame(self.to_arrow())
+
+    def to_pandas(self) -> Any:
+        return self.to_arrow().to_pandas()
 
 
 def _plain(column: pa.Array) -> pa.Array:

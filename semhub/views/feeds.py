@@ -17,7 +17,13 @@ class Batch:
     """The view's columns and `OWNER`. A view that gains no rows may be left out."""
 
 
-class Feed(Protocol):
+class HasViews(Protocol):
+    @property
+    def views(self) -> Mapping[ViewName, pl.Schema]:
+        """The visible columns of each view that it fills."""
+
+
+class Feed(HasViews, Protocol):
     """A group of tables that follow the store's commits together."""
 
     @property
@@ -26,10 +32,6 @@ class Feed(Protocol):
     @property
     def fingerprint(self) -> str:
         """Changes when the rows would differ for any reason but a commit."""
-
-    @property
-    def views(self) -> Mapping[ViewName, pl.Schema]:
-        """The visible columns of each view that it fills."""
 
     def changes(self, since: int | None) -> Iterable[Batch]:
         """What the commits after `since` changed, or everything."""

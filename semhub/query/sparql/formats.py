@@ -28,6 +28,8 @@ _GRAPHS = {
 class NotAcceptableError(InputError):
     """The result can be given in none of the media types asked for."""
 
+    code = "NOT_ACCEPTABLE"
+
 
 def gives_graph(form: str) -> bool:
     return form in ("construct", "describe")

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from itertools import count
+from itertools import count, pairwise
 
 from sqlglot import ErrorLevel, Token, TokenType, exp
 from sqlglot.dialects.postgres import Postgres
@@ -43,13 +43,10 @@ _DIALECT = _Hub()
 
 def parse(text: str) -> exp.Expr:
     """One statement or expression. Each `?` is read as `$1`, `$2` and so on, and `@name` as `:name`."""
-    check_length(text)
+    tokens = _numbered(_tokens(text))
+    _check(tokens)
     try:
-        tokens = _numbered(_DIALECT.tokenize(text))
-        _check(tokens)
         trees = [tree for tree in _DIALECT.parser().parse(tokens, text) if not _is_empty(tree)]
-    except TokenError:
-        raise QuerySyntaxError("a string, a quoted name or a comment is not closed", "Close it.") from None
     except ParseError as error:
         raise _syntax_error(error, tokens) from None
     except RecursionError:
@@ -57,6 +54,19 @@ def parse(text: str) -> exp.Expr:
     if len(trees) != 1 or trees[0] is None:
         raise QuerySyntaxError(f"the text has {len(trees)} statements", "Send one SELECT at a time.")
     return trees[0]
+
+
+def split_statements(text: str) -> list[str]:
+    ends = [token.end + 1 for token in _tokens(text) if token.token_type == TokenType.SEMICOLON]
+    statements = [text[start:end] for start, end in pairwise([0, *ends, len(text)])]
+    return [statement for statement in statements if _tokens(statement.removesuffix(";"))] or [""]
+
+
+def parameter_count(text: str) -> int:
+    """The highest number of a parameter such as `$2`."""
+    pairs = pairwise(_tokens(text) if "$" in text else ())
+    numbers = (second.text for first, second in pairs if first.token_type == TokenType.PARAMETER)
+    return max((int(number) for number in numbers if number.isdecimal() and len(number) < 6), default=0)
 
 
 def to_duckdb(tree: exp.Expr) -> str:
@@ -76,6 +86,14 @@ def as_written(tree: exp.Expr) -> str:
 
 def not_a_query(what: str) -> ReadOnlyError:
     return ReadOnlyError(f"SQL here is read-only, so {what} is not allowed", "Send one SELECT.")
+
+
+def _tokens(text: str) -> list[Token]:
+    check_length(text)
+    try:
+        return _DIALECT.tokenize(text)
+    except TokenError:
+        raise QuerySyntaxError("a string, a quoted name or a comment is not closed", "Close it.") from None
 
 
 def _is_empty(tree: exp.Expr | None) -> bool:

@@ -1,0 +1,53 @@
+"""Runs the web server and the PostgreSQL port until the process is told to stop."""
+
+import signal
+import socket
+from collections.abc import Callable
+from contextlib import ExitStack
+
+import uvicorn
+
+from semhub.hub.hub import Hub
+from semhub.model.errors import InputError
+from semhub.server.app import create_app
+
+_GRACE_SECONDS = 10
+
+
+def serve(hub: Hub, host: str, port: int, pg_port: int | None, announce: Callable[[str], None]) -> None:
+    """Port 0 takes any that is free. `announce` is told each address once it accepts connections."""
+    with ExitStack() as stack:
+        web = stack.enter_context(listen(host, port))
+        if pg_port is not None:
+            from semhub.server.postgres.port import postgres_port
+
+            listener = stack.enter_context(listen(host, pg_port))
+            stack.enter_context(postgres_port(hub, listener))
+            announce(f"PostgreSQL clients: postgresql://{_address(listener)}/semhub")
+        config = uvicorn.Config(
+            create_app(hub), log_level="warning", timeout_graceful_shutdown=_GRACE_SECONDS
+        )
+        server = uvicorn.Server(config)
+        # uvicorn raises the signal again once it has stopped, which would end the process before the hub closes.
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            stack.callback(signal.signal, stop, signal.signal(stop, server.handle_exit))
+        announce(f"Serving on http://{_address(web)}")
+        server.run([web])
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except (OSError, OverflowError) as error:
+        raise InputError(
+            f"cannot listen on {host}, port {port}: {error}", "Choose another host or port."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _address(listener: socket.socket) -> str:
+    host, port, *_ = listener.getsockname()
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
