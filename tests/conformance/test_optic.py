@@ -3,6 +3,8 @@
 import json
 import math
 import os
+import re
+import shutil
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -10,6 +12,7 @@ import httpx2
 import pytest
 
 from semhub import Hub
+from semhub.cli.app import run
 from semhub.model.access import Role
 from tests.support.server import serving
 
@@ -124,3 +127,24 @@ def _same(found, expected):
     if type(found) in (int, float) and type(expected) in (int, float):
         return math.isclose(found, expected, rel_tol=1e-12)
     return found == expected and type(found) is type(expected)
+
+
+@pytest.fixture(scope="module")
+def customers(shared, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reference") / "project"
+    shutil.copytree(shared / "cases/projects/reference-entity-model", folder, copy_function=shutil.copyfile)
+    for path in (folder, *folder.rglob("*")):
+        path.chmod(0o700)
+    flows = ["CurateCustomerWithRelatedEntitiesJSON", "CurateCustomerWithRelatedEntitiesXML"]
+    assert not run(["run", *flows, "-p", str(folder)])
+    with Hub.open(folder) as hub:
+        yield hub
+
+
+def test_the_scripts_of_the_mapping_guide_run_as_printed(shared, customers):
+    guide = (shared / "background/mapping-and-queries.txt").read_text()
+    scripts = re.findall(r"const op = .*?\.result\(\);", guide, re.DOTALL)
+    everyone, one, orders = (customers.optic(script).to_polars() for script in scripts)
+    assert len(everyone) == len(customers.sql("SELECT * FROM Customer")) > 1
+    assert one["customerId"].to_list() == [301]
+    assert sorted(map(int, orders["orderId"])) == [2002, 2012]

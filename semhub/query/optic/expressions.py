@@ -11,7 +11,6 @@ from sqlglot import exp
 
 from semhub.model.errors import QueryError, suggest
 from semhub.paths.parsing import dump_json
-from semhub.query.optic import limits
 from semhub.query.optic.columns import REFERENCES, Field, Name, find
 from semhub.query.optic.functions.kinds import Computed, converted
 from semhub.query.optic.functions.logic import all_of, first_that_holds
@@ -45,7 +44,9 @@ class Scope:
         """Here a string is a constant."""
         match argument:
             case tuple():
-                return sequence_of([self.value(member) for member in argument])
+                return self.rows.compilation.measured(
+                    sequence_of([self.value(member) for member in argument])
+                )
             case Mapping():
                 return Value(constant(dump_json(json_value(argument))).sql, NODE)
             case Plan():
@@ -53,10 +54,7 @@ class Scope:
             case Call(name) if name in REFERENCES:
                 return self.rows.find(argument).value
             case Call():
-                value = self._call(argument)
-                # A formula may repeat an argument, so nesting can multiply the size.
-                limits.TERMS.check(sum(1 for _ in value.sql.walk()))
-                return value
+                return self.rows.compilation.measured(self._call(argument))
         return constant(argument)
 
     def column(self, argument: Argument) -> Value:
@@ -99,7 +97,7 @@ class Scope:
                 None if None in row[:required] else entry.compute(*row)
                 for row in zip(*(column.to_pylist() for column in inputs.columns), strict=True)
             ]
-        except ValueError as error:
+        except (ValueError, OverflowError) as error:
             raise QueryError(str(error)) from None
         result = self.rows.compilation.field(Name(""), entry.result)
         keys = {field.slot: column for field, column in zip(fields, inputs.columns, strict=True)}

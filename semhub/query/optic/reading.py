@@ -1,5 +1,6 @@
 """Reads a plan in any of its spellings into the one form that is compiled."""
 
+import re
 from collections.abc import Mapping
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -12,6 +13,7 @@ from semhub.query.optic.operators.table import SOURCES, STEPS
 from semhub.query.optic.plan import Argument, Call, Plan, binding, unexpected
 from semhub.query.optic.vocabulary import canonical
 
+_HALF_A_CHARACTER = re.compile(r"[\ud800-\udfff]")
 _CONSTRUCTORS = {datetime: "xs:dateTime", date: "xs:date", time: "xs:time", Decimal: "xs:decimal"}
 
 
@@ -48,6 +50,8 @@ class _Reader:
         limits.VALUES.check(self._values)
         limits.NESTING.check(depth)
         match source:
+            case str() if _HALF_A_CHARACTER.search(source):
+                raise QueryError(f"{source!a:.60} is not Unicode text")
             case None | bool() | int() | float() | str():
                 return source
             case Plan(steps):

@@ -46,11 +46,26 @@ class Compilation:
     """The query that a plan is becoming."""
 
     def __init__(self, catalog: Catalog, bindings: Mapping[str, Argument], sources: Sources) -> None:
-        self.catalog, self.bindings, self.sources = catalog, bindings, sources
+        self.catalog, self.bindings, self._sources = catalog, bindings, sources
         self.views: set[ViewName] = set()
         self._steps: list[exp.CTE] = []
         self._tables: dict[str, pa.Table] = {}
         self._slots = count()
+        self._terms = self._reads = 0
+
+    def read(self) -> Sources:
+        """Counts each read, since every one has a time limit of its own."""
+        self._reads += 1
+        limits.READS.check(self._reads)
+        return self._sources
+
+    def measured(self, value: Value) -> Value:
+        """A formula may repeat an argument, so nesting can multiply an expression's size."""
+        terms = sum(1 for _ in value.sql.walk())
+        self._terms += terms
+        limits.TERMS.check(terms)
+        limits.ALL_TERMS.check(self._terms)
+        return value
 
     def slot(self) -> str:
         return f"c{next(self._slots)}"
@@ -106,6 +121,7 @@ class Relation:
     """The slots that say which document of each view a row came from."""
 
     def __post_init__(self) -> None:
+        limits.COLUMNS.check(len(self.fields))
         if twice := [name for name, uses in Counter(f.name for f in self.fields).items() if uses > 1]:
             raise QueryError(f"two columns are named {twice[0]}", "Rename one with as.")
 
@@ -142,7 +158,7 @@ class Relation:
     def distinct(self, fields: Sequence[Field]) -> pa.Table:
         """Runs the plan so far, for the values that these slots take together."""
         query = select((field.slot for field in fields), self.table).distinct().limit(limits.LOOKUPS.most + 1)
-        found = self.compilation.sources.rows(self.compilation.compiled(query, fields)).table
+        found = self.compilation.read().rows(self.compilation.compiled(query, fields)).table
         limits.LOOKUPS.check(found.num_rows)
         return found
 

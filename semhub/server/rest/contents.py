@@ -42,7 +42,7 @@ class Metadata(BaseModel):
     permissions: list[dict[str, Any]] = []
     properties: dict[str, Any] = {}
     quality: int = 0
-    values: dict[str, Any] = Field({}, alias="metadataValues")
+    values: dict[str, Any] = Field(default={}, alias="metadataValues")
 
     @classmethod
     def of(cls, given: object, uri: str) -> "Metadata":

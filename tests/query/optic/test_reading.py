@@ -90,6 +90,8 @@ def _doubling(first, doubled, last):
         (_doubling("'ab'", "V + V", "op.fromSQL(V)"), "characters"),
         (_doubling("1", "[V, V]", "op.fromLiterals(V)"), "values"),
         (BOOKS.group_by_union(op.cube(list("abcdefghijklmnopqrstuvwxyz"))), "groups"),
+        ("op.fromLiterals({a: 1}).where(" + "fn.substring('a', " * 12 + "1" + ")" * 13, "terms"),
+        (op.from_literals([{f"c{n}": n} for n in range(3000)]), "columns"),
     ],
     ids=[
         "deep builder",
@@ -99,6 +101,8 @@ def _doubling(first, doubled, last):
         "doubled text",
         "doubled lists",
         "cube",
+        "terms",
+        "wide",
     ],
 )
 def test_a_plan_past_a_limit_is_refused(rows, plan, message):

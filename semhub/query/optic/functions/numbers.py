@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import partial, reduce
 
+from semhub.query.optic import limits
 from semhub.query.optic.functions.kinds import Formula, Function
 from semhub.query.optic.values import (
     ANY,
@@ -48,6 +49,7 @@ def _temporal(operator: str, left: Value, right: Value) -> Value:
 
 
 def _fold(operator: str, left: Value, right: Value, *others: Value) -> Value:
+    limits.OPERANDS.check(2 + len(others))
     return reduce(partial(arithmetic, operator), (right, *others), left)
 
 

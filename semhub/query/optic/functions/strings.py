@@ -40,8 +40,8 @@ def _pattern(flags: str) -> str:
 _REPLACEMENT = (
     r"replace(regexp_replace(regexp_replace(_2, '\\\$', chr(1), 'g'), '\$(\d)', '\\\1', 'g'), chr(1), '$')"
 )
-_FIRST = "greatest(floor(_1 + 0.5), 1)"
-_END = "least(floor(_1 + 0.5) + floor(_2 + 0.5), length(_0) + 1)"
+_FIRST = "least(greatest(floor(_1 + 0.5), 1), 1e9)"
+_END = "least(floor(_1 + 0.5) + floor(_2 + 0.5), 1e9)"
 
 
 def _concat(first: Value, *others: Value) -> Value:

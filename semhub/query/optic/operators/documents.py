@@ -15,7 +15,7 @@ from semhub.query.optic.values import NODE, STRING, convert
 
 def documents_named(rows: Relation, column: Field) -> Mapping[str, Document]:
     names = rows.distinct([column]).column(0).drop_null().to_pylist()
-    return rows.compilation.sources.documents(names)
+    return rows.compilation.read().documents(names)
 
 
 def join_doc_and_uri(rows: Relation, doc_col: Argument, uri_col: Argument, source_col: Argument) -> Relation:

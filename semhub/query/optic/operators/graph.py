@@ -36,7 +36,7 @@ def from_sparql(
         raise QueryError("only a SPARQL SELECT gives rows", "Send other forms to /sparql.")
     variables = {token.text[1:] for token in tokens_of(text) if token.kind == "variable"}
     bound = {name: terms(compilation.bindings[name])[0] for name in variables & compilation.bindings.keys()}
-    result = compilation.sources.sparql(text, bound)
+    result = compilation.read().sparql(text, bound)
     rows = _relation(compilation, result, [Name(column.name) for column in result.columns])
     return rows.qualified(optional_text(qualifier_name, "a qualifier"))
 
@@ -54,7 +54,7 @@ def from_triples(
         if not isinstance(pattern, Call) or pattern.name != "pattern":
             raise unexpected(pattern, "pattern(subject, predicate, object)")
         query.add(*pattern.padded(4))
-    rows = _relation(compilation, compilation.sources.sparql(query.text(), {}), list(query.variables))
+    rows = _relation(compilation, compilation.read().sparql(query.text(), {}), list(query.variables))
     return replace(rows, order=()).qualified(optional_text(qualifier_name, "a qualifier"))
 
 

@@ -7,6 +7,7 @@ import pyarrow as pa
 from semhub.model.errors import QueryError
 from semhub.paths.nodes import text_of
 from semhub.paths.parsing import dump_json
+from semhub.query.optic import limits
 from semhub.query.optic.columns import Name
 from semhub.query.optic.functions.logic import SCHEMA_TYPES
 from semhub.query.optic.plan import Argument, Call, json_value, literal, members, optional_text, unexpected
@@ -20,6 +21,8 @@ def from_literals(compilation: Compilation, rows: Argument, qualifier_name: Argu
     names = list(dict.fromkeys(name for row in objects for name in row))
     if not names:
         raise QueryError("fromLiterals has no columns", "Give it at least one row that has a value.")
+    limits.COLUMNS.check(len(names))
+    limits.VALUES.check(len(names) * len(objects))
     position = compilation.slot()
     table: dict[str, object] = {position: pa.array(range(len(objects)), pa.int64())}
     fields, columns = [], []

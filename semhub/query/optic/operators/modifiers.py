@@ -6,6 +6,7 @@ from dataclasses import replace
 from sqlglot import exp
 
 from semhub.query.errors import UnknownColumnError
+from semhub.query.optic import limits
 from semhub.query.optic.columns import Field, Name
 from semhub.query.optic.expressions import Scope
 from semhub.query.optic.operators.search import is_search, searched
@@ -38,6 +39,7 @@ def projected(rows: Relation, columns: Sequence[Argument]) -> tuple[Relation, li
 
     A name means a column of the input if it can, and otherwise an earlier `as` of the same list.
     """
+    limits.COLUMNS.check(len(columns))
     scope, fields, pending = Scope(rows), list[Field](), list[exp.Expr]()
     for column in columns:
         if not (isinstance(column, Call) and column.name == "as"):

@@ -56,7 +56,7 @@ def from_sql(compilation: Compilation, select_: Argument, qualifier_name: Argume
     if any(column.type is None for column in compiled.columns):
         # Only DuckDB knows the type of an expression, and an empty result is its cheapest way to tell.
         empty = replace(compilation.compiled(select(slots, step).limit(0), []), columns=compiled.columns)
-        types = types_of(compilation.sources.rows(empty))
+        types = types_of(compilation.read().rows(empty))
     fields = tuple(
         Field(Name(column.name, *reversed(column.qualifiers)), slot, type_)
         for column, slot, type_ in zip(compiled.columns, slots, types, strict=True)
