@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from semhub.hub.configuration.guards import edited_project
 from semhub.hub.mastering.ids import age
 from semhub.hub.mastering.planner import Plan
 from semhub.hub.mastering.revision import Revision
@@ -34,8 +35,7 @@ class Preview:
 class Previews(Session):
     def preview(self, edits: Mapping[str, str | None] | None = None) -> Preview:
         """The effect of the project's files as they are now, with these `edits` (text by path) laid over them."""
-        self.principal.require(Role.DEVELOPER if edits else Role.STEWARD)
-        project = Project.read(self.workspace.folder, overlay=edits) if edits else None
+        project = edited_project(self, edits) if edits else None
         with self.drafting("preview", Role.STEWARD, project=project) as draft:
             return self._described(draft.project, draft.plan())
 

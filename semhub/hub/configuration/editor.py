@@ -1,0 +1,232 @@
+"""Turns each change of configuration into the texts of the files that it would leave. Nothing is written."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from semhub.hub.configuration.artifacts import (
+    OPTIONS_FOLDERS,
+    Artifact,
+    Kind,
+    artifacts_in,
+    canonical,
+    named,
+    new_file,
+    stored_text,
+)
+from semhub.hub.configuration.options import MATCHING, MERGING, Home, Settings, Side, home_of, settings_of
+from semhub.hub.configuration.texts import Content, as_object, text_of
+from semhub.model.entity_types import UNTYPED
+from semhub.model.errors import Faults, InputError, NotFoundError, suggest
+from semhub.project.models import find_type
+from semhub.project.project import Project
+from semhub.project.spelling import filled
+
+
+class Edits(dict[str, str | None]):
+    """The new text of each file, by its path in the project. None deletes it."""
+
+    def __init__(self, texts: Mapping[str, str | None] | None = None) -> None:
+        super().__init__(texts or {})
+        self.based_on: dict[str, str | None] = dict(texts.based_on) if isinstance(texts, Edits) else {}
+        """What the files held when they were edited, so that a save cannot undo someone else's."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Listed:
+    side: Side[Any]
+    key: str
+    name_keys: tuple[str, ...]
+
+
+class Part(Enum):
+    """One entry of a list in the options, written as in a Data Hub step."""
+
+    RULESET = _Listed(MATCHING, "matchRulesets", ("name",))
+    THRESHOLD = _Listed(MATCHING, "thresholds", ("thresholdName", "label"))
+    STRATEGY = _Listed(MERGING, "mergeStrategies", ("strategyName", "name"))
+    MERGE_RULE = _Listed(MERGING, "mergeRules", ("propertyName", "entityPropertyPath", "documentXPath"))
+    MERGE_GROUP = _Listed(MERGING, "mergeGroups", ("name",))
+
+    def name_of(self, entry: Mapping[str, Any]) -> str:
+        return next((str(entry[key]) for key in self.value.name_keys if entry.get(key)), "")
+
+    def __str__(self) -> str:
+        return self.name.lower().replace("_", " ")
+
+
+class Editor:
+    """Each method gives the earlier edits and its own. `step` picks one of a type's several matching steps."""
+
+    def __init__(self, folder: Path, earlier: Mapping[str, str | None] | None = None) -> None:
+        self._folder, self._earlier = folder, Edits(earlier)
+
+    @cached_property
+    def project(self) -> Project:
+        """The parts that are sound, since an edit may be what mends the rest."""
+        return Project.read(self._folder, self._earlier, Faults())
+
+    def artifacts(self, kind: Kind) -> list[Artifact]:
+        found = artifacts_in(self._folder, self.project.files, kind)
+        return [artifact for artifact in found if self._earlier.get(artifact.file, "") is not None]
+
+    def artifact(self, kind: Kind, name: str) -> Artifact:
+        known = {artifact.name: artifact for artifact in self.artifacts(kind)}
+        if found := known.get(canonical(kind, name)):
+            return found
+        raise NotFoundError(f"the project has no {kind} {name!r}", suggest(name, known))
+
+    def put(self, kind: Kind, content: Content, name: str | None = None) -> Edits:
+        """Adds it, or replaces its namesake. Models, steps and flows carry their own names."""
+        name, content = named(kind, content, name)
+        former = next((artifact for artifact in self.artifacts(kind) if artifact.name == name), None)
+        file = former.file if former and kind not in OPTIONS_FOLDERS else new_file(kind, name, content)
+        if not former and self._text(file) is not None:
+            raise InputError(f"{file} holds something else", f"Give the {kind} another name.")
+        gone = {former.file: None} if former else {}
+        return self._with(gone | {file: text_of(content, file, former.text if former else None)})
+
+    def delete(self, kind: Kind, name: str) -> Edits:
+        return self._with({self.artifact(kind, name).file: None})
+
+    def add_step(self, flow: str, step_id: str, position: int | None = None) -> Edits:
+        """At the end, or as step number `position`. A flow that does not exist is made."""
+        known = next((found for found in self.artifacts(Kind.FLOW) if found.name == flow), None)
+        data = as_object(known.text, known.file) if known else {"name": flow}
+        entries, entry = _in_order(data), {"stepId": self.artifact(Kind.STEP, step_id).name}
+        if position is not None and not 1 <= position <= len(entries) + 1:
+            raise InputError(f"{flow} can have no step {position}", f"Use 1 to {len(entries) + 1}.")
+        if position is None and entry in entries:
+            return self._with({})
+        entries = [other for other in entries if other != entry]
+        entries.insert(position - 1 if position else len(entries), entry)
+        return self.put(Kind.FLOW, data | _numbered(entries), flow)
+
+    def remove_step(self, flow: str, number: int) -> Edits:
+        """The step's own file stays."""
+        known = self.artifact(Kind.FLOW, flow)
+        data = as_object(known.text, known.file)
+        steps = dict(data.get("steps") or {})
+        if steps.pop(str(number), None) is None:
+            raise NotFoundError(f"{flow} has no step {number}", suggest(str(number), steps))
+        return self.put(Kind.FLOW, data | _numbered(_in_order({"steps": steps})), flow)
+
+    def settings(self, side: Side[Any], entity_type: str, step: str | None = None) -> Settings:
+        """The type's active options, in the spelling of a step."""
+        return self._home(side, entity_type, step).settings()
+
+    def options(self, side: Side[Any], entity_type: str, content: Content, step: str | None = None) -> Edits:
+        """Replaces the type's active options with these, in any spelling. It gets a step if it has none."""
+        home = self._home(side, entity_type, step)
+        options = side.read(content, self.project.models, f"the {side.kind}", False)
+        if options.entity_type not in (None, home.entity_type):
+            problem = f"these {side.kind} are for {options.entity_type}, not {home.entity_type}"
+            raise InputError(problem, "Change their targetEntityType.")
+        return self.at(home, settings_of(side, options))
+
+    def setting(
+        self, side: Side[Any], entity_type: str, key: str, value: Any, step: str | None = None
+    ) -> Edits:
+        """Sets one key of the active options, such as `vetoes`. None removes it."""
+        home = self._home(side, entity_type, step)
+        settings = home.settings() | {key: value}
+        return self.at(home, {k: v for k, v in settings.items() if k != key or value is not None})
+
+    def triple_merge(
+        self,
+        entity_type: str,
+        at: str | None,
+        function: str = "",
+        parameters: Mapping[str, Any] | None = None,
+    ) -> Edits:
+        """Chooses the hook that gives merged triples. With `at` None they are the members' own again."""
+        hook = None if at is None else {**(parameters or {}), **filled(function=function, at=at)}
+        return self.setting(MERGING, entity_type, "tripleMerge", hook)
+
+    def put_part(
+        self,
+        part: Part,
+        entity_type: str,
+        entry: Mapping[str, Any],
+        replacing: str | None = None,
+        step: str | None = None,
+    ) -> Edits:
+        """Adds the entry, or puts it in the place of its namesake or of the one named `replacing`."""
+        if not (name := part.name_of(entry)):
+            raise InputError(f"the {part} has no name", f"Give it {' or '.join(part.value.name_keys)}.")
+        home = self._home(part.value.side, entity_type, step)
+        settings = home.settings()
+        entries = settings[part.value.key] = list(settings.get(part.value.key) or ())
+        names = [part.name_of(other) for other in entries]
+        if replacing not in (None, name) and name in names:
+            raise InputError(f"there is a {part} {name!r} already", "Choose another name.")
+        if part is Part.STRATEGY:
+            _make_way(settings, entry, replacing or name, name)
+        if replacing or name in names:
+            settings[part.value.key][_position(part, names, replacing or name)] = dict(entry)
+        else:
+            settings[part.value.key].append(dict(entry))
+        return self.at(home, settings)
+
+    def delete_part(self, part: Part, entity_type: str, name: str, step: str | None = None) -> Edits:
+        home = self._home(part.value.side, entity_type, step)
+        settings = home.settings()
+        entries = list(settings.get(part.value.key) or ())
+        del entries[_position(part, [part.name_of(entry) for entry in entries], name)]
+        return self.at(home, settings | {part.value.key: entries})
+
+    def at(self, home: Home, settings: Settings) -> Edits:
+        return self._with({home.file: home.text_with(settings)})
+
+    def _home(self, side: Side[Any], entity_type: str, step: str | None) -> Home:
+        project = Project.read(self._folder, self._earlier)  # Faulty options must not pass for absent ones.
+        known = entity_type == UNTYPED or project.mastering(entity_type).matching
+        return home_of(
+            project, side, entity_type if known else find_type(project.models, entity_type).name, step
+        )
+
+    def _text(self, file: str) -> str | None:
+        return self._earlier[file] if file in self._earlier else stored_text(self._folder, file)
+
+    def _with(self, texts: Mapping[str, str | None]) -> Edits:
+        edits = Edits(self._earlier)
+        edits.based_on.update({file: self._text(file) for file in texts if file not in edits})
+        edits.update(texts)
+        return edits
+
+
+def _position(part: Part, names: list[str], name: str) -> int:
+    if name not in names:
+        raise NotFoundError(f"there is no {part} {name!r}", suggest(name, names))
+    return names.index(name)
+
+
+def _make_way(settings: Settings, strategy: Mapping[str, Any], former_name: str, name: str) -> None:
+    """What used the strategy follows its new name, and a new default ends the old one."""
+
+    def following(entry: Settings) -> Settings:
+        renamed = {k: name for k in ("mergeStrategyName", "strategy") if entry.get(k) == former_name}
+        return (
+            entry | renamed | ({"default": False} if strategy.get("default") and entry.get("default") else {})
+        )
+
+    for part in (Part.STRATEGY, Part.MERGE_RULE, Part.MERGE_GROUP):
+        if part.value.key in settings:
+            entries = map(following, settings[part.value.key])
+            settings[part.value.key] = [
+                entry for entry in entries if part.name_of(entry) or entry.get("default")
+            ]
+
+
+def _in_order(flow: Mapping[str, Any]) -> list[Any]:
+    steps = flow.get("steps") or {}
+    return [steps[number] for number in sorted(steps, key=lambda number: (len(number), number))]
+
+
+def _numbered(entries: list[Any]) -> Settings:
+    return {"steps": {str(number): entry for number, entry in enumerate(entries, 1)}}

@@ -1,0 +1,119 @@
+"""Checks edits against the whole project, then writes all of them or none."""
+
+import os
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from semhub.hub.configuration.artifacts import stored_text
+from semhub.hub.configuration.editor import Editor, Edits
+from semhub.hub.configuration.guards import edited_project
+from semhub.hub.outcome import Outcome
+from semhub.hub.session import Session
+from semhub.hub.validation import validate
+from semhub.hub.workspace import Workspace
+from semhub.model.access import Role
+from semhub.model.errors import Faults, ForbiddenError, InputError, OutdatedError, SemhubError
+
+
+@dataclass(frozen=True, slots=True)
+class Checked:
+    faults: tuple[SemhubError, ...]
+    """Any one of them stops a save."""
+    warnings: tuple[str, ...] = ()
+    rules: tuple[str, ...] = ()
+    """What is enough to reach each threshold."""
+
+
+@dataclass(frozen=True, slots=True)
+class Saved:
+    files: tuple[str, ...]
+    """Those that changed."""
+    warnings: tuple[str, ...]
+    outcome: Outcome
+    """What the new configuration did to the entities."""
+
+
+def _one_at_a_time(_: Workspace) -> threading.RLock:
+    return threading.RLock()
+
+
+class Saving(Session):
+    def editor(self, earlier: Mapping[str, str | None] | None = None) -> Editor:
+        """Makes edits, to hand to `check`, `preview` or `save`."""
+        return Editor(self.workspace.folder, earlier)
+
+    def check(self, edits: Mapping[str, str | None] | None = None) -> Checked:
+        """What `save` would say to these edits, or of the project as it is."""
+        try:
+            return self._checked(edits or {})
+        except ForbiddenError:
+            raise
+        except SemhubError as error:
+            (faults := Faults()).add(error)
+            return Checked(tuple(faults.found))
+
+    def save(self, edits: Mapping[str, str | None], *, reason: str = "") -> Saved:
+        """Writes the files and masters the types concerned again. If that fails, the files are put back."""
+        folder = self.workspace.folder
+        with self.workspace.service(_one_at_a_time):
+            checked, faults = self._checked(edits), Faults()
+            faults.found += checked.faults
+            faults.raise_any()
+            changed = {file: text for file, text in edits.items() if text != stored_text(folder, file)}
+            for file, seen in edits.based_on.items() if isinstance(edits, Edits) else ():
+                if file in changed and seen != stored_text(folder, file):
+                    raise OutdatedError("it has changed since you read it", "Make your edit again.", file)
+            former = {file: _bytes(folder / file) for file in changed}
+            try:
+                self._write({file: None if text is None else text.encode() for file, text in changed.items()})
+                with self.drafting("configure", Role.DEVELOPER, reason=reason) as draft:
+                    outcome = draft.commit()
+            except SemhubError:
+                self._write(former)
+                raise
+        return Saved(tuple(changed), checked.warnings, outcome)
+
+    def _checked(self, edits: Mapping[str, str | None]) -> Checked:
+        """A fault that the edits leave as it was is only warned of, so that faults can be mended one by one."""
+        folder = self.workspace.folder
+        if not edited_project(self, edits).files:
+            return Checked(())
+        findings = validate(folder, edits)
+        had = findings.faults and edits and self.editor().project.files
+        older = set(map(str, validate(folder).faults)) if had else set()
+        return Checked(
+            tuple(fault for fault in findings.faults if str(fault) not in older),
+            (*findings.warnings, *(str(fault) for fault in findings.faults if str(fault) in older)),
+            tuple(findings.rules),
+        )
+
+    def _write(self, contents: Mapping[str, bytes | None]) -> None:
+        """Readers watch the folder, so each file is finished under a hidden name before any takes its place."""
+        paths = {self.workspace.folder / file: content for file, content in contents.items()}
+        drafts = {path: path.with_name(f".{path.name}.new") for path, new in paths.items() if new is not None}
+        try:
+            for path, draft in drafts.items():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with draft.open("wb") as stream:
+                    stream.write(paths[path] or b"")
+                    stream.flush()
+                    os.fsync(stream.fileno())
+            with self.workspace.exclusive():
+                for path, draft in drafts.items():
+                    draft.replace(path)
+                for path in paths.keys() - drafts.keys():
+                    if path.is_file():
+                        path.unlink()
+        except OSError as error:
+            for draft in drafts.values():
+                with suppress(OSError):
+                    draft.unlink()
+            problem = f"{', '.join(contents)} cannot be written: {error.strerror}"
+            raise InputError(problem, "Check the name, and the folder's permissions.") from error
+
+
+def _bytes(path: Path) -> bytes | None:
+    return path.read_bytes() if path.is_file() else None
