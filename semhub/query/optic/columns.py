@@ -10,7 +10,8 @@ from sqlglot import exp
 from semhub.model.errors import suggest
 from semhub.query.errors import AmbiguousColumnError, UnknownColumnError
 from semhub.query.optic.plan import Argument, Call, optional_text, text_of, unexpected
-from semhub.query.optic.values import NULL, Type, Value
+from semhub.query.optic.types import NULL, Type
+from semhub.query.optic.values import Value
 
 REFERENCES = {"col": 1, "view-col": 2, "schema-col": 3, "fragment-id-col": 1, "graph-col": 1}
 """The calls that name a column, and how many parts of its identity each gives."""

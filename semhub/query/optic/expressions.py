@@ -18,7 +18,8 @@ from semhub.query.optic.functions.nodes import XPATH
 from semhub.query.optic.functions.table import FUNCTIONS
 from semhub.query.optic.plan import Argument, Call, Plan, binding, json_value, members, text_of, unexpected
 from semhub.query.optic.relations import Compilation, Relation, named
-from semhub.query.optic.values import BOOLEAN, NODE, Value, constant, enclosed, sequence_of, truth
+from semhub.query.optic.types import BOOLEAN, NODE
+from semhub.query.optic.values import Value, constant, enclosed, sequence_of, truth
 from semhub.query.sql import compile_condition
 
 T = TypeVar("T")

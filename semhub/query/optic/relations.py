@@ -17,7 +17,8 @@ from semhub.query.catalog import Catalog
 from semhub.query.optic import limits
 from semhub.query.optic.columns import Field, Name, find
 from semhub.query.optic.plan import Argument
-from semhub.query.optic.values import Type, Value
+from semhub.query.optic.types import Type
+from semhub.query.optic.values import Value
 from semhub.query.results import Column, Result
 from semhub.query.sql import Compiled
 

@@ -5,72 +5,33 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cache
 
-import pyarrow as pa
 import sqlglot
 from sqlglot import exp
 
 from semhub.model.errors import QueryError
 from semhub.query.optic.plan import Scalar
-from semhub.query.results import Result, type_name
+from semhub.query.optic.types import (
+    ANY,
+    BOOLEAN,
+    DATE,
+    DATE_TIME,
+    DECIMAL,
+    DOUBLE,
+    DURATION,
+    INTEGER,
+    NODE,
+    NULL,
+    NUMBER,
+    STRING,
+    TIME,
+    Type,
+    common_type,
+    scalar_type,
+)
 
-
-@dataclass(frozen=True, slots=True)
-class Type:
-    name: str
-    """As results report it."""
-    storage: str = "VARCHAR"
-    """The DuckDB type of one item."""
-    many: bool = False
-    is_array: bool = field(default=False, compare=False)
-    """An array of one is still an array in a result, where a sequence of one is its item."""
-
-    @property
-    def item(self) -> Type:
-        return replace(self, many=False)
-
-    @property
-    def sequence(self) -> Type:
-        return replace(self, many=True)
-
-    @property
-    def array(self) -> Type:
-        return replace(self, many=True, is_array=True)
-
-    @property
-    def reported(self) -> str:
-        return self.name if not self.many else "array" if self.is_array else "sequence"
-
-    @property
-    def is_number(self) -> bool:
-        return self in _NUMBERS
-
-    @property
-    def is_text(self) -> bool:
-        return self.storage == "VARCHAR" and not self.many
-
-
-STRING = Type("xs:string")
-IRI = Type("sem:iri")
-BOOLEAN = Type("xs:boolean", "BOOLEAN")
-INTEGER = Type("xs:integer", "BIGINT")
-DECIMAL = Type("xs:decimal", "DECIMAL(38, 10)")
-DOUBLE = Type("xs:double", "DOUBLE")
-DATE = Type("xs:date", "DATE")
-TIME = Type("xs:time", "TIME")
-DATE_TIME = Type("xs:dateTime", "TIMESTAMPTZ")
-DURATION = Type("xs:duration", "INTERVAL")
-NODE = Type("node")
-"""JSON text, or XML markup, which starts with `<`. A text node is a JSON string."""
-NULL = Type("null", "NULL")
-OBJECT = Type("object", "STRUCT")
-# These two only describe parameters.
-ANY = Type("item", "ANY")
-NUMBER = Type("number", "ANY")
-
-_NUMBERS = (INTEGER, DECIMAL, DOUBLE)  # Each holds the ones before it.
 _NUMERAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
@@ -109,32 +70,6 @@ def enclosed(node: exp.Expr) -> exp.Expr:
 
 def function(name: str, arguments: Iterable[Value]) -> exp.Expr:
     return exp.Anonymous(this=name, expressions=[argument.sql for argument in arguments])
-
-
-def scalar_type(value: Scalar | None) -> Type:
-    match value:
-        case None:
-            return NULL
-        case bool():
-            return BOOLEAN
-        case str():
-            return STRING
-    return INTEGER if isinstance(value, int) and abs(value) < 2**63 else DOUBLE
-
-
-def type_named(name: str | None) -> Type:
-    """The type that a result reports by this name."""
-    held = (BOOLEAN, *_NUMBERS, DATE, TIME, DATE_TIME, DURATION, NULL, OBJECT)
-    return next((each for each in held if each.name == name), Type(name or STRING.name))
-
-
-def types_of(result: Result) -> list[Type]:
-    return [
-        type_named(type_name(held.type.value_type)).array
-        if pa.types.is_list(held.type)
-        else type_named(column.type)
-        for column, held in zip(result.columns, result.table.schema, strict=True)
-    ]
 
 
 def constant(value: Scalar | None) -> Value:
@@ -226,20 +161,6 @@ def _each(sequence: Value, target: Type) -> Value:
     if converted.sql is not item.sql:
         return Value(sql("list_transform(_0, lambda item: _1)", sequence, converted), converted.type.sequence)
     return Value(sequence.sql, converted.type.sequence)
-
-
-def common_type(types: Iterable[Type]) -> Type:
-    """The type of a column that holds values of all these."""
-    known = set(types) - {NULL}
-    if any(each.many for each in known):
-        return common_type(each.item for each in known).sequence
-    if len(known) < 2:
-        return known.pop() if known else NULL
-    if all(each.is_number for each in known):
-        return max(known, key=_NUMBERS.index)
-    if known == {DATE, DATE_TIME}:
-        return DATE_TIME
-    return NODE if NODE in known else STRING
 
 
 def unified(values: Sequence[Value]) -> list[Value]:

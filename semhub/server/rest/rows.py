@@ -7,8 +7,9 @@ import orjson
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from semhub.model.errors import InputError
+from semhub.model.errors import InputError, QueryError
 from semhub.paths.datatypes import UNQUOTED, cast_text, json_value
+from semhub.query.errors import AmbiguousColumnError, UnknownColumnError, UnknownViewError
 from semhub.query.optic import Plan, op, read_plan
 from semhub.query.optic.plan import Argument, Call
 from semhub.query.results import Result
@@ -35,7 +36,41 @@ _PLANS = {
 }
 
 
+class _NoTableError(QueryError):
+    code = "SQL-TABLENOTFOUND"
+
+
+class _NoColumnError(QueryError):
+    code = "SQL-NOCOLUMN"
+
+
+class _AmbiguousError(QueryError):
+    code = "SQL-AMBCOLUMN"
+
+
+class _InvalidPlanError(QueryError):
+    code = "OPTIC-INVALARGS"
+
+
+_RENAMED = {
+    UnknownViewError: _NoTableError,
+    UnknownColumnError: _NoColumnError,
+    AmbiguousColumnError: _AmbiguousError,
+    QueryError: _InvalidPlanError,
+}
+"""Programs written for MarkLogic look for its codes, in `messageCode` and at the start of the message."""
+
+
 def query(request: Request, body: bytes) -> Response:
+    try:
+        return _answer(request, body)
+    except QueryError as fault:
+        if renamed := _RENAMED.get(type(fault)):
+            raise renamed(f"{renamed.code}: {fault}") from None
+        raise
+
+
+def _answer(request: Request, body: bytes) -> Response:
     given, hub, language = parameters(request), hub_of(request), media_type(request)
     require_final(given)
     if language not in _PLANS:

@@ -224,6 +224,8 @@ def test_parameters_reach_steps_sql_and_triples(rows):
     assert rows(plan, low=2, size="1") == [{"library.book.title": "Night Trains"}]
     named = op.from_triples(op.pattern(op.col("who"), PERSON("name"), op.param("name")))
     assert rows(named, name="Omar") == [{"who": "/people/omar"}]
+    sparql = op.from_sparql("SELECT ?who { ?who ?p @it ; ?q 'Avanti'@it }")
+    assert rows(sparql, it=1975) == [{"who": "/people/omar"}]
 
 
 @pytest.mark.parametrize(
@@ -233,7 +235,7 @@ def test_parameters_reach_steps_sql_and_triples(rows):
         (BOOKS.select("titel"), "Column not found: titel. Did you mean title"),
         (BOOKS.join_inner(LOANS).select("id"), "library.book.id or library.loan.id"),
         (BOOKS.join_inner(LOANS).select(None, "both"), "two columns are named both.id"),
-        (BOOKS.limit(-1), "not negative"),
+        (BOOKS.limit(-1), "limit must be a non-negative number: -1"),
         (BOOKS.limit(op.param("size")), "'size' has no value"),
         (BOOKS.where(), "where cannot take these 0 arguments"),
         (BOOKS.union("loan"), "expected a plan"),

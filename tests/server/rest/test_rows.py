@@ -37,7 +37,7 @@ def test_json_layouts(post, params, expected):
     ("expression", "type_", "value"),
     [
         (None, "null", None),
-        (op.divide(1, 3), "xs:double", 0.333333333333333),
+        (op.divide(1, 3), "xs:decimal", 0.333333333333333),
         (op.math.sqrt(-1), "xs:double", "NaN"),
         (op.xs.decimal("1.50"), "xs:decimal", 1.5),
         (op.xs.dateTime("2031-01-02T03:04:05+01:00"), "xs:dateTime", "2031-01-02T02:04:05Z"),
@@ -100,7 +100,8 @@ def test_a_plan_is_described_without_its_rows(post):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (("SELECT * FROM nowhere",), "Unknown table"),
+        (("SELECT * FROM nowhere",), "SQL-TABLENOTFOUND: Unknown table"),
+        ((ONE.select("m"),), "SQL-NOCOLUMN: Column not found: m"),
         ((ONE, "output=table"), "Use object or array"),
         ((ONE, "txid=7"), "txid parameter is not supported"),
         ((ONE, "database=staging"), "only the final database"),

@@ -7,16 +7,8 @@ from functools import partial
 from sqlglot import exp
 
 from semhub.query.optic.functions.sequences import DISTINCT, as_array
-from semhub.query.optic.values import (
-    DOUBLE,
-    INTEGER,
-    NUMBER,
-    STRING,
-    Value,
-    constant,
-    convert,
-    sql,
-)
+from semhub.query.optic.types import INTEGER, NUMBER, STRING, quotient_type
+from semhub.query.optic.values import Value, constant, convert, sql
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +37,8 @@ def _sum(over: Aggregation) -> Value:
 
 
 def _average(over: Aggregation) -> Value:
-    return Value(over.call("avg", convert(over.value, NUMBER)), DOUBLE)
+    number = convert(over.value, NUMBER)
+    return Value(over.call("avg", number), quotient_type(number.type))
 
 
 def _one_value(name: str, over: Aggregation) -> Value:

@@ -7,20 +7,8 @@ from typing import Any
 
 from semhub.model.errors import QueryError, suggest
 from semhub.query.optic.functions.kinds import Computed, Formula, Function
-from semhub.query.optic.values import (
-    ANY,
-    DATE,
-    DATE_TIME,
-    DOUBLE,
-    DURATION,
-    INTEGER,
-    STRING,
-    TIME,
-    Type,
-    Value,
-    convert,
-    sql,
-)
+from semhub.query.optic.types import ANY, DATE, DATE_TIME, DOUBLE, DURATION, INTEGER, STRING, TIME, Type
+from semhub.query.optic.values import Value, convert, sql
 
 _UNITS = {
     spelling: unit

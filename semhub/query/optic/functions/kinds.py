@@ -6,7 +6,8 @@ from typing import Any
 
 from semhub.model.errors import QueryError
 from semhub.query.optic.plan import Scalar
-from semhub.query.optic.values import ANY, Type, Value, constant, convert, sql
+from semhub.query.optic.types import ANY, Type
+from semhub.query.optic.values import Value, constant, convert, sql
 
 
 @dataclass(frozen=True, slots=True)

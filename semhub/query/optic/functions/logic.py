@@ -7,7 +7,7 @@ from itertools import pairwise
 from sqlglot import exp
 
 from semhub.query.optic.functions.kinds import Formula, Function
-from semhub.query.optic.values import (
+from semhub.query.optic.types import (
     ANY,
     BOOLEAN,
     DATE,
@@ -21,6 +21,8 @@ from semhub.query.optic.values import (
     STRING,
     TIME,
     Type,
+)
+from semhub.query.optic.values import (
     Value,
     as_sequence,
     comparable,

@@ -12,7 +12,8 @@ from semhub.paths.parsing import dump_json, dump_xml, parse_json
 from semhub.paths.syntax import NAME
 from semhub.paths.syntax import STRING as QUOTED
 from semhub.query.optic.functions.kinds import Computed, Formula, Function
-from semhub.query.optic.values import AS_JSON, BOOLEAN, NODE, NUMBER, STRING, Type
+from semhub.query.optic.types import BOOLEAN, NODE, NUMBER, STRING, Type
+from semhub.query.optic.values import AS_JSON
 
 _PROPERTY = Type("property")
 _ATTRIBUTE = Type("attribute")

@@ -5,7 +5,7 @@ from functools import partial, reduce
 
 from semhub.query.optic import limits
 from semhub.query.optic.functions.kinds import Formula, Function
-from semhub.query.optic.values import (
+from semhub.query.optic.types import (
     ANY,
     DATE,
     DATE_TIME,
@@ -15,11 +15,10 @@ from semhub.query.optic.values import (
     NUMBER,
     STRING,
     TIME,
-    Value,
     common_type,
-    convert,
-    sql,
+    quotient_type,
 )
+from semhub.query.optic.values import Value, convert, sql
 
 _MOMENTS = (DATE, DATE_TIME, TIME)
 
@@ -28,7 +27,7 @@ def arithmetic(operator: str, left: Value, right: Value) -> Value:
     if {left.type, right.type} & {*_MOMENTS, DURATION}:
         return _temporal(operator, left, right)
     left, right = convert(left, NUMBER), convert(right, NUMBER)
-    result = DOUBLE if operator == "/" else common_type([left.type, right.type])
+    result = quotient_type(left.type, right.type) if operator == "/" else common_type([left.type, right.type])
     # DuckDB reads a small constant as 32 bits, which a product would overflow.
     first = "CAST(_0 AS BIGINT)" if result == INTEGER else "_0"
     second = "nullif(_1, 0)" if operator in "/%" else "_1"

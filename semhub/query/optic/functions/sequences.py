@@ -4,19 +4,8 @@ import math
 from collections.abc import Mapping
 
 from semhub.query.optic.functions.kinds import Formula, Function
-from semhub.query.optic.values import (
-    ANY,
-    BOOLEAN,
-    DOUBLE,
-    INTEGER,
-    NUMBER,
-    Value,
-    as_sequence,
-    constant,
-    convert,
-    sql,
-    unified,
-)
+from semhub.query.optic.types import ANY, BOOLEAN, DOUBLE, INTEGER, NUMBER
+from semhub.query.optic.values import Value, as_sequence, constant, convert, sql, unified
 
 _ITEMS = ANY.sequence
 

@@ -12,17 +12,8 @@ from typing import Any
 from urllib.parse import quote, urljoin
 
 from semhub.query.optic.functions.kinds import Computed, Formula, Function
-from semhub.query.optic.values import (
-    ANY,
-    BOOLEAN,
-    DOUBLE,
-    INTEGER,
-    STRING,
-    Type,
-    Value,
-    convert,
-    function,
-)
+from semhub.query.optic.types import ANY, BOOLEAN, DOUBLE, INTEGER, STRING, Type
+from semhub.query.optic.values import Value, convert, function
 
 _URI = Type("xs:anyURI")
 _ONE, _TWO, _COLLATED = (STRING,), (STRING, STRING), (STRING, STRING, ANY)

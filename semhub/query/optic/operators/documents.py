@@ -10,7 +10,8 @@ from semhub.query.optic.expressions import Scope
 from semhub.query.optic.functions.nodes import node_text
 from semhub.query.optic.plan import Argument
 from semhub.query.optic.relations import Relation
-from semhub.query.optic.values import NODE, STRING, convert
+from semhub.query.optic.types import NODE, STRING
+from semhub.query.optic.values import convert
 
 
 def documents_named(rows: Relation, column: Field) -> Mapping[str, Document]:

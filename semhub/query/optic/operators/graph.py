@@ -1,7 +1,7 @@
 """Rows from triples. The store answers the SPARQL, and DuckDB takes its result as a table."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import pyarrow as pa
@@ -21,7 +21,8 @@ from semhub.query.optic.plan import (
     unexpected,
 )
 from semhub.query.optic.relations import Compilation, Relation, SortKey
-from semhub.query.optic.values import NULL, numeral, types_of
+from semhub.query.optic.types import NULL, types_of
+from semhub.query.optic.values import numeral
 from semhub.query.results import Result
 from semhub.query.sparql.lexer import outline, tokens_of
 
@@ -32,6 +33,7 @@ def from_sparql(
     text, options = text_of(select, "the SPARQL query"), _options(option)
     if base := optional_text(options.get("base"), "the base"):
         text = f"BASE {to_term(Iri(base))} {text}"
+    text = _with_variables(text, compilation.bindings)
     if outline(text).form != "select":
         raise QueryError("only a SPARQL SELECT gives rows", "Send other forms to /sparql.")
     variables = {token.text[1:] for token in tokens_of(text) if token.kind == "variable"}
@@ -56,6 +58,15 @@ def from_triples(
         query.add(*pattern.padded(4))
     rows = _relation(compilation, compilation.read().sparql(query.text(), {}), list(query.variables))
     return replace(rows, order=()).qualified(optional_text(qualifier_name, "a qualifier"))
+
+
+def _with_variables(text: str, parameters: Collection[str]) -> str:
+    """MarkLogic also writes a parameter as `@name`, which is a language tag only straight after a string."""
+    characters = list(text)
+    for token in tokens_of(text):
+        if token.kind == "tag" and token.text[1:] in parameters and text[token.start - 1] not in "'\"":
+            characters[token.start] = "?"
+    return "".join(characters)
 
 
 def _options(option: Argument) -> Mapping[str, Argument]:

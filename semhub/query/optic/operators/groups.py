@@ -14,7 +14,8 @@ from semhub.query.optic.functions.aggregates import AGGREGATES, Aggregation, ord
 from semhub.query.optic.operators.modifiers import projected
 from semhub.query.optic.plan import Argument, Call, members, options_of, text_of, unexpected
 from semhub.query.optic.relations import Relation, SortKey, named, select
-from semhub.query.optic.values import INTEGER, OBJECT, Value, constant, sql
+from semhub.query.optic.types import INTEGER, OBJECT
+from semhub.query.optic.values import Value, constant, sql
 
 Keys = tuple[Argument, ...]
 

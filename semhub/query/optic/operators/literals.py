@@ -12,7 +12,8 @@ from semhub.query.optic.columns import Name
 from semhub.query.optic.functions.logic import SCHEMA_TYPES
 from semhub.query.optic.plan import Argument, Call, json_value, literal, members, optional_text, unexpected
 from semhub.query.optic.relations import Compilation, Relation, SortKey, named, select
-from semhub.query.optic.values import NODE, STRING, Type, common_type, convert, scalar_type
+from semhub.query.optic.types import NODE, STRING, Type, common_type, scalar_type
+from semhub.query.optic.values import convert
 
 
 def from_literals(compilation: Compilation, rows: Argument, qualifier_name: Argument = None) -> Relation:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sqlglot import exp
 
+from semhub.model.errors import QueryError
 from semhub.query.errors import UnknownColumnError
 from semhub.query.optic import limits
 from semhub.query.optic.columns import Field, Name
@@ -12,7 +13,8 @@ from semhub.query.optic.expressions import Scope
 from semhub.query.optic.operators.search import is_search, searched
 from semhub.query.optic.plan import Argument, Call, literal, members, optional_text, unexpected
 from semhub.query.optic.relations import Relation, SortKey, named, row_number, select
-from semhub.query.optic.values import INTEGER, NODE, STRING, Value, as_sequence, convert, numeral, sql
+from semhub.query.optic.types import INTEGER, NODE, STRING
+from semhub.query.optic.values import Value, as_sequence, convert, numeral, sql
 
 
 def where(rows: Relation, condition: Argument) -> Relation:
@@ -88,24 +90,26 @@ def order_by(rows: Relation, keys: Argument) -> Relation:
 
 
 def offset_limit(rows: Relation, start: Argument, length: Argument = None) -> Relation:
-    query = rows.select().offset(_count(start), copy=False)
+    query = rows.select().offset(_count(start, "offset"), copy=False)
     query.set("order", rows.ordering())
-    return rows.then(query if length is None else query.limit(_count(length), copy=False))
+    return rows.then(query if length is None else query.limit(_count(length, "limit"), copy=False))
 
 
 def limit(rows: Relation, length: Argument) -> Relation:
-    return offset_limit(rows, 0, _count(length))
+    return offset_limit(rows, 0, _count(length, "limit"))
 
 
 def offset(rows: Relation, start: Argument) -> Relation:
     return offset_limit(rows, start)
 
 
-def _count(argument: Argument) -> int:
+def _count(argument: Argument, what: str) -> int:
     given = literal(argument)
     number = numeral(given) if isinstance(given, str) else given
-    if type(number) not in (int, float) or not isinstance(number, int | float) or number < 0 or number % 1:
-        raise unexpected(given, "a whole number that is not negative")
+    if isinstance(number, bool) or not isinstance(number, int | float) or number % 1:
+        raise unexpected(given, f"a whole number for the {what}")
+    if number < 0:
+        raise QueryError(f"{what} must be a non-negative number: {number}")
     return min(int(number), 2**61)
 
 

@@ -17,7 +17,7 @@ from semhub.query.optic.columns import Field, Name
 from semhub.query.optic.operators.documents import documents_named
 from semhub.query.optic.plan import Argument, Call, literal, unexpected
 from semhub.query.optic.relations import Relation
-from semhub.query.optic.values import STRING
+from semhub.query.optic.types import STRING
 
 
 @dataclass(frozen=True, slots=True)

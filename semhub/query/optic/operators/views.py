@@ -10,7 +10,7 @@ from semhub.query.optic.columns import Field, Name
 from semhub.query.optic.expressions import bind_parameters
 from semhub.query.optic.plan import Argument, Call, members, optional_text, text_of, unexpected
 from semhub.query.optic.relations import Compilation, Relation, SortKey, named, row_number, select
-from semhub.query.optic.values import STRING, type_named, types_of
+from semhub.query.optic.types import STRING, type_named, types_of
 from semhub.query.sql import compile_sql
 
 
