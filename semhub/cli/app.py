@@ -17,7 +17,12 @@ COMMANDS = {
         "add": "setup:add",
         "validate": "validate:validate",
     },
-    "Load": {"run": "loading:run", "load": "loading:load", "delete": "loading:delete"},
+    "Load": {
+        "run": "loading:run",
+        "load": "loading:load",
+        "delete": "loading:delete",
+        "jobs": "loading:jobs",
+    },
     "Query": {
         "sql": "queries:sql",
         "optic": "queries:optic",

@@ -37,7 +37,12 @@ class Draft:
         self, workspace: Workspace, project: Project, activity: Activity, progress: Progress
     ) -> None:
         self.workspace, self.project, self.activity, self.progress = workspace, project, activity, progress
-        self.stamp = activity.time.isoformat(timespec="microseconds").replace("+00:00", "Z")
+        # The last digit is odd because XPath drops trailing zeros, which would be a second spelling.
+        self.stamp = (
+            activity.time.replace(microsecond=activity.time.microsecond | 1)
+            .isoformat()
+            .replace("+00:00", "Z")
+        )
         """The only spelling of the load time that may enter a document. It never counts as a change."""
         self.maker = PartMaker(project, workspace.extractor(project))
         self.outcome: Outcome | None = None
@@ -141,6 +146,8 @@ class Draft:
     def plan(self, *, rewrite: bool = False) -> Plan:
         """What committing would do. It moves the match indexes on, unless the types concerned are rebuilt."""
         workspace = self.workspace
+        for shelf in (*self._documents.values(), *self._records.values()):
+            shelf.drop_reverted()
         for name, pending in self._records.items():
             if pending:
                 self.log.lapse(name, pending.edited_keys())

@@ -49,8 +49,8 @@ class Outcome:
     failures: list[str] = field(default_factory=list)
     """Hooks that failed, each with the entities concerned."""
 
-    def count(self, kind: Change) -> int:
-        return int((self.events["kind"] == kind.value).sum())
+    def count(self, kind: Change | str) -> int:
+        return int((self.events["kind"] == str(kind)).sum())
 
     def __str__(self) -> str:
         changed = [f"{count:,} {kind}" for kind in Change if (count := self.count(kind))]

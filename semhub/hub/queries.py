@@ -48,7 +48,7 @@ class Queries(Session):
     def sql(
         self,
         text: str,
-        parameters: Parameters = None,
+        parameters: Parameters | None = None,
         *,
         cancelled: threading.Event | None = None,
         describe: bool = False,
@@ -68,15 +68,24 @@ class Queries(Session):
         """Runs a plan from `semhub.op`, as JSON, or as script text."""
         from semhub.query.optic import Sources, compile_plan, read_plan
 
-        configured = self.views.configured()
+        configured, parsed = self.views.configured(), read_plan(plan)
         sources = Sources(
             sparql=lambda text, terms: self.sparql(SparqlRequest(text, bindings=terms)),
             rows=lambda compiled: self._execute(configured, compiled),
             documents=lambda names: read_fragments(self, names),
         )
-        return self._execute(
-            configured, compile_plan(read_plan(plan), configured.catalog, bindings or {}, sources)
-        )
+
+        def run() -> tuple[Result, bool]:
+            before = self.commit
+            compiled = compile_plan(parsed, configured.catalog, bindings or {}, sources)
+            return self._execute(configured, compiled), not compiled.tables or self.commit == before
+
+        # A plan that also reads triples or documents reads more than once, and no commit may come between.
+        result, is_consistent = run()
+        if not is_consistent and not self.workspace.is_writing:
+            with self.workspace.exclusive():
+                result, _ = run()
+        return result
 
     def sparql(self, query: SparqlRequest | str) -> Result:
         """Runs a query of any form, and gives its answer as a table."""
@@ -102,7 +111,7 @@ class Queries(Session):
         self,
         configured: Configured,
         compiled: Compiled,
-        parameters: Parameters = None,
+        parameters: Parameters | None = None,
         limits: Limits | None = None,
         cancelled: threading.Event | None = None,
         describe: bool = False,

@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields
 import polars as pl
 
 from semhub.hub.draft import Draft
+from semhub.hub.mastering.tasks import reviewed_pair
 from semhub.hub.outcome import Outcome
 from semhub.hub.queries import Queries
 from semhub.hub.references import locate_live
@@ -119,42 +120,40 @@ class Reviews(Queries):
     def decide(self, *verdicts: Verdict, reason: str = "") -> Reviewed:
         """Settles tasks, all or none. A verdict that is already in force changes nothing."""
         with self.drafting("review", Role.STEWARD, reason=reason) as draft:
-            standing = {
-                (b.reference, b.action): b for b in self.workspace.decisions.bundles.values() if not b.revoked
-            }
             tasks = {
                 review.id: review for review in self._stored([v.review_id for v in verdicts], self.commit)
             }
-            _refuse_exclusive([tasks[v.review_id] for v in set(verdicts) if v.same and v.review_id in tasks])
-            bundles = []
-            for verdict in verdicts:
-                asked = verdict.review_id, "merge" if verdict.same else "not-same"
-                if verdict.review_id in tasks:
-                    decision = self._decision(draft, tasks.pop(verdict.review_id), verdict)
-                    standing[asked] = draft.decide([decision], *asked, reason=verdict.reason)
-                elif asked not in standing:
-                    problem = f"review {verdict.review_id} is no longer open: it was settled, or its records changed"
-                    raise OutdatedError(problem, "List the queue again.")
-                bundles.append(standing[asked])
+            _refuse_exclusive(
+                [tasks[key] for key in {v.review_id for v in verdicts if v.same} & tasks.keys()]
+            )
+            bundles = [self._bundle(draft, verdict, verdict.review_id in tasks) for verdict in verdicts]
             return Reviewed(bundles, draft.commit(atomic=True))
 
-    def _decision(self, draft: Draft, review: Review, verdict: Verdict) -> Decision:
+    def _bundle(self, draft: Draft, verdict: Verdict, is_open: bool) -> Bundle:
         """Accepting joins whole entities, so both must be as they were seen. Rejecting concerns two records."""
-        keys = review.left, review.right
-        changed = (
-            draft.records(review.entity_type)
-            .get(keys)
-            .frame.filter(pl.col("commit") > (verdict.seen or self.commit))
-        )
-        if changed.height:
+        name, *keys = reviewed_pair(verdict.review_id)
+        action = "merge" if verdict.same else "not-same"
+        for bundle in () if is_open else draft.log.bundles_naming(name, keys[:1]):
+            if (bundle.reference, bundle.action, bundle.revoked) == (verdict.review_id, action, False):
+                return bundle
+        records = draft.records(self.entity_type_named(name)).get(keys).frame
+        if len(records.filter(pl.col("commit") <= (verdict.seen or self.commit))) < len(keys):
             raise OutdatedError(
-                f"{changed['key'][0]} has changed since you saw it", "Look at it again, then decide."
+                f"{' or '.join(keys)} has changed since you saw it", "Look at it again, then decide."
             )
-        if not verdict.same:
-            return NotSame(review.entity_type, keys[:1], keys[1:])
-        entities = [locate_live(self.workspace, key, review.entity_type) for key in keys]
-        require_unchanged(entities, verdict.seen)
-        return same_of(entities)
+        entities = [locate_live(self.workspace, key, name) for key in keys]
+        if entities[0].entity_id == entities[1].entity_id:
+            problem = f"{' and '.join(keys)} have since become one entity, {entities[0].entity_id}"
+            raise OutdatedError(problem, "If that is wrong, unmerge them.")
+        decision: Decision = NotSame(name, (keys[0],), (keys[1],))
+        if verdict.same:
+            require_unchanged(entities, verdict.seen)
+            if not is_open:
+                raise OutdatedError(
+                    f"the review of {' and '.join(keys)} is no longer open", "List the queue again."
+                )
+            decision = same_of(entities)
+        return draft.decide([decision], verdict.review_id, action, verdict.reason)
 
     def _stored(self, ids: Collection[str], seen: int) -> Iterator[Review]:
         for name in self.workspace.activation.types:

@@ -135,10 +135,13 @@ class Workspace:
 
     def close(self) -> None:
         with self.exclusive():
+            if not self.store.is_open:
+                return
             try:
                 with self.closing, suppress(OSError):  # An index that cannot be saved is rebuilt.
                     self.indexes.save()
             finally:
+                self.changed_entities = 0
                 self._services.clear()
                 self.indexes.drop()
                 self.store.close()

@@ -4,6 +4,7 @@ import io
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import asdict
+from typing import cast
 
 import orjson
 import polars as pl
@@ -91,7 +92,7 @@ def _unsupplied(reader: Reader, gone: set[Quad], rewritten: set[str]) -> set[Qua
     claims = "".join(f"{triple} .\n" for triple, _ in gone if triple.startswith(_SUPPLIES, triple.find(" ")))
     if not claims:
         return set()
-    statements = {quad.object.value for quad in parse(claims, RdfFormat.N_TRIPLES)}  # type: ignore[union-attr]
+    statements = {cast(Literal, quad.object).value for quad in parse(claims, RdfFormat.N_TRIPLES)}
     suppliers = reader.subjects(v.SUPPLIES, v.DOCUMENTS_GRAPH, statements, f"{v.XSD}string")
     statements -= {statement for statement, supplier in suppliers if supplier not in rewritten}
     return {(triple, graph) for graph, _, triple in (statement.partition(" ") for statement in statements)}

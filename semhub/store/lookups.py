@@ -1,16 +1,14 @@
 """Rows of one entity type, found by what they point at. Oxigraph's object index serves each of these."""
 
-from collections.abc import Collection
 from urllib.parse import unquote
 
 import polars as pl
 
 from semhub.model.entity_types import EntityType
 from semhub.store import vocabulary as v
-from semhub.store.reader import Reader
+from semhub.store.reader import Reader, Texts
 from semhub.store.shelves import Shelf, shelves_of
 
-Texts = Collection[str] | pl.Series
 _STRING = f"{v.XSD}string"
 
 
@@ -70,7 +68,7 @@ class Lookups:
         prefix = self._shelves.records.prefix
         found = [
             (object_, unquote(subject.removeprefix(prefix).partition("#")[0]))
-            for object_, subject in self._reader.subjects(predicate, graph, objects, datatype)  # type: ignore[arg-type]
+            for object_, subject in self._reader.subjects(predicate, graph, objects, datatype)
             if subject.startswith(prefix)
         ]
         return pl.DataFrame(found, {column: pl.String, "key": pl.String}, orient="row")

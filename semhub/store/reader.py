@@ -1,7 +1,8 @@
 """Reads of the store. No result iterator leaves the call that made it: on another thread it aborts the process."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import islice
+from typing import Any
 
 import orjson
 import polars as pl
@@ -14,6 +15,8 @@ _DOCUMENTS = NamedNode(DOCUMENTS_GRAPH)
 _SCAN_ROWS = 20_000
 _MANY = 2_000
 
+Texts = Collection[str] | pl.Series
+
 
 def changed_predicate(shelf: Shelf) -> str:
     return f"{BASE}changed:{shelf.name}"
@@ -23,7 +26,12 @@ class Reader:
     def __init__(self, oxigraph: Store) -> None:
         self.oxigraph = oxigraph
 
-    def rows(self, shelf: Shelf, keys: Collection[str] | pl.Series | None = None) -> pl.DataFrame:
+    @property
+    def find(self) -> Callable[..., Iterator[Any]]:
+        """Quads by pattern. What kind of term each part is follows from the predicate, which types cannot say."""
+        return self.oxigraph.quads_for_pattern
+
+    def rows(self, shelf: Shelf, keys: Texts | None = None) -> pl.DataFrame:
         """The rows with these keys, or all of them, in no particular order."""
         if keys is None:
             return self._scan(shelf)
@@ -44,25 +52,23 @@ class Reader:
         return list(dict.fromkeys(key for text in lists for key in orjson.loads(text)))
 
     def subjects(
-        self, predicate: str, graph: str, objects: Collection[str], datatype: str | None = None
+        self, predicate: str, graph: str, objects: Texts, datatype: str | None = None
     ) -> list[tuple[str, str]]:
         """(object, subject IRI) for each quad with one of these objects: IRIs, or literals of `datatype`."""
-        match, link, place = self.oxigraph.quads_for_pattern, NamedNode(predicate), _graph(graph)
+        match, link, place = self.find, NamedNode(predicate), _graph(graph)
         if self._few_stored(predicate, graph, len(objects)):
-            found = [(quad.object.value, quad.subject.value) for quad in match(None, link, None, place)]  # type: ignore[union-attr]
+            found = [(quad.object.value, quad.subject.value) for quad in match(None, link, None, place)]
             wanted = set(objects) if found else set()
             return [pair for pair in found if pair[0] in wanted]
         kind = NamedNode(datatype) if datatype else None
         return [
-            (text, quad.subject.value)  # type: ignore[union-attr]
+            (text, quad.subject.value)
             for text in objects
             for quad in match(None, link, Literal(text, datatype=kind) if kind else NamedNode(text), place)
         ]
 
     def holds(self, predicate: str, graph: str = DOCUMENTS_GRAPH) -> bool:
-        return any(
-            True for _ in self.oxigraph.quads_for_pattern(None, NamedNode(predicate), None, _graph(graph))
-        )
+        return any(True for _ in self.find(None, NamedNode(predicate), None, _graph(graph)))
 
     def quads_of(self, subject: str) -> list[tuple[str, str]]:
         """The (triple, graph) quads of a row's subject, and of the structured values below it."""
@@ -70,7 +76,7 @@ class Reader:
         below = f"{subject}#"
         waiting = [NamedNode(subject)]
         while waiting:
-            for quad in self.oxigraph.quads_for_pattern(waiting.pop(), None, None, None):
+            for quad in self.find(waiting.pop(), None, None, None):
                 graph, object_ = quad.graph_name, quad.object
                 found.append((str(quad.triple), "" if isinstance(graph, DefaultGraph) else graph.value))
                 if isinstance(object_, NamedNode) and object_.value.startswith(below):
@@ -81,13 +87,13 @@ class Reader:
         return [graph.value for graph in self.oxigraph.named_graphs()]
 
     def literals(self, subjects: Iterable[str], predicate: str, graph: str = DOCUMENTS_GRAPH) -> list[str]:
-        match, link, place = self.oxigraph.quads_for_pattern, NamedNode(predicate), _graph(graph)
-        return [quad.object.value for iri in subjects for quad in match(NamedNode(iri), link, None, place)]  # type: ignore[union-attr]
+        match, link, place = self.find, NamedNode(predicate), _graph(graph)
+        return [quad.object.value for iri in subjects for quad in match(NamedNode(iri), link, None, place)]
 
     def _scan(self, shelf: Shelf) -> pl.DataFrame:
-        found = self.oxigraph.quads_for_pattern(None, NamedNode(shelf.predicate), None, _DOCUMENTS)
+        found = self.find(None, NamedNode(shelf.predicate), None, _DOCUMENTS)
         frames = [shelf.rows()]
-        while literals := [quad.object.value for quad in islice(found, _SCAN_ROWS)]:  # type: ignore[union-attr]
+        while literals := [quad.object.value for quad in islice(found, _SCAN_ROWS)]:
             frames.append(shelf.decode(pl.Series(literals, dtype=pl.String)))
         del found
         return pl.concat(frames)
@@ -97,7 +103,7 @@ class Reader:
         if wanted < _MANY:
             return False
         pattern = (None, NamedNode(predicate), None, _graph(graph))
-        return not any(True for _ in islice(self.oxigraph.quads_for_pattern(*pattern), wanted // 4, None))
+        return not any(True for _ in islice(self.find(*pattern), wanted // 4, None))
 
 
 def _graph(iri: str) -> NamedNode | DefaultGraph:

@@ -38,6 +38,9 @@ class Store(Reader):
         self.gate = Gate()
         self._logs: set[str] = set()
         self._unflushed = 0
+        self.head = 0
+        """The number of the last commit."""
+        self.issued_ids = 0
         self._check_format()
         self._find_head()
 
@@ -65,6 +68,10 @@ class Store(Reader):
         finally:
             if self.head != number:
                 self._find_head()
+
+    @property
+    def is_open(self) -> bool:
+        return hasattr(self, "oxigraph")
 
     def flush(self) -> None:
         if self._unflushed:
@@ -117,9 +124,7 @@ class Store(Reader):
             NamedNode(v.FORMAT),
             NamedNode(v.PROVENANCE_GRAPH),
         )
-        found = [
-            int(quad.object.value) for quad in self.oxigraph.quads_for_pattern(store, predicate, None, graph)
-        ]  # type: ignore[union-attr]
+        found = [int(quad.object.value) for quad in self.find(store, predicate, None, graph)]
         if not found:
             self.oxigraph.add(Quad(store, predicate, Literal(v.FORMAT_VERSION), graph))
         elif max(found) > v.FORMAT_VERSION:
@@ -139,4 +144,4 @@ class Store(Reader):
         while step:
             head, step = (head + step, step * 2) if near(head + step) else (head, step // 2)
         self.head = head
-        self.issued_ids: int = self.rows(COMMITS, [str(head)])["issued_ids"][0] if head else 0
+        self.issued_ids = self.rows(COMMITS, [str(head)])["issued_ids"][0] if head else 0

@@ -38,7 +38,7 @@ class PartMaker:
         graph = v.PII_GRAPH if model and model.has_pii else v.DEFAULT_GRAPH
         quads = statements.of_entities(name, model, rows, served)
         subjects = iris(shelf.prefix, live["key"])
-        if (triples := self._triples(served, model and name, subjects.str.strip_chars("<>"))).height:
+        if (triples := self._triples(served, name if model else None, subjects)).height:
             quads += statements.supplied(subjects, triples.with_columns(graph=pl.lit(graph)))
         return Part(shelf, rows, quads=quads)
 

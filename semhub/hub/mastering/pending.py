@@ -1,5 +1,6 @@
 """A shelf of documents or records as it will be once a draft is committed."""
 
+import operator
 from collections.abc import Sequence
 
 import polars as pl
@@ -7,7 +8,8 @@ import polars as pl
 from semhub.hub.outcome import Tally
 from semhub.model.documents import Documents
 from semhub.model.records import RECORD_KEY
-from semhub.store.lookups import Lookups, Texts
+from semhub.store.lookups import Lookups
+from semhub.store.reader import Texts
 from semhub.store.shelves import Shelf, shelves_of
 from semhub.store.store import Store
 
@@ -28,6 +30,7 @@ class PendingDocuments:
         self.store, self.shelf = store, shelf
         self.written = self._stored([])
         self.removed: set[str] = set()
+        self._edited_twice = False
 
     def __bool__(self) -> bool:
         return bool(len(self.written) or self.removed)
@@ -58,6 +61,19 @@ class PendingDocuments:
         """Writes these rows again as they are, with all that is derived from them."""
         self._write(self.get(keys))
 
+    def drop_reverted(self) -> None:
+        """A row that one step edited and a later one edited back is no change, so a rerun writes nothing."""
+        if self._edited_twice:
+            rows = self.written.frame
+            stored = self._stored(rows.filter("edited", ~pl.col("fresh"))["key"]).frame
+            both = rows.join(stored, on="key", suffix="_old")
+            marks = (
+                pl.col(name) == pl.col(f"{name}_old") for name in ("probes", "marks") if name in rows.columns
+            )
+            self.written = self.written.filter(
+                ~among("key", both.filter(_means_the_same(both), *marks)["key"])
+            )
+
     def edited_keys(self) -> list[str]:
         """The stored rows that get other content, or go."""
         frame = self.written.frame
@@ -77,6 +93,7 @@ class PendingDocuments:
             return Tally(added=new.height, stale=given - new.height)
 
         both = new.join(old, on="key", how="left", suffix="_old", maintain_order="left")
+        self._edited_twice |= bool(both["edited"].any())
         is_new = both["edited"].is_null()
         stale = (both["updated"] < both["updated_old"]).fill_null(False)
         same = ~is_new & ~stale & _means_the_same(both)
@@ -112,11 +129,11 @@ class PendingDocuments:
 def _means_the_same(both: pl.DataFrame) -> pl.Series:
     """Whether each row equals its old version, but for the time of loading and its place in a file."""
     same = [pl.col(name).eq_missing(pl.col(f"{name}_old")) for name in _MEANING]
-    restamped = pl.col("content_old")
+    equal = pl.col("content") == pl.col("content_old")
     for old, new in both.select("stamp_old", "stamp").drop_nulls().unique().iter_rows():
-        replaced = pl.col("content_old").str.replace_all(old, new, literal=True)
-        restamped = pl.when(pl.col("stamp_old") == old).then(replaced).otherwise(restamped)
-    equal = (pl.col("content") == pl.col("content_old")) | (pl.col("content") == restamped)
+        # The new content has the old stamp too where it quotes a source document that did not change.
+        sides = (pl.col(side).str.replace_all(old, new, literal=True) for side in ("content", "content_old"))
+        equal |= (pl.col("stamp_old") == old) & operator.eq(*sides)
     return both.select(pl.all_horizontal(*same, equal).fill_null(False)).to_series()
 
 

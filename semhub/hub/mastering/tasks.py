@@ -1,14 +1,16 @@
 """Review tasks: one for each pair of entities that a link connects and nothing keeps apart."""
 
+from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
-from hashlib import blake2b
 
+import orjson
 import polars as pl
 
 from semhub.hub.mastering.golden import Rebuilt
 from semhub.hub.mastering.pending import PendingRecords, among
 from semhub.model.decisions import NotSame
+from semhub.model.errors import NotFoundError
 
 _COMPARED = ("left_id", "right_id", "threshold", "reason", "score", "ambiguous")
 
@@ -38,7 +40,8 @@ def review_tasks(pending: PendingRecords, rebuilt: Sequence[Rebuilt]) -> Tasks:
 
     wanted = _best_links(links, homes, blocks)
     names = [
-        _name(pending.entity_type, left, right) for left, right in wanted.select("left", "right").iter_rows()
+        review_id(pending.entity_type, left, right)
+        for left, right in wanted.select("left", "right").iter_rows()
     ]
     rows = wanted.with_columns(key=pl.Series(names, dtype=pl.String)).join(
         stored, on="key", how="left", suffix="_old"
@@ -85,5 +88,15 @@ def _kept_apart(blocks: Sequence[NotSame], homes: pl.DataFrame) -> list[str]:
     ]
 
 
-def _name(entity_type: str, left: str, right: str) -> str:
-    return "R" + blake2b(f"{entity_type}\n{left}\n{right}".encode(), digest_size=8).hexdigest()
+def review_id(entity_type: str, left: str, right: str) -> str:
+    """It spells out the pair, so a verdict can be understood even after its task has closed."""
+    return "R" + urlsafe_b64encode(orjson.dumps([entity_type, left, right])[1:-1]).decode().rstrip("=")
+
+
+def reviewed_pair(review_id: str) -> tuple[str, str, str]:
+    """The entity type and the two record keys."""
+    try:
+        entity_type, left, right = map(str, orjson.loads(b"[%s]" % urlsafe_b64decode(review_id[1:] + "==")))
+    except ValueError:
+        raise NotFoundError(f"{review_id!r} is not the id of a review", "List the queue again.") from None
+    return entity_type, left, right

@@ -1,0 +1,156 @@
+"""Understanding rules, and changing them."""
+
+import pytest
+
+from semhub.model.errors import ConfigError
+from tests.hub.test_identity import ALDER, load_singly
+from tests.support.suppliers import set_matching, set_merging, write
+
+
+def test_s19_why_and_why_not(scenario):
+    alder = {"name": "Alder", "tax": "T1"}
+    scenario.load(
+        {"erp/1": alder | {"phone": "100"}, "crm/1": alder | {"phone": "200"}, "web/1": {"name": "Birch"}}
+    )
+
+    [near] = scenario.hub.explain_pair("erp/1", "crm/1").scores
+    outcomes = {item.rule: (item.outcome, item.points) for item in near.evidence}
+    assert near.score == 90
+    assert [outcomes[rule] for rule in ("tax", "name", "phone", "email")] == [
+        ("agrees", 60),
+        ("agrees", 30),
+        ("differs", 0),
+        ("unknown", 0),
+    ]
+    [far] = scenario.hub.explain_pair("erp/1", "web/1").scores
+    assert (far.score, far.was_candidate) == (0, False)
+
+    [phone] = [
+        found for found in scenario.hub.explain_entity("erp/1").properties if found.property == "phone"
+    ]
+    assert [(candidate.value, candidate.kept) for candidate in phone.candidates] == [
+        ("100", True),
+        ("200", False),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("edit", "words"),
+    [
+        pytest.param(lambda folder: set_matching(folder, vetoes=["phoen"]), "phoen", id="unknown field"),
+        pytest.param(
+            lambda folder: set_matching(folder, tunning={"maxScan": 5}), "tunning", id="unknown setting"
+        ),
+        pytest.param(
+            lambda folder: set_merging(
+                folder, mergeRules=[{"entityPropertyPath": "tax", "mergeStrategyName": "best"}]
+            ),
+            "best",
+            id="undefined strategy",
+        ),
+        pytest.param(lambda folder: set_matching(folder, merge_at=200), "150", id="unreachable threshold"),
+    ],
+)
+def test_s20_bad_rules_fail_loudly_and_the_active_ones_stay(scenario, edit, words):
+    scenario.load({"erp/1": ALDER, "crm/1": ALDER})
+    edit(scenario.folder)
+    with pytest.raises(ConfigError, match=words):
+        scenario.load({"web/1": ALDER})
+    assert scenario.groups() == [["crm/1", "erp/1"]]
+    assert [hit.key for hit in scenario.hub.match("erp/1").hits] == ["crm/1"]
+
+
+def test_s21_preview_a_rule_change(scenario):
+    load_singly(scenario, {"erp/1": ALDER, "crm/1": ALDER})
+    scenario.load({"erp/2": {"name": "Birch", "tax": "T2"}, "crm/2": {"name": "Birch", "tax": "T2"}})
+    birch, before = scenario.hub.entity("erp/2"), scenario.state()
+    set_matching(scenario.folder, merge_at=90)
+
+    preview = scenario.hub.preview()
+    assert (preview.outcome.count("split"), preview.outcome.count("merged")) == (1, 0)
+    assert preview.new_reviews.select("left", "right").rows() == [("crm/1", "erp/1")]
+    assert scenario.state() == before
+    scenario.check()
+
+    assert scenario.hub.rebuild().events.equals(preview.outcome.events)
+    assert (scenario.id_of("erp/1"), scenario.hub.entity("erp/2")) == ("E1", birch)
+    assert scenario.tasks() == [("crm/1", "erp/1")]
+
+
+def test_a_preview_lists_changed_values(scenario):
+    scenario.load({"erp/1": {"tax": "T1", "name": "Alder"}, "web/1": {"tax": "T1", "name": "Alder Supply"}})
+    longest = {"entityPropertyPath": "name", "maxValues": 1, "priorityOrder": {"lengthWeight": 9}}
+    set_merging(scenario.folder, mergeRules=[longest])
+    assert scenario.hub.preview().changed_values.rows() == [
+        ("Supplier", "E1", "name", "Alder", "Alder Supply")
+    ]
+
+
+def test_the_next_write_applies_edited_rules(scenario):
+    scenario.load({"erp/1": ALDER, "crm/1": ALDER})
+    set_matching(scenario.folder, merge_at=90)
+    scenario.load({"erp/O1": {"number": "O1"}}, "Order")
+    assert len(scenario.groups()) == 2
+
+
+def test_a_model_that_has_records_cannot_vanish(scenario):
+    scenario.load({"erp/O1": {"number": "O1"}}, "Order")
+    model = scenario.folder / "entities/Order.entity.json"
+    text = model.read_text()
+    model.unlink()
+    with pytest.raises(ConfigError, match="records of Order"):
+        scenario.load({"erp/1": ALDER})
+    model.write_text(text)
+
+
+PICKY = """
+def pick(name, values, rule):
+    if any(item["values"] == "Boom" for item in values):
+        raise ValueError("no")
+    return values[:1]
+"""
+
+
+def test_a_failing_hook_leaves_only_its_entities_as_they_were(scenario):
+    write(scenario.folder, "modules/pick.py", PICKY)
+    rule = {"entityPropertyPath": "name", "mergeModulePath": "/pick.sjs", "mergeModuleFunction": "pick"}
+    set_merging(scenario.folder, mergeRules=[rule])
+    scenario.load({"erp/1": {"tax": "T1", "name": "Alder"}, "erp/2": {"tax": "T2", "name": "Birch"}})
+
+    outcome = scenario.load(
+        {"crm/1": {"tax": "T1", "name": "Boom"}, "crm/2": {"tax": "T2", "name": "Birch"}}
+    ).outcome
+    assert "pick" in outcome.failures[0]
+    assert scenario.groups() == [["crm/1"], ["crm/2", "erp/2"], ["erp/1"]]
+    assert (scenario.hub.entity("erp/1").stale, scenario.hub.entity("erp/2").stale) == (True, False)
+
+    write(scenario.folder, "modules/pick.py", "def pick(name, values, rule):\n    return values[:1]\n")
+    scenario.hub.rebuild()
+    assert scenario.hub.entity("erp/1").members == ("crm/1", "erp/1")
+    assert not scenario.hub.entity("erp/1").stale
+
+
+ACTION = """
+import semhub
+
+def flag(uri, matches, merge_options):
+    hub = semhub.current()
+    hub.pin(uri, "status", f"{len(hub.entity(uri).members)} records, score {matches[0]['score']:g}")
+"""
+
+
+def test_a_custom_action_runs_after_the_merge_and_may_write(scenario):
+    write(scenario.folder, "modules/flag.py", ACTION)
+    thresholds = [
+        {"thresholdName": "same", "action": "merge", "score": 60},
+        {
+            "thresholdName": "sure",
+            "action": "custom",
+            "score": 90,
+            "actionModulePath": "/flag.sjs",
+            "actionModuleFunction": "flag",
+        },
+    ]
+    set_matching(scenario.folder, thresholds=thresholds)
+    scenario.load({"erp/1": ALDER | {"tax": "T1"}, "crm/1": ALDER | {"tax": "T1"}})
+    assert scenario.values("erp/1")["status"] == "2 records, score 120"

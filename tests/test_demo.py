@@ -1,0 +1,61 @@
+"""The demo, and the examples that come with it."""
+
+import shlex
+
+import pytest
+
+from semhub.cli.app import run
+from tests.support.docs import REPOSITORY, examples
+
+LANGUAGES = {".sql": "sql", ".js": "optic", ".rq": "sparql"}
+
+
+def test_the_demo_shows_the_point_on_one_screen(tmp_path, capsys):
+    assert run(["demo", str(tmp_path / "demo")]) == 0
+    screen = capsys.readouterr().out
+    assert all(words in screen for words in ("Peggy", "3 customers", "wait for a steward", "semhub sparql"))
+    assert len(screen.splitlines()) <= 50
+
+    assert run(["demo", str(tmp_path / "demo")]) == 0
+    assert capsys.readouterr().out == screen
+
+
+def test_the_demo_leaves_a_folder_of_other_things_alone(tmp_path, capsys):
+    (tmp_path / "notes.txt").write_text("mine")
+    assert run(["demo", str(tmp_path)]) == 1
+    assert "not empty" in capsys.readouterr().err
+
+
+def test_a_merged_customer_has_the_orders_of_all_its_records(demo):
+    query = 'SELECT * FROM Customer, "Order" WHERE Customer.customerId = 301 AND Customer.customerId = "Order".orderedBy'
+    assert sorted(demo.sql(query).to_polars()["orderId"]) == [2001, 2002, 7001]
+    assert demo.verify() == []
+
+
+def test_running_again_changes_nothing(demo):
+    assert demo.run().outcome.events.is_empty()
+
+
+@pytest.mark.parametrize("file", sorted((REPOSITORY / "queries").iterdir()), ids=lambda file: file.name)
+def test_each_query_has_an_answer(demo, file):
+    assert len(getattr(demo, LANGUAGES[file.suffix])(file.read_text()))
+
+
+def test_each_template_gives_rows(demo):
+    views = [view.name for view in demo.catalog() if view.name.schema not in {"semhub", "Customer", "Order"}]
+    assert len(views) == len(list((REPOSITORY / "tde").iterdir()))
+    assert all(len(demo.sql(f"SELECT * FROM {view}")) for view in views)
+
+
+def test_the_stewardship_page(demo, monkeypatch, capsys):
+    folder = demo.workspace.folder
+    demo.close()
+    monkeypatch.chdir(folder)
+    for line in "".join(examples("docs/stewardship.md", "console")).splitlines():
+        assert run(shlex.split(line)[2:]) == 0, (line, capsys.readouterr())
+    monkeypatch.chdir(folder.parent)
+    exec(examples("docs/stewardship.md", "python")[0], {})
+
+
+def test_the_concepts_page(demo):
+    assert len(demo.sql(examples("docs/concepts.md", "sql")[0])) == 3
