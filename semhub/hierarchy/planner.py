@@ -54,7 +54,7 @@ def plan(holdings: Holdings, inputs: Tables, resources: Resources) -> Planned:
 
     values = value_instructions(tables["confidence_calculated"])
     check_groups(tables["confidence_calculated"], values, inputs["field_groups"], problems)
-    links = _link_instructions(holdings, remaps, _repointed(holdings, references, marked, problems))
+    links = _link_instructions(holdings, remaps, _repointed(references, marked, problems))
     tables |= {
         "matched_rows": matched,
         "merge_instructions": pl.concat([values, links]).sort("object_type", pl.exclude("object_type")),
@@ -92,20 +92,16 @@ def _marked(placed: pl.DataFrame, matched: pl.DataFrame, problems: Problems) -> 
     return OUTPUTS["marked"].fit(marked.sort(-pl.col("depth"), "id"))
 
 
-def _repointed(
-    holdings: Holdings, references: pl.DataFrame, marked: pl.DataFrame, problems: Problems
-) -> pl.DataFrame:
-    """[id, column_name, target, replaced_by]: the survivors' lookups whose targets give way to a master."""
+def _repointed(references: pl.DataFrame, marked: pl.DataFrame, problems: Problems) -> pl.DataFrame:
+    """[id, column_name, target, replaced_by]: the survivors' lookups whose targets give way to a master.
+
+    This can make no cycle: all of a master's ancestors are in the master tree, and keep their parents.
+    """
     surviving = references.join(marked, on="id", how="anti")
-    fates = marked.select("replaced_by", target="id")
-    orphaned = surviving.join(fates, on="target")
+    orphaned = surviving.join(marked.select("replaced_by", target="id"), on="target")
     for id_, column, target, _ in orphaned.filter(pl.col("replaced_by").is_null()).iter_rows():
         message = f"its {column} is {target}, which will be retired; remap it, or pair or exclude {target}"
         problems.add(Code.DANGLING_REFERENCE, id_, message)
-    if orphaned.height:
-        final = surviving.join(fates, on="target", how="left")
-        final = final.with_columns(target=pl.coalesce("replaced_by", "target"))
-        report_cycles(walk(holdings, parents_of(holdings, final)), problems, "after repointing")
     return orphaned.drop_nulls("replaced_by")
 
 

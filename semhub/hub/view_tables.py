@@ -8,20 +8,22 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from semhub.hub.feeds import Feeds, Horizon, ShelfFeed
+from semhub.hub.feeds import Feeds, Horizon
+from semhub.hub.hierarchies.feed import PlanFeed
 from semhub.hub.session import Session
 from semhub.hub.workspace import Workspace
 from semhub.model.access import Principal, Role
 from semhub.model.templates import ViewName
 from semhub.project.project import Project
 from semhub.query.catalog import Catalog
+from semhub.views.feeds import Feed
 from semhub.views.tables import ViewTables
 
 
 @dataclass(frozen=True, slots=True)
 class Configured:
     project: Project
-    feeds: list[ShelfFeed]
+    feeds: list[Feed]
     catalog: Catalog
 
 
@@ -37,7 +39,7 @@ class Views:
         project, known = self._session.workspace.served, self._configured
         if known is None or known.project is not project:
             feeds = Feeds(self._session, project, self._horizon)
-            listed = feeds.all()
+            listed: list[Feed] = [*feeds.all(), PlanFeed(self._session)]
             known = self._configured = Configured(project, listed, Catalog(listed, feeds.extractor.datatypes))
         return known
 

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from semhub.hierarchy.tables import INPUTS
 from tests.support.suppliers import model, write
 
 TEXT = {"datatype": "string"}
@@ -31,3 +32,10 @@ def table(columns, *rows):
 
 def load(hub, entity_type, records):
     return hub.load(records, entity_type, id="id", source="source")
+
+
+def inputs(roots, keys=(), remaps=(), excluded=(), functions=(), bases=(), groups=()):
+    given = (roots, keys, remaps, excluded, functions, bases, groups)
+    return {
+        name: table(shape.columns, *rows) for (name, shape), rows in zip(INPUTS.items(), given, strict=True)
+    }

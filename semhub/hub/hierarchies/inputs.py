@@ -1,7 +1,7 @@
 """Reads the input tables, from a folder or from frames, into one form that ignores the order of rows."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from os import PathLike
@@ -47,7 +47,7 @@ def shaped(name: str, table: Table) -> Table:
 def settled(tables: Mapping[str, Table], survey: Survey) -> tuple[Tables, list[str]]:
     """All the inputs, sorted and with the settings checked; and notes on settings that apply to nothing."""
     settings = _Settings(survey)
-    readers = {
+    readers: dict[str, Callable[..., Setting]] = {
         "source_confidence": settings.base,
         "confidence_functions": settings.function,
         "field_groups": settings.group,
