@@ -129,7 +129,10 @@ def _put_final(draft: Draft, documents: Sequence[Document], claims: Mapping[str,
     """Each document takes the place of whatever had its URI."""
     by_type: dict[str | None, list[Document]] = defaultdict(list)
     displaced: list[_Claim] = []
-    claimed = entity_type_of(Documents.of(documents), draft.project.models)
+    batch = Documents.of(documents)
+    for row, reason in draft.workspace.extractor(draft.project).check(batch).head(1).iter_rows():
+        raise InputError(reason, "Correct it, or set invalidValues to ignore.", documents[row].uri)
+    claimed = entity_type_of(batch, draft.project.models)
     for document, name in zip(documents, claimed, strict=True):
         former = claims.get(document.uri, [])
         name = name or next((claim.entity_type for claim in former if claim.entity_type == UNTYPED), None)

@@ -132,7 +132,7 @@ def _rows(result: Result) -> Iterator[list[Cell]]:
         _cell_maker(str(c.type), field.type)
         for c, field in zip(result.columns, result.table.schema, strict=True)
     ]
-    for row in result.rows():
+    for row in result.iter_rows():
         yield [
             ("null", None) if value is None else make(value) for make, value in zip(makers, row, strict=True)
         ]

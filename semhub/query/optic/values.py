@@ -32,6 +32,7 @@ from semhub.query.optic.types import (
     scalar_type,
 )
 
+_PLAIN_DECIMAL = re.compile(r"[+-]?\d+(?:\.(\d{0,30}))?", re.ASCII)
 _NUMERAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
@@ -136,6 +137,8 @@ def convert(value: Value, target: Type) -> Value:
     template = f"CAST(_0 AS {target.storage})"
     if target.is_text:
         template = _AS_TEXT.get(value.type, template)
+    elif target == DECIMAL and (digits := _PLAIN_DECIMAL.fullmatch(value.text or "")):
+        template = f"CAST(_0 AS DECIMAL(38, {len(digits[1] or '')}))"  # A constant keeps all its places.
     elif value.type.is_text:
         template = _FROM_TEXT.get(target, template)
     elif (value.type, target) == (DATE_TIME, TIME):
@@ -169,9 +172,17 @@ def unified(values: Sequence[Value]) -> list[Value]:
     return [Value(value.sql, target) if value.type == NULL else convert(value, target) for value in values]
 
 
+def as_quantity(value: Value) -> Value:
+    """Views hold durations as text, which neither sorts nor adds as they do."""
+    return convert(value, DURATION) if value.type.name.lower().endswith("duration") else value
+
+
 def comparable(values: Sequence[Value]) -> list[Value]:
     """Numbers compare across types, and text is read as whatever it is compared with."""
-    items = [convert(value, STRING if value.type.item == NODE else value.type.item) for value in values]
+    items = [
+        as_quantity(convert(value, STRING if value.type.item == NODE else value.type.item))
+        for value in values
+    ]
     typed = {value.type for value in items if not value.type.is_text} - {NULL}
     if not typed:
         return items

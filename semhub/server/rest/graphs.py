@@ -1,6 +1,7 @@
 """`/v1/graphs`, which takes reference triples, and `/v1/graphs/sparql`."""
 
 import re
+from dataclasses import replace
 from http import HTTPStatus
 from itertools import pairwise
 
@@ -8,20 +9,18 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from semhub.hub.graphs import UNNAMED
-from semhub.model.errors import InputError
 from semhub.query.optic.operators.graph import terms
 from semhub.query.sparql.lexer import tokens_of
-from semhub.query.sparql.requests import SparqlRequest
 from semhub.server.access import hub_of
 from semhub.server.rest.parameters import (
     bindings,
-    decoded,
     media_type,
     parameters,
     require_final,
     required,
     whole_number,
 )
+from semhub.server.sparql import sparql_request
 
 
 def write(request: Request, body: bytes) -> Response:
@@ -38,19 +37,12 @@ def delete(request: Request, body: bytes) -> Response:
 
 def sparql(request: Request, body: bytes) -> Response:
     require_final(given := parameters(request))
-    if request.method != "POST":
-        text = required(given, "query")[0]
-    elif media_type(request) == "application/sparql-query":
-        text = decoded(body, request.headers["content-type"], "the query")
-    else:
-        raise InputError("SPARQL here is read-only, and takes only queries", "Send application/sparql-query.")
+    asked = sparql_request(request, body)
     skipped = (whole_number(given, "start", least=1) or 1) - 1
-    query = SparqlRequest(
-        _paged(text, skipped, whole_number(given, "pageLength")),
-        accept=request.headers.get("accept", ""),
+    query = replace(
+        asked,
+        text=_paged(asked.text, skipped, whole_number(given, "pageLength")),
         base=given.get("base"),
-        default_graphs=given.getlist("default-graph-uri"),
-        named_graphs=given.getlist("named-graph-uri"),
         bindings={name: terms(value)[0] for name, value in bindings(given, "sem:iri").items()},
     )
     answer = hub_of(request).sparql_answer(query)

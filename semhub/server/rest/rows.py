@@ -14,13 +14,13 @@ from semhub.query.optic import Plan, op, read_plan
 from semhub.query.optic.plan import Argument, Call
 from semhub.query.results import Result
 from semhub.query.rows_format import ENCODINGS, RowsLayout, json_records
+from semhub.query.sparql.formats import preferred
 from semhub.server.access import hub_of
 from semhub.server.rest import multipart
 from semhub.server.rest.multipart import Part
 from semhub.server.rest.parameters import (
     bindings,
     decoded,
-    header_parts,
     media_type,
     one_of,
     parameters,
@@ -84,7 +84,9 @@ def _answer(request: Request, body: bytes) -> Response:
     if output in ("explain", "columnInfo"):
         plan = read_plan(_PLANS[language](text))
         return _description(output, plan, hub.optic(Plan((*plan.steps, Call("limit", (0,)))), values))
-    encoding = _encoding(request.headers.get("accept", ""))
+    encoding = preferred(
+        request.headers.get("accept", ""), dict.fromkeys([*ENCODINGS, multipart.MEDIA_TYPE], "")
+    )
     if language == _SQL:
         result = hub.sql(text, {name: _sql_value(value) for name, value in values.items()})
     else:
@@ -92,15 +94,6 @@ def _answer(request: Request, body: bytes) -> Response:
     if encoding == multipart.MEDIA_TYPE:
         return _as_parts(result, layout)
     return Response(ENCODINGS[encoding](result, layout), media_type=f"{encoding}; charset=UTF-8")
-
-
-def _encoding(accept: str) -> str:
-    offered = [*ENCODINGS, multipart.MEDIA_TYPE]
-    asked = sorted(map(header_parts, accept.split(",")), key=lambda item: item[1].get("q", "1"), reverse=True)
-    for name, _ in asked:
-        if name in (*offered, "", "*/*"):
-            return name if name in offered else offered[0]
-    raise InputError(f"rows cannot be given as {accept!r}", f"Accept {' or '.join(offered)}.")
 
 
 def _sql_value(bound: Argument) -> Any:

@@ -37,6 +37,7 @@ CASES = [
     ("xs.string(2.0)", "2"),
     ("xs.string(xs.decimal('1.50'))", "1.5"),
     ("xs.string(xs.decimal('100'))", "100"),
+    ("xs.string(xs.decimal('0.123456789012345678'))", "0.123456789012345678"),
     ("xs.boolean('1')", True),
     ("xs.date('2024-03-01+02:00')", date(2024, 3, 1)),
     ("xs.string(xs.dateTime('2024-03-01T00:30:00+01:00'))", "2024-02-29T23:30:00Z"),

@@ -128,6 +128,10 @@ def test_a_template_is_a_file_of_the_project(hub, send):
     place = "uri=/tde/book.json&database=Schemas"
     assert send("PUT", place, content=TEMPLATES["/tde/book.json"]).status_code == 201
     assert list(hub.sql("SELECT id FROM book").rows()) == [(1,)]
+    assert (
+        "/b.json"
+        in send("PUT", "uri=/b.json", json={"book": {"id": "one"}}).json()["errorResponse"]["message"]
+    )
     assert send("PUT", place, json={"template": {"rows": 3}}).status_code == 400
     assert (
         send("GET", place).text

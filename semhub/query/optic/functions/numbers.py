@@ -18,12 +18,13 @@ from semhub.query.optic.types import (
     common_type,
     quotient_type,
 )
-from semhub.query.optic.values import Value, convert, sql
+from semhub.query.optic.values import Value, as_quantity, convert, sql
 
 _MOMENTS = (DATE, DATE_TIME, TIME)
 
 
 def arithmetic(operator: str, left: Value, right: Value) -> Value:
+    left, right = as_quantity(left), as_quantity(right)
     if {left.type, right.type} & {*_MOMENTS, DURATION}:
         return _temporal(operator, left, right)
     left, right = convert(left, NUMBER), convert(right, NUMBER)

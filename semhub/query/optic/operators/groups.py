@@ -114,12 +114,19 @@ def group_to_arrays(rows: Relation, keys: Argument, aggregates: Argument = None)
         grouped = _grouped(rows, [group], aggregates)
         in_order = replace(grouped, order=tuple(SortKey(f.slot) for f in grouped.fields[: len(group)]))
         pairs = [
-            exp.PropertyEQ(this=constant(str(f.name)).sql, expression=f.value.sql) for f in grouped.fields
+            exp.PropertyEQ(this=constant(_key(f, grouped)).sql, expression=f.value.sql)
+            for f in grouped.fields
         ]
         array = sql("coalesce(_0, [])", ordered_list(exp.Struct(expressions=pairs), in_order.ordering()))
         fields.append(rows.compilation.field(Name(name), OBJECT.array))
         arrays.append(named(select([array], grouped.table).subquery(copy=False), fields[-1].slot))
     return Relation(rows.compilation, rows.compilation.step(exp.Select(expressions=arrays)), tuple(fields))
+
+
+def _key(field: Field, rows: Relation) -> str:
+    """The plain name, unless another column has it too."""
+    is_alone = sum(other.name.column == field.name.column for other in rows.fields) == 1
+    return field.name.column if is_alone else str(field.name)
 
 
 def facet_by(rows: Relation, keys: Argument, count_col: Argument = None) -> Relation:
