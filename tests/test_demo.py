@@ -27,7 +27,7 @@ def test_the_demo_leaves_a_folder_of_other_things_alone(tmp_path, capsys):
 
 
 def test_a_merged_customer_has_the_orders_of_all_its_records(demo):
-    query = 'SELECT * FROM Customer, "Order" WHERE Customer.customerId = 301 AND Customer.customerId = "Order".orderedBy'
+    query = (REPOSITORY / "queries/customer-orders.sql").read_text()
     assert sorted(demo.sql(query).to_polars()["orderId"]) == [2001, 2002, 7001]
     assert demo.verify() == []
 

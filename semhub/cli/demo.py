@@ -42,7 +42,8 @@ def _show_merges(hub: Hub) -> None:
     counts = "SELECT count(*), count(DISTINCT entity_id) FROM semhub.crosswalk WHERE entity_type = ?"
     (records, customers), (orders, _) = (hub.sql(counts, [name]).rows()[0] for name in ("Customer", "Order"))
     print(
-        f"{records} records from a CRM (CSV), a shop (JSON) and billing (XML) are {customers} customers with {orders} orders.\n"
+        f"{records} records from a CRM (CSV), a shop (JSON) and billing (XML) "
+        f"are {customers} customers with {orders} orders.\n"
     )
 
     entity = hub.entity(_CUSTOMER)

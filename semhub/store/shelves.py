@@ -38,19 +38,28 @@ class Shelf:
     def subject(self, key: str) -> str:
         return self.prefix + escaped(key)
 
+    @cached_property
+    def _empty(self) -> pl.DataFrame:
+        return pl.DataFrame(schema=self.schema)
+
     def rows(self, frame: pl.DataFrame | None = None) -> pl.DataFrame:
         """The frame in this shelf's shape. Absent columns are null; a null `commit` is filled on writing."""
         if frame is None or not frame.height:
-            return pl.DataFrame(schema=self.schema)
-        present = frame.schema
+            return self._empty.clone()
+        present = {column.name: column for column in frame}
+        columns = [
+            present[blank.name] if blank.name in present else blank.clear(frame.height)
+            for blank in self._empty
+        ]
+        pairs = zip(columns, self.schema.values(), strict=True)
         return pl.DataFrame(
-            [
-                frame[name].cast(dtype)
-                if name in present
-                else pl.Series(name, dtype=dtype).clear(frame.height)
-                for name, dtype in self.schema.items()
-            ]
+            [column if column.dtype == dtype else column.cast(dtype) for column, dtype in pairs]
         )
+
+    @cached_property
+    def _decoded(self) -> list[pl.Expr]:
+        parts = pl.col("literal").str.splitn("\n", 2).struct
+        return [parts[0].str.json_decode(pl.Struct(self.header)).alias("header"), parts[1].alias("content")]
 
     @cached_property
     def encoded(self) -> pl.Expr:
@@ -60,10 +69,7 @@ class Shelf:
     def decode(self, literals: pl.Series) -> pl.DataFrame:
         if not len(literals):
             return self.rows()
-        header, content = literals.str.splitn("\n", 2).struct.unnest()
-        return (
-            header.str.json_decode(pl.Struct(self.header)).struct.unnest().hstack([content.alias("content")])
-        )
+        return literals.to_frame("literal").select(self._decoded).unnest("header")
 
 
 def shelf(name: str, **columns: pl.DataType) -> Shelf:

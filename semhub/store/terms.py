@@ -7,15 +7,20 @@ from semhub.store.vocabulary import XSD, escaped
 QUAD_SCHEMA = pl.Schema({"triple": pl.String(), "graph": pl.String()})
 """`triple` is N-Triples text with no final dot. `graph` is an IRI, or empty for the default graph."""
 
+_FEW = 32  # Up to here a list is quicker than the calls that work on columns.
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r"}
 
 
 def iris(prefix: str, keys: pl.Series) -> pl.Series:
     """`<prefix + key>` for each key."""
+    if len(keys) <= _FEW:
+        return pl.Series(
+            [key if key is None else f"<{prefix}{escaped(key)}>" for key in keys.to_list()], dtype=pl.String
+        )
     odd = keys.str.contains(r"[^A-Za-z0-9._~/-]").arg_true()
     if len(odd):
         keys = keys.clone().scatter(odd, [escaped(key) for key in keys[odd]])
-    return pl.select(pl.concat_str(pl.lit(f"<{prefix}"), keys, pl.lit(">"))).to_series()
+    return f"<{prefix}" + keys + ">"
 
 
 def literal(text: pl.Expr, suffix: pl.Expr | None = None) -> pl.Expr:

@@ -86,7 +86,8 @@ def test_s18_references_follow_merge_and_unmerge(scenario):
 )
 def test_a_key_that_two_sources_use(scenario, order, target, problem):
     scenario.load({"erp/1": {"name": "Alder", "code": "7"}, "crm/1": {"name": "Birch", "code": "7"}})
-    scenario.load({order: {"number": "O1", "supplier": "7"}}, "Order")
+    outcome = scenario.load({order: {"number": "O1", "supplier": "7"}}, "Order").outcome
+    assert any("'7', belong to several entities" in warning for warning in outcome.warnings)
     [reference] = scenario.hub.entity(order).references
     assert (reference.target, reference.problem) == (target and scenario.id_of(target), problem)
 

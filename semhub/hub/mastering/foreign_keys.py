@@ -54,6 +54,21 @@ class Targets:
         both = pl.concat([before.unique(), after.unique()])
         return both.filter(both.is_unique()).select("key", "value")
 
+    def shared(self, join_property: str, referred: pl.Series) -> pl.Series:
+        """Of these key values and those of the rebuilt entities, the ones that several entities serve."""
+        own = (self._values(part.merged.served, join_property).list.first() for part in self.rebuilt)
+        wanted = (
+            referred.to_frame("value")
+            .select(_as(pl.col("value"), self.entity_type, join_property))
+            .to_series()
+        )
+        holders = self.holding(join_property, pl.concat([wanted, *own]).drop_nulls().unique())
+        holders = holders.filter(pl.col("wanted").is_duplicated())
+        served_by = (
+            self.entities(join_property, holders["key"].unique()).drop_nulls().unique("target")["surviving"]
+        )
+        return served_by.filter(served_by.is_duplicated()).unique().sort()
+
     def _answers(self, join_property: str, records: Documents) -> pl.DataFrame:
         own = pl.DataFrame({"key": records.frame["key"], "value": self._values(records, join_property)})
         return own.explode("value").join(self.entities(join_property, own["key"]), on="key")

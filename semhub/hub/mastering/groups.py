@@ -78,6 +78,8 @@ def _entities_following(pending: PendingRecords, keys: pl.Series, known: pl.Data
 
 
 def _members(entities: pl.DataFrame) -> pl.DataFrame:
+    if not entities.height:
+        return pl.DataFrame(schema={"key": pl.String, "entity_id": pl.String})
     return entities.select(key="members", entity_id="key").explode("key").drop_nulls()
 
 

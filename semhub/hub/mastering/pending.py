@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from semhub.hub.outcome import Tally
@@ -37,7 +38,7 @@ class PendingDocuments:
 
     def get(self, keys: Texts | None = None) -> Documents:
         """The rows with these keys, or all of them."""
-        if not self:
+        if not self or (keys is not None and not len(keys)):
             return self._stored(keys)
         written = self.written if keys is None else self.written.filter(among("key", keys))
         hidden = pl.concat([written.frame["key"], pl.Series(list(self.removed), dtype=pl.String)])
@@ -45,7 +46,10 @@ class PendingDocuments:
             stored = self._stored(None).filter(~among("key", hidden))
         else:
             wanted = pl.Series(keys, dtype=pl.String)
-            stored = self._stored(wanted.filter(~wanted.is_in(hidden.implode())))
+            wanted = wanted.filter(~wanted.is_in(hidden.implode()))
+            if not len(wanted):
+                return written
+            stored = self._stored(wanted)
         return Documents.concat([written, stored]) if len(stored) else written
 
     def put(self, documents: Documents, stamp: str) -> Tally:
@@ -122,7 +126,7 @@ class PendingDocuments:
 
     def _stored(self, keys: Texts | None) -> Documents:
         rows = self.store.rows(self.shelf, keys)
-        no = pl.zeros(rows.height, pl.Boolean, eager=True) if rows.height else pl.Series(dtype=pl.Boolean)
+        no = pl.Series(np.zeros(rows.height, np.bool_))
         return Documents(rows.hstack([no.alias("fresh"), no.alias("edited")]))
 
 

@@ -77,6 +77,7 @@ class Planner:
             plan.revisions = [revise(part, plan.rewrite) for part in plan.rebuilt]
             plan.tasks = review_tasks(plan.pending, plan.rebuilt)
             self._report(name, plan, plan.tasks)
+        self._report_shared_keys(plans, targets)
         return Plan(plans, self.issued_ids, self.outcome)
 
     def _start(self, name: str, seeds: Collection[str], rebuilding: bool, rewrite: bool) -> TypePlan | None:
@@ -147,6 +148,23 @@ class Planner:
                     indexes = self.indexes_of(name) if state.mastered else None
                     plan = plans[name] = TypePlan(pending, state, pending.written, False, indexes)
                 self._rebuild(plan, seeds)
+
+    def _report_shared_keys(self, plans: Mapping[str, TypePlan], targets: Mapping[str, Targets]) -> None:
+        for name, model in self.project.models.items():
+            links = (
+                [part.links for part in plans[name].rebuilt if part.links is not None]
+                if name in plans
+                else []
+            )
+            for path, foreign_key in model.foreign_keys().items():
+                target = targets.get(foreign_key.entity_type)
+                if target and (links or target.rebuilt):
+                    referred = [
+                        pl.Series(dtype=pl.String),
+                        *(own.filter(property=path)["value"] for own in links),
+                    ]
+                    shared = target.shared(foreign_key.join_property, pl.concat(referred))
+                    self.outcome.warnings += reports.of_shared_keys(name, path, foreign_key, shared)
 
     def _report(self, name: str, plan: TypePlan, tasks: Tasks) -> None:
         outcome = self.outcome

@@ -6,6 +6,7 @@ import polars as pl
 
 from semhub.hub.mastering.golden import Rebuilt
 from semhub.matching.index import IndexChange
+from semhub.model.entity_types import ForeignKey
 
 _SHOWN = 5
 
@@ -36,6 +37,16 @@ def of_links(rebuilt: Rebuilt) -> list[str]:
     return [
         f"{count:,} {problem} foreign keys in {rebuilt.entity_type}.{path}; semhub.links lists them"
         for path, problem, count in counts.iter_rows()
+    ]
+
+
+def of_shared_keys(entity_type: str, path: str, foreign_key: ForeignKey, shared: pl.Series) -> list[str]:
+    if not len(shared):
+        return []
+    target = foreign_key.entity_type
+    return [
+        f"{len(shared):,} values of {target}.{foreign_key.join_property}, such as {shared[0]!r}, belong to several "
+        f"entities, so a join on them is wrong; join {entity_type}.{path}_entity_id to {target}._entity_id instead"
     ]
 
 
