@@ -67,7 +67,7 @@ def run(
     for job in result.jobs:
         print(f"{job.flow}: {job.status} (job {job.id})")
         for each in job.steps:
-            print(f"  {each.status} {each.number}, {each.step.name}: {each.counts}")
+            print(f"  {each.status} {each.number}, {each.step.title}: {each.counts}")
             for error in each.errors:
                 say(f"Error: {printable(error)}")
             _explain(each.counts)

@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from semhub.ingest.headers import SAMPLE_ROWS, Header, Row, find_header_row, without_furniture
-from semhub.ingest.table import Table, rejects_of, tidied
+from semhub.ingest.table import COMBINING, Table, rejects_of, tidied
 from semhub.ingest.text import UTF8, blocks, encoding_of, suffix_of
 from semhub.model.columns import Layout
 from semhub.model.errors import InputError
@@ -20,6 +20,7 @@ _SEPARATORS = ",;\t|"
 _BY_SUFFIX = {".tsv": "\t", ".tab": "\t", ".psv": "|"}
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _SAMPLE_BYTES = 1 << 20
+_PLAIN = b"\n" + bytes(range(0x20, 0x80))
 
 
 def read_delimited(path: Path, file: str, layout: Layout) -> Iterator[Table]:
@@ -38,18 +39,20 @@ def read_delimited(path: Path, file: str, layout: Layout) -> Iterator[Table]:
     if encoding != UTF8 and not layout.encoding and not encoding.lower().startswith("utf"):
         note = f"{file}: read as {encoding}, since it is not UTF-8. If letters look wrong, give --encoding."
         header = replace(header, notes=(*header.notes, note))
-    start, _, text = rows[header.row]
-    first = line = start + text.count("\n") + 1
+    start, _, names = rows[header.row]
+    first = line = start + names.count("\n") + 1
     block = b"".join(block.split(b"\n", line - 1)[line - 1 :])
     while True:
         following = next(parts, None)
-        if (table := _regular(block, header, separator, line)) is None:
-            table = _irregular(block, header, separator, line, file)
-        table = tidied(replace(table, file=file), block.isascii())
+        text = pl.Series([block]).cast(pl.String, strict=False)
+        breaks = _count(text, "\n")
+        if text.has_nulls() or (table := _regular(block, text, breaks, header, separator, line)) is None:
+            table = tidied(_irregular(block, header, separator, line, file))
+        table = replace(table, file=file)
         yield without_furniture(table, header, first=line == first, last=following is None)
         if following is None:
             return
-        line, block = line + block.count(b"\n"), following
+        line, block = line + (breaks or block.count(b"\n")), following
 
 
 def _separator(sample: Sequence[str], given: str | None, suffix: str) -> str:
@@ -71,30 +74,50 @@ def _separator(sample: Sequence[str], given: str | None, suffix: str) -> str:
     return max((each for each in _SEPARATORS if each in text or each == usual), key=evenness, default=usual)
 
 
-def _regular(block: bytes, header: Header, separator: str, line: int) -> Table | None:
-    """None unless every row has as many fields as the header."""
+def _regular(
+    block: bytes, text: pl.Series, breaks: int, header: Header, separator: str, line: int
+) -> Table | None:
+    """None unless every row has as many fields as the header.
+
+    `text` is the block as one string. Searching that is several times quicker than searching the cells.
+    """
     quoted = b'"' in block
-    if quoted and f'{separator} "'.encode() in block:
+    if quoted and text.str.contains(f'{separator} "', literal=True)[0]:
         return None
-    if block.endswith(b"\n\n"):
-        block = block.rstrip(b"\n")
-    schema = dict.fromkeys(header.names, pl.String)
+    rows = block.rstrip(b"\n") if block.endswith(b"\n\n") else block
     try:
-        columns = pl.read_csv(block, has_header=False, separator=separator, schema=schema)
+        columns = pl.read_csv(
+            rows, has_header=False, separator=separator, schema=dict.fromkeys(header.names, pl.String)
+        )
     except pl.exceptions.PolarsError:
         return None
-    if columns.to_series(-1).has_nulls():  # Polars fills a short row up with nulls.
-        surplus = block.count(separator.encode()) - columns.height * (columns.width - 1)
-        if surplus != (_occurrences(columns, separator).sum() if quoted else 0):
-            return None
+    within = text.str.extract_all('"[^"]*"').explode() if quoted else text.clear()
+    filled_up = columns.to_series(-1).has_nulls()  # As Polars does to a short row.
+    if filled_up and block.count(separator.encode()) - _count(within, separator) != columns.height * (
+        columns.width - 1
+    ):
+        return None
     lines = pl.int_range(line, line + columns.height, eager=True)
-    if quoted and block.count(b"\n") + (not block.endswith(b"\n")) != columns.height:
-        lines += _occurrences(columns, "\n").cum_sum().shift(fill_value=0)
-    return Table(columns, lines)
+    if breaks + (not block.endswith(b"\n")) != columns.height:
+        inner = columns.select(pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))).to_series()
+        lines += inner.cum_sum().shift(fill_value=0)
+    rare = pl.Series([block.translate(None, _PLAIN + separator.encode()).decode()])
+    padded = (
+        rare.str.contains(r"\s")[0]
+        or b" " in (block[:1], block[-1:])
+        or _has_padding(text, within, separator)
+    )
+    return tidied(Table(columns, lines), trim=padded, compose=rare.str.contains(COMBINING)[0])
 
 
-def _occurrences(columns: pl.DataFrame, text: str) -> pl.Series:
-    return columns.select(pl.sum_horizontal(pl.all().str.count_matches(text, literal=True))).to_series()
+def _has_padding(text: pl.Series, quoted: pl.Series, separator: str) -> bool:
+    edges = [f" {separator}", f"{separator} ", "\n ", " \n"]
+    everywhere, in_quotes = (each.str.extract_many(edges).list.len().sum() for each in (text, quoted))
+    return everywhere > in_quotes or bool(quoted.str.contains(r'^"[\s"]|\s"$').any())
+
+
+def _count(text: pl.Series, part: str) -> int:
+    return int(text.str.count_matches(part, literal=True).sum())
 
 
 def _irregular(block: bytes, header: Header, separator: str, first: int, file: str) -> Table:

@@ -90,7 +90,7 @@ def _polars(frame: Any) -> pl.DataFrame:
                 ]
                 columns.append(pl.Series(name, cells, pl.String))
             else:
-                columns.append(pl.from_pandas(column).alias(name))
+                columns.append(pl.Series(name, column))
         return pl.DataFrame(columns)
     if not hasattr(frame, "__arrow_c_stream__") and not hasattr(frame, "__arrow_c_array__"):
         fix = "Pass a path, a Polars, pandas or Arrow table, or a list of dicts."

@@ -99,10 +99,11 @@ class RowReader:
 
 
 def match_fields(fields: Sequence[Field], headers: Sequence[str]) -> dict[str, Field]:
-    """The field of each header that has one. Exact spellings choose first."""
-    found = {each.header: each for each in fields if each.header in headers}
-    free = [header for header in headers if header not in found]
-    for each in fields if free else ():
-        if each.header not in headers and (header := find_header(each.header, free)):
+    """The field of each header that has one, in the order of the fields. Exact spellings choose first."""
+    found: dict[str, Field] = {}
+    exact = {each.header for each in fields}.intersection(headers)
+    free = [header for header in headers if header not in exact]
+    for each in fields:
+        if header := each.header if each.header in exact else find_header(each.header, free):
             found.setdefault(header, each)
     return found

@@ -12,6 +12,7 @@ from semhub.model.errors import InputError, suggest
 from semhub.model.records import REJECT_SCHEMA
 
 NO_REJECTS = pl.DataFrame(schema=REJECT_SCHEMA)
+COMBINING = r"[\p{M}\x{1160}-\x{11FF}]"
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,12 +103,14 @@ def rejects_of(
     return pl.DataFrame(columns, schema=REJECT_SCHEMA)
 
 
-def tidied(table: Table, only_ascii: bool = False) -> Table:
-    """With cells trimmed, accents composed, and empty rows gone."""
-    cells = pl.all().str.strip_chars()
-    columns = table.columns.select(pl.when(cells.str.len_bytes() > 0).then(cells).name.keep())
-    if not only_ascii:
-        loose = columns.select(pl.all().str.contains(r"[\p{M}\x{1160}-\x{11FF}]").any()).row(0)
+def tidied(table: Table, trim: bool = True, compose: bool = True) -> Table:
+    """With cells trimmed, accents composed, and empty rows gone. A caller may know that a part is needless."""
+    columns = table.columns
+    if trim:
+        cells = pl.all().str.strip_chars()
+        columns = columns.select(pl.when(cells.str.len_bytes() > 0).then(cells).name.keep())
+    if compose:
+        loose = columns.select(pl.all().str.contains(COMBINING).any()).row(0)
         columns = columns.with_columns(
             column.str.normalize("NFC") for column, found in zip(columns, loose, strict=True) if found
         )

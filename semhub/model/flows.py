@@ -130,6 +130,11 @@ class Step:
     ingestion: Ingestion | None
 
     @property
+    def title(self) -> str:
+        """Its name as written, which inline steps of different flows may share."""
+        return str(self.options["name"])
+
+    @property
     def id(self) -> str:
         return f"{self.name}-{self.kind}"
 

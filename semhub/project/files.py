@@ -43,16 +43,22 @@ class Watch:
         return any(_look(path) != seen for path, seen in list(self._seen.items()))
 
 
+def is_configuration(file: str) -> bool:
+    return file.lower().endswith(FOLDERS.get(file.partition("/")[0], ()))
+
+
 def read_files(folder: Path, overlay: Mapping[str, str | None], watch: Watch, faults: Faults) -> Files:
     files = Files()
-    for name, endings in FOLDERS.items():
+    for name in FOLDERS:
         for path in _walk(folder / name, watch):
             file = path.relative_to(folder).as_posix()
-            if file.lower().endswith(endings) and file not in overlay:
+            if is_configuration(file) and file not in overlay:
                 watch.add(path)
                 with faults.gathering():
                     files[file] = _text(path, file)
-    files.update({file: text for file, text in overlay.items() if text is not None})
+    files.update(
+        {file: text for file, text in overlay.items() if text is not None and is_configuration(file)}
+    )
     return files
 
 

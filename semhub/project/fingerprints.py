@@ -4,7 +4,6 @@ import ast
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from hashlib import blake2b
-from pathlib import Path
 from typing import Any
 
 from semhub.model.errors import ConfigError
@@ -45,17 +44,16 @@ class Fingerprinter:
         if isinstance(value, HookRef):
             yield self._code(value)
         for uri in _files_of(value):
-            yield from (blake2b(self._bytes(file)).hexdigest() for file in self.resources.candidates(uri))
+            for file in self.resources.candidates(uri):
+                self.watch.add(file)
+            yield blake2b(self.resources.read(uri) or b"").hexdigest()
 
     def _code(self, hook: HookRef) -> str:
         try:
-            return ast.unparse(ast.parse(self._bytes(self.resources.module_file(hook))))
-        except (ConfigError, SyntaxError, ValueError):  # Reported when the hook is to run.
+            self.watch.add(file := self.resources.module_file(hook))
+            return ast.unparse(ast.parse(file.read_bytes()))
+        except (ConfigError, OSError, SyntaxError, ValueError):  # Reported when the hook is to run.
             return ""
-
-    def _bytes(self, file: Path) -> bytes:
-        self.watch.add(file)
-        return file.read_bytes() if file.is_file() else b""
 
 
 def _files_of(value: object) -> list[str]:

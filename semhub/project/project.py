@@ -25,9 +25,11 @@ __all__ = ["Mastering", "Project"]
 class Project:
     """Expressions, source queries and hooks are checked when a step is to run, and by `validate`."""
 
-    def __init__(self, folder: Path, files: Files, watch: Watch, faults: Faults) -> None:
+    def __init__(
+        self, folder: Path, files: Files, watch: Watch, faults: Faults, overlay: Mapping[str, str | None]
+    ) -> None:
         self.folder, self.files = folder, files
-        self.resources = ProjectResources(folder, folder / MATCH_OPTIONS)
+        self.resources = ProjectResources(folder, folder / MATCH_OPTIONS, overlay)
         self.models: Models = {}
         self.templates: tuple[Template, ...] = ()
         with faults.gathering():
@@ -67,7 +69,7 @@ class Project:
         Every fault is raised at once or, with `faults`, added there while the sound parts are read.
         """
         folder, watch, found = Path(folder), Watch(), faults or Faults()
-        project = cls(folder, read_files(folder, overlay or {}, watch, found), watch, found)
+        project = cls(folder, read_files(folder, overlay or {}, watch, found), watch, found, overlay or {})
         if faults is None:
             found.raise_any()
         return project
@@ -75,7 +77,7 @@ class Project:
     @classmethod
     def of(cls, folder: Path, files: Mapping[str, str]) -> Project:
         """From the `files` of an earlier reading. Only hooks and reference data come from the folder."""
-        project = cls(folder, Files(files), Watch(), faults := Faults())
+        project = cls(folder, Files(files), Watch(), faults := Faults(), {})
         faults.raise_any()
         return project
 

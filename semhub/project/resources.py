@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import sys
 import traceback
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import lru_cache, wraps
 from hashlib import blake2b
 from pathlib import Path, PurePath
@@ -30,13 +30,17 @@ class ProjectResources:
     folder: Path
     beside: Path | None = None
     """The folder of the options file, where thesauri and dictionaries may also be."""
+    unsaved: Mapping[str, str | None] = field(default_factory=dict, hash=False)
+    """Text that stands in for reference files, or None that hides one, by path in the project."""
 
     def hook(self, ref: HookRef, parameters: str) -> Callable[..., Any]:
         file = self.module_file(ref)
         function = getattr(_module(file), ref.name, None) if file.is_file() else None
         if not callable(function):
             problem = f"the hook {ref.name} is missing, and XQuery and JavaScript are not run"
-            raise MissingHookError(problem, f"Write `def {ref.name}({parameters})` in this file.", ref.file)
+            raise MissingHookError(
+                problem, f"Write `def {ref.name}({parameters})` in this file.", str(ref.file)
+            )
         return _guarded(function, ref, file)
 
     def functions(self, folder: str) -> dict[str, Callable[..., Any]]:
@@ -59,7 +63,13 @@ class ProjectResources:
         return file
 
     def read(self, uri: str) -> bytes | None:
-        return next((file.read_bytes() for file in self.candidates(uri) if file.is_file()), None)
+        unsaved = {(self.folder / path).resolve(): text for path, text in self.unsaved.items()}
+        for file in self.candidates(uri):
+            if (text := unsaved.get(file)) is not None:
+                return text.encode()
+            if file not in unsaved and file.is_file():
+                return file.read_bytes()
+        return None
 
     def candidates(self, uri: str) -> list[Path]:
         """The places that `read` tries, in order."""

@@ -88,7 +88,7 @@ def read_step(layers: Sequence[Options], file: str, place: str = "") -> Step:
     if "collections" not in options and not masters:
         collections += [name, *([entity_type] if entity_type and not ingests else [])]
     ingestion = _ingestion(step) if ingests else None
-    natural = ingestion.format if ingestion and ingestion.format in tuple(Format) else Format.JSON
+    natural = ingestion.format if ingestion and ingestion.format.name in Format.__members__ else Format.JSON
     module = step.text("modulePath")
     built_in = not module or module.startswith("/data-hub/")
     if kind is StepKind.CUSTOM and built_in:

@@ -56,7 +56,7 @@ class Batches:
         size = BULK_ROWS if self._in_bulk else run.step.batch_size
         try:
             for start in range(0, len(documents), size):
-                self._context.draft.progress(run.step.name, run.counts.read, total)
+                self._context.draft.progress(run.step.title, run.counts.read, total)
                 if self._context.canceled.is_set():
                     raise CanceledError
                 self._batch(documents.take(slice(start, start + size)), main)

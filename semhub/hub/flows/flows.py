@@ -137,7 +137,7 @@ class Flows(Session):
             for key, text in store.rows(JOBS).select("key", "content").iter_rows()
             if first and key.startswith(first)
         )
-        job = next(
+        job: dict[str, Any] = next(
             (j for j in of_the_run if any(r["stepName"] == step for r in j["stepResponses"].values())), {}
         )
         return Generation(
@@ -159,10 +159,8 @@ class Flows(Session):
             for job in jobs:
                 context, ready = Context(draft, canceled, force), []
                 for number in job.planned:
+                    step = self._configured(draft.project.flow(job.flow).steps[number], number, job.options)
                     with faults.gathering():
-                        step = self._configured(
-                            draft.project.flow(job.flow).steps[number], number, job.options
-                        )
                         ready.append(ReadyStep(context, step, job.flow, number))
                 plans.append((job, ready))
             faults.raise_any()
@@ -206,7 +204,7 @@ class Flows(Session):
 def _numbers(flow: Flow, picked: Sequence[int | str] | None) -> tuple[int, ...]:
     if picked is None:
         return tuple(flow.steps)
-    known = {name: number for number, step in flow.steps.items() for name in (str(number), step.name)}
+    known = {name: number for number, step in flow.steps.items() for name in (str(number), step.title)}
     for each in map(str, picked):
         if each not in known:
             raise InputError(f"the flow {flow.name} has no step {each}", suggest(each, known), flow.file)

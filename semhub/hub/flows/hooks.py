@@ -72,7 +72,7 @@ class StepHooks:
 
     def main(self, documents: Documents, in_place: bool) -> tuple[Documents, dict[int, str]]:
         """What the step's own function makes of them, and by row why it failed."""
-        ref, made, failures = self.step.main, [], {}
+        ref, made, failures = self.step.main, [], dict[int, str]()
         assert ref is not None
         items = [Item(document, keeps_collections=in_place) for document in documents]
         calls = (

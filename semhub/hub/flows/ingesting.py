@@ -135,7 +135,7 @@ class Ingesting:
         step, stamp, user = self._run.step, self._draft.stamp, self._draft.activity.author
         if self._ingestion.is_keyed:  # The same row is the same record, whoever loads it from whichever file.
             return step_headers({**step.headers, "sources": [{"name": source}]}, stamp, user)
-        written = step.headers or {"sources": [{"name": step.name}], **_DEFAULT_HEADERS}
+        written = step.headers or {"sources": [{"name": step.title}], **_DEFAULT_HEADERS}
         named = step.options.get("sourceName"), step.options.get("sourceType")
         return step_headers(written, stamp, user, *named) | ({"createdUsingFile": table} if table else {})
 

@@ -72,7 +72,7 @@ class StepRun:
         step, counts = self.step, self.counts
         return {
             "flowName": flow,
-            "stepName": step.name,
+            "stepName": step.title,
             "stepDefinitionName": step.definition,
             "stepDefinitionType": step.kind.value,
             "targetEntityType": step.entity_type,

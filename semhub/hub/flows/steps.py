@@ -12,16 +12,15 @@ from semhub.hub.flows import selection
 from semhub.hub.flows.batches import Batches, Context
 from semhub.hub.flows.hooks import StepHooks, hooks_of
 from semhub.hub.flows.jobs import StepRun
-from semhub.hub.flows.writing import Outputs, as_records
+from semhub.hub.flows.writing import Outputs, adopt
 from semhub.hub.intake import keep_rejects
 from semhub.hub.mastering.actions import PARAMETERS
 from semhub.hub.mastering.pending import among
-from semhub.model.documents import Database, Document, Documents, Format
+from semhub.model.documents import Document, Documents, Format
 from semhub.model.entity_types import UNTYPED
 from semhub.model.errors import ConfigError
 from semhub.model.flows import Step, StepKind
 from semhub.model.hooks import HookRef
-from semhub.paths.instances import entity_type_of
 from semhub.project.project import Project
 from semhub.project.readings import mapping_of
 from semhub.project.source_queries import EVERYTHING, SourceQuery, parse_query
@@ -149,7 +148,13 @@ class ReadyStep:
         if step.has_hooks:
             run.counts.warn([f"{step.name} writes no documents of its own, so its hooks were not called."])
         if step.kind.matches:
-            self._adopt(name)
+            adopt(
+                draft,
+                name,
+                step.source_database,
+                selection.plain_documents(draft, step.source_database, self._query, self._uris),
+                step.name,
+            )
             keys = selection.records(draft, name, self._query, self._uris).frame["key"]
             if keys.is_empty():
                 keys = selection.entities(draft, name, self._query)[1]
@@ -165,16 +170,3 @@ class ReadyStep:
             if step.name in (mastering := draft.project.mastering(name)).overruled:
                 run.counts.warn([f"{name} has one set of merge options: those of {mastering.merging_step}."])
         run.successful_batches = 1
-
-    def _adopt(self, name: str) -> None:
-        """Plain documents that a matching step selects become records."""
-        draft, database = self._draft, self.step.source_database
-        found = selection.plain_documents(draft, database, self._query, self._uris)
-        found = Documents.from_columns(found.frame.filter(pl.col("format").is_in([Format.JSON, Format.XML])))
-        if name != UNTYPED:
-            found = found.filter(entity_type_of(found, draft.project.models).eq_missing(name))
-        if len(found):
-            found = found.with_columns(source=pl.col("source").fill_null(self.step.name))
-            draft.put_records(name, as_records(found), probe=False)
-            if database is Database.FINAL:
-                draft.documents(database).remove(found.frame["uri"])

@@ -8,7 +8,8 @@ from semhub.hub.draft import Draft
 from semhub.hub.flows.selection import MERGED
 from semhub.hub.intake import Counts
 from semhub.hub.mastering.pending import among
-from semhub.model.documents import Database, Documents
+from semhub.model.documents import Database, Documents, Format
+from semhub.model.entity_types import UNTYPED
 from semhub.model.flows import Provenance, Step, StepKind
 from semhub.model.records import RECORD_KEY, record_keys
 from semhub.paths.instances import entity_type_of
@@ -44,7 +45,7 @@ def _metadata(stored: str | None, step: Step) -> str | None:
             {"role-name": r, "capabilities": may} for r, may in step.permissions.items()
         ]
     if step.provenance is not Provenance.OFF:
-        metadata["metadataValues"] = {**metadata.get("metadataValues", {}), BY_STEP: step.name}
+        metadata["metadataValues"] = {**metadata.get("metadataValues", {}), BY_STEP: step.title}
     if step.provenance is not Provenance.FINE:
         metadata.pop("provenance", None)
     return dump_json(metadata) if metadata else None
@@ -93,7 +94,7 @@ class Writer:
         if not len(documents) or not (claims := records.with_uri(documents.frame["uri"])).height:
             return documents
         stored = records.get(claims["key"]).frame.select(
-            "uri", "key", "source", "source_id", "origin", "step"
+            "uri", "key", "source", "source_id", "origin", "step", "stamp"
         )
         both = (
             documents.frame.with_row_index("row")
@@ -103,10 +104,22 @@ class Writer:
         # Of several records at one URI, the edit is to the one that it was made from.
         both = both.join(stored, on="uri").sort(pl.col("own").ne_missing(pl.col("key")), "key")
         both = both.unique("row", keep="first").sort("row")
-        for (step,), rows in both.partition_by("step", as_dict=True).items():
-            edited = Documents.from_columns(rows)
-            self._counts.tally += self._draft.put_records(entity_type, edited, probe=self._probe, step=step)
+        # The content still spells the time at which the record was mapped, so the record keeps that stamp.
+        for (step, stamp), rows in both.partition_by("step", "stamp", as_dict=True).items():
+            self._counts.tally += records.upsert(Documents.from_columns(rows), stamp, step, self._probe)
         return documents.filter(~among("uri", claims["uri"]))
+
+
+def adopt(draft: Draft, entity_type: str, database: Database, plain: Documents, source: str) -> None:
+    """Makes records of the plain documents that are of this type. `source` is for those that have none."""
+    found = Documents.from_columns(plain.frame.filter(pl.col("format").is_in([Format.JSON, Format.XML])))
+    if entity_type != UNTYPED:
+        found = found.filter(entity_type_of(found, draft.project.models).eq_missing(entity_type))
+    if len(found):
+        found = found.with_columns(source=pl.col("source").fill_null(source))
+        draft.put_records(entity_type, as_records(found), probe=False)
+        if database is Database.FINAL:
+            draft.documents(database).remove(found.frame["uri"])
 
 
 def as_records(documents: Documents) -> Documents:
