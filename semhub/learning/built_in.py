@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from semhub.model.learned import (
     LEVELS,
-    SAME,
     WORDY,
     Band,
     BlockingKey,
@@ -59,11 +58,12 @@ def built_in_fields(fields: Sequence[LearnedField], anchors: Collection[str]) ->
         points = dict(zip(LEVELS[field.role], _TITLE if title else _POINTS[field.role], strict=True))
         contexts: list[Context] = []
         if field in shared:
-            lowered = {level: _SHARED[field.role] for level in points if points[level] > _SHARED[field.role]}
+            limit = _SHARED[field.role]
             earlier = [other for other in shared[: shared.index(field)] if other.role in _CONTACTS]
             # A postcode holds many households, so it accounts for a town but not for a surname.
-            earlier = [o for o in earlier if o.role is not Role.POSTCODE or not lowered[SAME]]
-            contexts = [Context(other.name, Band.SAME, lowered) for other in earlier]
+            contexts = [
+                Context(o.name, Band.SAME, limit) for o in earlier if o.role is not Role.POSTCODE or not limit
+            ]
         weighed.append(replace(field, points=points, contexts=tuple(contexts)))
     return tuple(weighed)
 

@@ -5,7 +5,6 @@ news. Matches that differ in street have moved, and often differ in town: there 
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,66 +12,97 @@ from numpy.typing import NDArray
 from semhub.learning.pairs import PairSample
 from semhub.matching.learned.points import BANDS
 from semhub.matching.matcher import Scores
-from semhub.model.learned import WORDY, Band, Context, LearnedField, Role
+from semhub.model.learned import DIFFERENT, SAME, WORDY, Band, Context, LearnedField, Points, Role
 
 _SAME, _ALIKE, _DIFFERENT = (BANDS.index(band) for band in (Band.SAME, Band.ALIKE, Band.DIFFERENT))
-_LEAST_PAIRS = 3
+_LEAST_PAIRS = 2
 _LEAST_LIFT = 3
-_MOST_DIFFERING = 2
+_PRIOR_PAIRS = 5
+_STRANGERS = 0.1
+"""So many strangers for each match are added to what was seen, so that a few odd matches cannot pass for relatives."""
+
+Together = NDArray[np.float64]
+"""By field, field, the first's band and the second's: the weight of the pairs that are in both."""
 
 
-def find_contexts(
-    fields: Sequence[LearnedField], anchors: Collection[str], sample: PairSample, probabilities: Scores
-) -> list[LearnedField]:
-    """Each field with its contexts, as yet without points. A field depends only on more telling ones."""
-    flags = np.array(
-        [sample.fields[field.name].bands == band for field in fields for band in range(len(BANDS))],
-        np.float32,
-    )
+class Dependence:
+    """A field depends only on more telling ones, so that a story is counted at the field that tells it best."""
 
-    def together(weights: Scores) -> NDArray[np.float64]:
-        """By field, band, field and band: the weight of the pairs that are in both."""
-        counts = (flags * weights.astype(np.float32)) @ flags.T
-        return counts.astype(np.float64).reshape(len(fields), len(BANDS), len(fields), len(BANDS))
+    def __init__(self, fields: Sequence[LearnedField], anchors: Collection[str], sample: PairSample) -> None:
+        self.fields, self._anchors = fields, anchors
+        columns = [sample.fields[field.name].bands == band for field in fields for band in range(len(BANDS))]
+        self._flags = np.array(columns, np.float32)
+        pairs = (self._flags @ sample.weights.astype(np.float32)).reshape(len(fields), len(BANDS))
+        # For each field: how often any two values are the same, and how often at least alike.
+        self._chances = (pairs.cumsum(axis=1)[:, :_DIFFERENT] + 1) / (pairs.sum(axis=1, keepdims=True) + 2)
+        order = sorted(range(len(fields)), key=lambda n: (_rank(fields[n], anchors), self._chances[n, _SAME]))
+        places = np.argsort(order)
+        self._earlier = places[:, None] < places
 
-    others, seen = together(sample.weights * (1 - probabilities)), together(1 - probabilities)
-    matches = together(sample.weights * probabilities * sample.candidates)
-    own = np.einsum("abab->ab", others + matches)
-    chance = (own[:, :_DIFFERENT].sum(axis=1) + 1) / (own.sum(axis=1) + 2)
-    sameness = (own[:, _SAME] + 1) / (own.sum(axis=1) + 2)
-    order = sorted(range(len(fields)), key=lambda n: (_rank(fields[n], anchors), sameness[n]))
+    def contexts(self, matches: Scores, others: Scores) -> dict[str, list[Context]]:
+        """By field, from how many matches and how many non-matches each pair stands for."""
+        same, other, variance = (self._together(weights) for weights in (matches, others, others**2))
+        own = np.einsum("aabb->ab", same)
+        agreeing = (own.cumsum(axis=1)[:, :_DIFFERENT] + 0.8 * _PRIOR_PAIRS) / (
+            own.sum(axis=1, keepdims=True) + _PRIOR_PAIRS
+        )
 
-    found = list(fields)
-    for position, child in enumerate(order):
-        agreeing, differing = [], []
-        for parent in order[:position]:
-            for band in (_SAME, _ALIKE):
-                row = others[parent, band, child]
-                rate = row[:_DIFFERENT].sum() / (row.sum() + 1)
-                lift = max(_odds(rate) / _odds(chance[child]), row[_SAME] / (row.sum() + 1) / sameness[child])
-                if lift >= _LEAST_LIFT and seen[parent, band, child, :_DIFFERENT].sum() >= _LEAST_PAIRS:
-                    agreeing.append((rate, Context(fields[parent].name, BANDS[band], {})))
-            if fields[parent].name not in anchors and fields[child].name not in anchors:
-                both = matches[parent, :, child]
-                after_agreeing = both[:_DIFFERENT, _DIFFERENT].sum() / (both[:_DIFFERENT].sum() + 1)
-                gain = both[_DIFFERENT, _DIFFERENT] / (both[_DIFFERENT].sum() + 10) - after_agreeing
-                if gain >= 0.2:
-                    differing.append((gain, Context(fields[parent].name, Band.DIFFERENT, {})))
-        ranked = [*_strongest(agreeing), *_strongest(differing)[:_MOST_DIFFERING]]
-        found[child] = replace(fields[child], contexts=tuple(ranked))
-    return found
+        # By parent, child, the parent's band, and whether the child is the same or at least alike.
+        shared, spread = (
+            each[:, :, :_DIFFERENT].cumsum(axis=3)[..., :_DIFFERENT] for each in (other, variance)
+        )
+        total = other[:, :, :_DIFFERENT].sum(axis=3, keepdims=True) + 1
+        total += _STRANGERS * same[:, :, :_DIFFERENT].sum(axis=3, keepdims=True)
+        # One sampled pair may stand for thousands, and must not pass for a pattern.
+        surely, chance = shared - np.sqrt(spread), self._chances[None, :, None]
+        lifted = (surely >= _LEAST_PAIRS) & (surely * (1 - chance) >= _LEAST_LIFT * chance * (total - surely))
+        limits = np.log2(agreeing[None, :, None] * total / (shared + 1e-9)).clip(0)
+
+        found: dict[str, list[Context]] = {field.name: [] for field in self.fields}
+        for parent, child, band in np.argwhere(lifted.any(axis=3) & self._earlier[..., None]).tolist():
+            name, field = self.fields[parent].name, self.fields[child]
+            loose = field.role in WORDY or not lifted[parent, child, band, _SAME]
+            limit = limits[parent, child, band, _ALIKE if loose else _SAME]
+            found[field.name].append(Context(name, BANDS[band], round(float(limit), 2)))
+            follows = (
+                band == _SAME and shared[parent, child, band, _ALIKE] >= 0.5 * total[parent, child, band, 0]
+            )
+            if follows and field.name not in self._anchors and name not in self._anchors:
+                rates = [
+                    (pairs[_DIFFERENT] + prior * _PRIOR_PAIRS) / (pairs.sum() + _PRIOR_PAIRS)
+                    for pairs, prior in (
+                        (same[parent, child, _DIFFERENT], 0.1),
+                        (other[parent, child, _DIFFERENT], 1),
+                    )
+                ]
+                floor = min(float(np.log2(rates[0] / rates[1])), 0)
+                found[field.name].append(Context(name, Band.DIFFERENT, round(floor, 2)))
+        return found
+
+    def _together(self, weights: Scores) -> Together:
+        counted = np.flatnonzero(weights > 1e-3)
+        flags = self._flags.take(counted, axis=1)
+        counts = (flags * weights[counted].astype(np.float32)) @ flags.T
+        shape = (len(self.fields), len(BANDS))
+        return counts.astype(np.float64).reshape(*shape, *shape).transpose(0, 2, 1, 3)
 
 
-def _odds(share: float) -> float:
-    return share / (1 - share)
+def binding(contexts: Sequence[Context], points: Points) -> tuple[Context, ...]:
+    """The contexts that change the points enough to be worth reading, the tightest first."""
+    kept = [
+        context
+        for context in contexts
+        if (
+            context.limit > points[DIFFERENT] + 0.5
+            if context.band is Band.DIFFERENT
+            else context.limit < points[SAME] - 0.5
+        )
+    ]
+    return tuple(sorted(kept, key=lambda context: (context.band is Band.DIFFERENT, abs(context.limit))))
 
 
 def _rank(field: LearnedField, anchors: Collection[str]) -> int:
     """A title comes first, since the other fields elaborate it. What is personal comes after what is shared."""
-    if field.name in anchors:
+    if field.name in anchors and field.role is not Role.ADDRESS:
         return 0 if field.role in WORDY else 2
     return 3 if field.role is Role.CATEGORY else 1
-
-
-def _strongest(contexts: list[tuple[float, Context]]) -> list[Context]:
-    return [context for _, context in sorted(contexts, key=lambda scored: -round(scored[0], 3))]

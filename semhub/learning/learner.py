@@ -1,7 +1,7 @@
 """From a table to match options."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -142,8 +142,10 @@ def _fit(
     decided = np.full(len(sample.packed), np.nan)
     decided[sample.packed.searchsorted(labelled)] = labels["same"].to_numpy()
     rivals = None if sources is None else Rivals.of(sample, sources.gather(rows).rank("dense").to_numpy() - 1)
+    if rivals:
+        sample = replace(sample, weights=sample.weights * rivals.possible)
     trained = train(fields, find_anchors(fields, sampled), sample, decided, rivals)
-    matches = trained.probabilities * sample.weights * sample.candidates
+    matches, _ = sample.split(trained.probabilities)
     keys = choose_keys(trials, sample.packed, matches, len(rows) / len(features))
     merge_score = round(trained.even_odds, 1)
     return _Fit(trained.fields, keys, merge_score, round(merge_score - _REVIEW_BAND, 1))

@@ -30,6 +30,8 @@ class Graded:
     levels: NDArray[np.uint8]
     bands: NDArray[np.uint8]
     rarities: NDArray[np.float32]
+    filled: float
+    """The share of the records that have a value."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +44,10 @@ class PairSample:
     candidates: Flags
     """Whether a blocking key proposed it. Only those can be learned from as matches."""
     fields: Mapping[str, Graded]
+
+    def split(self, probabilities: Scores) -> tuple[Scores, Scores]:
+        """How many matches each pair stands for, and how many other pairs."""
+        return self.weights * probabilities * self.candidates, self.weights * (1 - probabilities)
 
 
 def sample_pairs(
@@ -65,8 +71,11 @@ def sample_pairs(
 
     def graded(field: LearnedField) -> Graded:
         grades = grade(features, field, left, right)
+        filled = features.get_column(field.name).count() / len(features)
         levels = levels_of_grades(field.role).take(grades)
-        return Graded(grades, levels, bands(field.role, grades), rarities(features, field, left, right))
+        return Graded(
+            grades, levels, bands(field.role, grades), rarities(features, field, left, right), filled
+        )
 
     by_field = dict(zip((field.name for field in fields), threaded(graded, fields), strict=True))
     return PairSample(len(features), packed[order], weights, order < drawn.sum(), by_field)

@@ -33,4 +33,7 @@ def find_anchors(fields: Sequence[LearnedField], features: pl.DataFrame) -> froz
         first = next((field for field in given if field.swaps_with), given[0])
         return frozenset({first.name, *(field.name for field in fields if field.role is Role.BIRTH_DATE)})
     named = titles or [field for field in full if field.role in (Role.NAME, Role.LONG_TEXT)]
-    return frozenset({max(named, key=lambda field: variety[field.name]).name} if named else ())
+    places = [field for field in full if field.role is Role.ADDRESS]
+    return frozenset(
+        max(kind, key=lambda field: variety[field.name]).name for kind in (named, places) if kind
+    )

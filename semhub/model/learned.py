@@ -71,11 +71,12 @@ Points = Mapping[str, float]
 
 @dataclass(frozen=True, slots=True)
 class Context:
-    """The points of a field when another field, which tells part of the same story, is in a band."""
+    """A limit on a field's points while another field, which tells part of the same story, is in a band."""
 
     field: str
     band: Band
-    points: Points
+    limit: float
+    """The most that agreeing can add or, if the band is `DIFFERENT`, the least that differing can."""
 
 
 class Part(StrEnum):
@@ -94,7 +95,6 @@ class LearnedField:
     role: Role
     points: Points = field(default_factory=dict, hash=False)
     contexts: tuple[Context, ...] = ()
-    """The first that holds replaces `points`."""
     part: Part = Part.ALL
     day_first: bool = False
     """Whether 03/04/1990 is in April."""

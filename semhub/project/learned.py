@@ -62,7 +62,11 @@ def write_learned(model: LearnedModel) -> dict[str, Any]:
                 swapsWith=field.swaps_with,
                 points=_written(field.points),
                 when=[
-                    {"field": context.field, "is": context.band.value, "points": _written(context.points)}
+                    {
+                        "field": context.field,
+                        "is": context.band.value,
+                        _limit_key(context.band): plain(context.limit),
+                    }
                     for context in field.contexts
                 ],
             )
@@ -76,23 +80,32 @@ def _field(section: Section, names: Collection[str]) -> LearnedField:
     section.allow("name", "property", "role", "part", "dayFirst", "swapsWith", "points", "when")
     section.require("property", "role", "points")
     role = _choice(section, "role", section.text("role"), Role)
-    contexts = []
-    for context in section.sections("when"):
-        context.allow("field", "is", "points")
-        band = _choice(context, "is", context.text("is"), Band) or Band.SAME
-        other = _named(context, "field", context.text("field"), names)
-        contexts.append(Context(other, band, _points(context, role)))
     swaps = section.text("swapsWith")
     return LearnedField(
         section.text("name", "property"),
         section.text("property"),
         role or Role.CATEGORY,
         _points(section, role),
-        tuple(contexts),
+        tuple(_context(context, names) for context in section.sections("when")),
         _choice(section, "part", section.text("part", default=Part.ALL), Part) or Part.ALL,
         section.flag("dayFirst"),
         _named(section, "swapsWith", swaps, names) if swaps else None,
     )
+
+
+def _context(section: Section, names: Collection[str]) -> Context:
+    band = _choice(section, "is", section.text("is"), Band) or Band.SAME
+    key = _limit_key(band)
+    section.allow("field", "is", key)
+    section.require(key)
+    limit = section.number(key) or 0.0
+    if limit and (limit > 0) == (band is Band.DIFFERENT):
+        section.fault(key, f"{key} would give points to a missing value", "Use 0, or turn its sign.")
+    return Context(_named(section, "field", section.text("field"), names), band, limit)
+
+
+def _limit_key(band: Band) -> str:
+    return "atLeast" if band is Band.DIFFERENT else "atMost"
 
 
 def _points(holder: Section, role: Role | None) -> Points:

@@ -12,7 +12,7 @@ from semhub.matching.clustering.best_linkage import join_by_best
 from semhub.matching.clustering.clusters import Clusters
 from semhub.matching.clustering.constraints import BELOW_MERGE, WEAK, Constraints, Refusal, VetoValues
 from semhub.matching.clustering.decided import apply_decisions, standing
-from semhub.matching.clustering.mean_linkage import completed, join_by_mean, loose_groups
+from semhub.matching.clustering.mean_linkage import completed, join_by_mean, join_freely, loose_groups
 from semhub.matching.links import Links
 from semhub.matching.matcher import Matcher, Rows, Scores
 from semhub.model.components import components
@@ -69,12 +69,15 @@ def cluster(
     apart = [named[key] for d in decisions if isinstance(d, NotSame) for key in d.keys if key in named]
     contested[groups[apart]] = True
     pairs = links.take(groups[links.left] == groups[links.right])
+    labels, clusters = groups.copy(), Clusters()
     if linking.linkage is Linkage.MEAN and len(pairs):
         pairs = completed(groups, pairs, population.score)
-        contested |= loose_groups(groups, pairs, linking.merge_score)
+        loose = (loose_groups(groups, pairs, linking.merge_score) & ~contested)[groups]
+        if len(rows := loose.nonzero()[0].astype(np.uint32)):
+            rows = rows[population.keys.gather(rows).arg_sort().to_numpy()]
+            labels[rows] = join_freely(rows, pairs.take(loose[pairs.left]), linking.merge_score)
 
     places = contested[groups[grouped]].nonzero()[0]
-    labels, clusters = groups.copy(), Clusters()
     numbers = np.zeros(len(groups), np.uint32)
     if len(places):
         places = places[population.keys.gather(grouped[places]).arg_sort().to_numpy()]
@@ -92,6 +95,7 @@ def cluster(
         np.minimum.at(lowest, roots, rows)
         labels[rows], numbers[rows] = lowest[roots], roots
 
+    numbers[~contested[groups]] = len(groups)  # No cluster with constraints has this number.
     open_ = (labels[links.left] != labels[links.right]).nonzero()[0]
     return Clustering(
         labels, open_, _refusals(clusters, links.take(open_).renumbered(numbers), merging[open_])

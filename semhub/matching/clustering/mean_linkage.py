@@ -6,12 +6,12 @@ records disagree.
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from semhub.matching.arrays import Mask, among, pack
+from semhub.matching.arrays import Integers, Mask, among, firsts, pack, unpack
 from semhub.matching.blocking import Blocks, candidate_pairs
 from semhub.matching.clustering.clusters import Clusters, Join
 from semhub.matching.links import Links
@@ -19,7 +19,7 @@ from semhub.matching.matcher import Rows, Scores
 
 CERTAIN = 2**30
 """Probabilities are whole numbers out of this, so that the order of adding them cannot change a sum."""
-LEAST_MEAN = 0.5
+LEAST_MEAN = 0.35
 LARGEST_COMPLETED = 64
 """In a group of up to this many records, pairs that are not links are scored too. Elsewhere they count 0."""
 
@@ -57,6 +57,48 @@ def loose_groups(groups: Rows, pairs: Links, merge_score: float) -> Mask:
     in_one = np.bincount(groups, doubt > (1 - LEAST_MEAN) * ((sizes[groups] + 1) // 2), count) > 0
     loose: Mask = in_all & in_one
     return loose
+
+
+def join_freely(rows: Rows, pairs: Links, merge_score: float) -> Rows:
+    """The lowest row of each one's cluster, for `rows` in key order that nothing else keeps apart.
+
+    Two clusters that are each other's strongest join would be joined sooner or later, so all such joins are
+    made at once, on arrays.
+    """
+    count = len(rows)
+    numbers = np.zeros(rows.max() + 1, np.uint32)
+    numbers[rows] = roots = np.arange(count, dtype=np.uint32)
+    one, other, best = numbers[pairs.left], numbers[pairs.right], pairs.scores
+    sums = _probabilities(best, merge_score)
+    while True:
+        joins = pack(np.minimum(one, other), np.maximum(one, other))
+        order = np.flatnonzero(one != other)
+        order = order[np.argsort(joins[order])]
+        starts = np.flatnonzero(firsts(joins[order]))
+        sums, best = np.add.reduceat(sums[order], starts), np.maximum.reduceat(best[order], starts)
+        one, other = unpack(joins[order[starts]])
+        sizes = np.bincount(roots, minlength=count)
+        means = sums / (CERTAIN * sizes[one] * sizes[other])
+        chosen = _mutual_best(one, other, (means, best), np.flatnonzero(means >= LEAST_MEAN), count)
+        if not len(chosen):
+            break
+        renumbered = np.arange(count, dtype=np.uint32)
+        renumbered[other[chosen]] = one[chosen]
+        roots, one, other = renumbered[roots], renumbered[one], renumbered[other]
+    lowest = np.full(count, rows.max())
+    np.minimum.at(lowest, roots, rows)
+    return lowest[roots]
+
+
+def _mutual_best(one: Rows, other: Rows, merits: Sequence[Scores], joins: Integers, count: int) -> Integers:
+    """Those of some joins that are the best of both their clusters, by each merit in turn and then by key."""
+    ends, offers = np.concatenate([one[joins], other[joins]]), np.concatenate([joins, joins])
+    for merit in (*merits, -np.arange(len(one), dtype=np.float64)):
+        top, offered = np.full(count, -np.inf), merit[offers]
+        np.maximum.at(top, ends, offered)
+        kept = np.flatnonzero(offered == top[ends])
+        ends, offers = ends[kept], offers[kept]
+    return np.flatnonzero(np.bincount(offers) == 2)
 
 
 def join_by_mean(clusters: Clusters, pairs: Links, merge_score: float) -> None:

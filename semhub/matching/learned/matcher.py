@@ -1,25 +1,25 @@
 """The matcher for a learned model."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from semhub.matching.learned.evidence import field_evidence
 from semhub.matching.learned.features import Cleaned, field_features
-from semhub.matching.learned.grading import Grades, grade, levels_of_grades
+from semhub.matching.learned.grading import Grades, grade
 from semhub.matching.learned.keys import combine, part_hashes
-from semhub.matching.learned.points import PointsTable, bands, contexts_held, rarities
-from semhub.matching.learned.statistics import RARITY_STEPS, FieldStatistics, Statistics, read_statistics
+from semhub.matching.learned.points import Bands, PointsTable, bands, rarities
+from semhub.matching.learned.statistics import FieldStatistics, Statistics, read_statistics
 from semhub.matching.matcher import Keys, Rows, Scores
 from semhub.model.documents import Documents
 from semhub.model.entity_types import EntityType
 from semhub.model.errors import ConfigError, NotFoundError
 from semhub.model.hooks import Resources
-from semhub.model.learned import LEVELS, Band, LearnedField, LearnedModel
-from semhub.model.linking import Evidence, Linking, Outcome
+from semhub.model.learned import LearnedField, LearnedModel
+from semhub.model.linking import Evidence, Linking
 from semhub.model.match_options import Field, MatchOptions
 
 if TYPE_CHECKING:
@@ -65,9 +65,10 @@ class LearnedMatcher:
         return (combine(key, [hashes[part] for part in key.parts]) for key in self._model.blocking)
 
     def score(self, features: pl.DataFrame, left: Rows, right: Rows) -> Scores:
+        graded, banded = self._grade(features, left, right)
         total = np.zeros(len(left))
-        for _, _, points in self._weigh(features, left, right):
-            total += points
+        for field, table, grades in zip(self._fields, self._tables, graded, strict=True):
+            total += table.points(grades, rarities(features, field, left, right), banded)
         return total.round(_DECIMALS)
 
     def vetoes(self, features: pl.DataFrame) -> pl.DataFrame:
@@ -76,11 +77,11 @@ class LearnedMatcher:
 
     def explain(self, features: pl.DataFrame, left: int, right: int) -> list[Evidence]:
         pair, rows = features[[left, right]], np.array([0, 1], np.uint32)
-        weighed = self._weigh(pair, rows[:1], rows[1:])
-        evidence = [
-            _evidence(field, pair, grades, int(held[0]), float(points[0]))
-            for field, (grades, held, points) in zip(self._fields, weighed, strict=True)
-        ]
+        graded, banded = self._grade(pair, rows[:1], rows[1:])
+        evidence = []
+        for field, grades in zip(self._fields, graded, strict=True):
+            rarity = rarities(pair, field, rows[:1], rows[1:])
+            evidence.append(field_evidence(field, pair.get_column(field.name), grades, rarity, banded))
         if self._vetoes:
             from semhub.matching.rules.explanation import veto_evidence
             from semhub.matching.rules.ragged import Features
@@ -88,15 +89,11 @@ class LearnedMatcher:
             evidence += veto_evidence(self._vetoes, Features(pair))
         return evidence
 
-    def _weigh(
+    def _grade(
         self, features: pl.DataFrame, left: Rows, right: Rows
-    ) -> Iterator[tuple[Grades, NDArray[np.uint16], NDArray[np.float32]]]:
-        """For each field: the pairs' grades, the contexts that hold, and the points."""
+    ) -> tuple[list[Grades], dict[str, Bands]]:
         graded = [grade(features, field, left, right) for field in self._fields]
-        banded = {f.name: bands(f.role, grades) for f, grades in zip(self._fields, graded, strict=True)}
-        for field, table, grades in zip(self._fields, self._tables, graded, strict=True):
-            held = contexts_held(field, banded)
-            yield grades, held, table.points(grades, held, rarities(features, field, left, right))
+        return graded, {f.name: bands(f.role, grades) for f, grades in zip(self._fields, graded, strict=True)}
 
     def _placeholders(self, field: LearnedField) -> list[str]:
         listed = [p for p in self._options.placeholders if p.field is None or p.field.path == field.property]
@@ -125,20 +122,3 @@ class LearnedMatcher:
 
         compiler = RuleCompiler(self._options, self._entity_type, self._resources)
         return {veto.field.name: compiler.term(veto.field, veto.normaliser) for veto in self._options.vetoes}
-
-
-def _evidence(field: LearnedField, pair: pl.DataFrame, grades: Grades, held: int, points: float) -> Evidence:
-    values: Sequence[tuple[str, ...]] = [(value,) if value else () for value in pair.get_column(field.name)]
-    if not all(values):
-        return Evidence(field.name, (field.property,), Outcome.UNKNOWN, 0, "a value is missing", *values)
-    level = LEVELS[field.role][levels_of_grades(field.role)[grades[0]]]
-    agrees = bands(field.role, grades)[0] != list(Band).index(Band.DIFFERENT)
-    reason = level.replace("-", " ") + ("%" if level.startswith("overlap") else "")
-    rows = np.array([0, 1], np.uint32)
-    if held:
-        context = field.contexts[held - 1]
-        reason += f", given that {context.field} is {context.band}"
-    elif agrees and abs(rarity := rarities(pair, field, rows[:1], rows[1:])[0]) > 1 + 1 / RARITY_STEPS:
-        reason += f", on a {'rare' if rarity > 0 else 'common'} value"
-    outcome = Outcome.AGREES if agrees else Outcome.DIFFERS
-    return Evidence(field.name, (field.property,), outcome, points, reason, *values)

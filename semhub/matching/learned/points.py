@@ -1,7 +1,7 @@
 """Grades to points."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, reduce
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,8 @@ from semhub.matching.matcher import Rows, Scores
 from semhub.model.learned import DIFFERENT, LEVELS, OVERLAPS, SAME, WORDY, Band, LearnedField, Points, Role
 
 BANDS = tuple(Band)
-Cells = NDArray[np.uint16]
+Bands = NDArray[np.uint8]
+"""Positions in `BANDS`, and one past the last where a value is missing."""
 
 _WEAK_LEVELS = frozenset(
     {"same-year", "same-area", "same-street", "within-10%", "within-30%", *OVERLAPS[-4:], DIFFERENT}
@@ -35,16 +36,8 @@ def bands_of_levels(role: Role) -> NDArray[np.uint8]:
     return np.array([*map(BANDS.index, bands), len(BANDS)], np.uint8)
 
 
-def bands(role: Role, grades: Grades) -> NDArray[np.uint8]:
+def bands(role: Role, grades: Grades) -> Bands:
     return bands_of_levels(role)[levels_of_grades(role)].take(grades)
-
-
-def contexts_held(field: LearnedField, banded: Mapping[str, NDArray[np.uint8]]) -> NDArray[np.uint16]:
-    """For each pair, the number from 1 of the field's first context that holds, or 0."""
-    held = np.zeros(len(banded[field.name]), np.uint16)
-    for number, context in enumerate(field.contexts, 1):
-        held += np.uint16(number) * ((banded[context.field] == BANDS.index(context.band)) & (held == 0))
-    return held
 
 
 def rarities(features: pl.DataFrame, field: LearnedField, left: Rows, right: Rows) -> NDArray[np.float32]:
@@ -55,33 +48,36 @@ def rarities(features: pl.DataFrame, field: LearnedField, left: Rows, right: Row
 
 
 class PointsTable:
-    """A field's points by context and grade.
-
-    A rare value adds to its level's points, and a common one takes from them. Where another field already
-    agrees, the context's points are instead a ceiling: relatives share a rare surname as readily as Smith.
-    """
+    """A field's points by grade. A rare value adds to them, a common one takes from them, contexts limit them."""
 
     def __init__(self, field: LearnedField) -> None:
-        role = field.role
-        self._width = len(levels_of_grades(role))
-        plain = _by_grade(role, field.points)
-        starts, ceilings = [plain], [np.full(self._width, np.inf)]
+        self._points = _by_grade(field.role, field.points).astype(np.float32)
+        self._shares = _rarity_shares(field.role)
+        # Under a limit, more overlap must still earn more, so for words the limit shrinks with the points.
+        scaled = field.role in WORDY and self._points[0] > 0
+        self._scale = (self._points / self._points[0]).clip(0.01, 1) if scaled else None
+        self._ceilings: dict[str, NDArray[np.float32]] = {}
+        self._floors: dict[str, NDArray[np.float32]] = {}
         for context in field.contexts:
-            own = _by_grade(role, {**field.points, **context.points})
-            capped = (_rarity_shares(role) > 0) & (context.band is not Band.DIFFERENT)
-            starts.append(np.where(capped, plain, own))
-            ceilings.append(np.where(capped, own, np.inf))
-        self._starts = np.concatenate(starts).astype(np.float32)
-        self._ceilings = np.concatenate(ceilings).astype(np.float32)
-        self._shares = np.tile(_rarity_shares(role), len(starts))
+            limits, none = (
+                (self._floors, -np.inf) if context.band is Band.DIFFERENT else (self._ceilings, np.inf)
+            )
+            by_band = limits.setdefault(context.field, np.full(len(BANDS) + 1, none, np.float32))
+            by_band[BANDS.index(context.band)] = context.limit
 
     def points(
-        self, grades: Grades, held: NDArray[np.uint16], rarity: NDArray[np.float32]
+        self, grades: Grades, rarity: NDArray[np.float32], banded: Mapping[str, Bands]
     ) -> NDArray[np.float32]:
-        cells = (held * np.uint16(self._width) + grades).astype(np.intp)
-        return np.minimum(
-            self._starts.take(cells) + self._shares.take(cells) * rarity, self._ceilings.take(cells)
-        )
+        places = grades.astype(np.intp)
+        points = self._points.take(places) + self._shares.take(places) * rarity
+        if self._ceilings:
+            ceiling = reduce(np.minimum, (by.take(banded[name]) for name, by in self._ceilings.items()))
+            np.minimum(
+                points, ceiling if self._scale is None else ceiling * self._scale.take(places), out=points
+            )
+        for name, by_band in self._floors.items():
+            np.maximum(points, by_band.take(banded[name]), out=points)
+        return points
 
 
 @cache
