@@ -1,7 +1,0 @@
-"""Lists, filters and counts entities."""
-
-from semhub.hub.session import Session
-
-
-class Browsing(Session):
-    pass

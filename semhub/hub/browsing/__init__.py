@@ -1,0 +1,5 @@
+"""Pages, counts and facets of entities."""
+
+from semhub.hub.browsing.browsing import Browsing
+
+__all__ = ["Browsing"]

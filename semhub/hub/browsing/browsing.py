@@ -1,0 +1,212 @@
+"""Lists and counts entities. What needs a value runs as SQL, so it sees only what its principal may read."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+from urllib.parse import unquote
+
+from semhub.hub.browsing.roster import Roster
+from semhub.hub.browsing.selections import Order, Position, Selection, Window, check_page_size
+from semhub.hub.browsing.statements import Statement
+from semhub.hub.entities import Entities, Entity
+from semhub.hub.mastering.ids import PREFIX
+from semhub.hub.queries import Queries
+from semhub.store import vocabulary as v
+
+_FIRST_PAGE = Window()
+
+
+@dataclass(frozen=True, slots=True)
+class EntityPage:
+    entities: Sequence[Entity]
+    cursors: Sequence[str]
+    has_previous: bool
+    has_next: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Referrers:
+    total: int
+    page: EntityPage
+
+
+@dataclass(frozen=True, slots=True)
+class Facet:
+    property: str
+    counts: Sequence[tuple[Any, int]]
+    """Each value with its number of entities, the commonest first."""
+
+
+@dataclass(frozen=True, slots=True)
+class SourceCounts:
+    source: str
+    records: int
+    entities: int
+
+
+@dataclass(frozen=True, slots=True)
+class TypeCounts:
+    entity_type: str
+    records: int
+    entities: int
+    merged_entities: int
+    open_reviews: int
+    sources: Sequence[SourceCounts]
+
+    @property
+    def duplicate_rate(self) -> float:
+        """The share of records that repeat another."""
+        return 1 - self.entities / self.records if self.records else 0.0
+
+
+_SOURCES = """
+    SELECT entity_type, source, count(*), count(DISTINCT entity_id) FROM semhub.crosswalk GROUP BY 1, 2 ORDER BY 2
+"""
+_TYPES = """
+    SELECT entity_type, sum(n), count(*), count_if(n > 1)
+    FROM (SELECT entity_type, entity_id, count(*) AS n FROM semhub.crosswalk GROUP BY 1, 2) GROUP BY 1
+"""
+_REVIEWS = "SELECT entity_type, count(*) FROM semhub.reviews GROUP BY 1"
+
+
+class Browsing(Queries, Entities):
+    def browse(
+        self, selection: Selection | str, order: Sequence[Order] = (), window: Window = _FIRST_PAGE
+    ) -> EntityPage:
+        """A page of one type's entities: the oldest first, unless an order is given."""
+        selection, limit = self._selection(selection), window.size + 1
+        if order or not selection.is_everything:
+            return self._pages([self._positions(selection, order, window, limit)], window)[0]
+        with self.workspace.store.gate.reading():
+            roster = self.workspace.service(Roster)
+            ages = roster.between(selection.entity_type, *_ages(window), limit, window.from_end)
+            return self._pages([[Position(age) for age in ages]], window)[0]
+
+    def count(self, selection: Selection | str) -> int:
+        selection = self._selection(selection)
+        if selection.is_everything:
+            with self.workspace.store.gate.reading():
+                return self.workspace.service(Roster).total(selection.entity_type)
+        statement = Statement(self, selection)
+        return int(self._answers(statement, statement.count())[0][0])
+
+    def facets(
+        self, selection: Selection | str, properties: Sequence[str] | None = None, limit: int = 10
+    ) -> list[Facet]:
+        """The commonest values of these properties, or of those that the model calls facetable."""
+        check_page_size(limit)
+        selection = self._selection(selection)
+        if properties is None:
+            model = self.workspace.served.models.get(selection.entity_type)
+            leaves = model.leaves() if model else {}
+            properties = [
+                p for p, chain in leaves.items() if chain[-1].facetable and not self.hides(model, p)
+            ]
+        statements = {path: Statement(self, selection) for path in properties}
+        return [Facet(path, self._answers(s, s.facet(path, limit))) for path, s in statements.items()]
+
+    def referrers(
+        self,
+        ids: Collection[str],
+        selection: Selection | str,
+        property: str,
+        order: Sequence[Order] = (),
+        window: Window = _FIRST_PAGE,
+    ) -> dict[str, Referrers]:
+        """For each of these entities, the selected ones whose foreign key `property` points at it."""
+        selection = self._selection(selection)
+        sources = self._pointing_at(ids, selection.entity_type, property)
+        among = {source for found in sources.values() for source in found}
+        if among and (order or not selection.is_everything):
+            listed = self._positions(selection, order, window, None, among)
+            if window.after or window.before:
+                among = {p.entity_id for p in self._positions(selection, (), _FIRST_PAGE, None, among)}
+            else:
+                among = {position.entity_id for position in listed}
+        else:
+            low, high = _ages(window) if among else (0, None)
+            ages = sorted((int(source.removeprefix(PREFIX)) for source in among), reverse=window.from_end)
+            listed = [Position(age) for age in ages if age > low and (high is None or age < high)]
+        ranks = {position.entity_id: rank for rank, position in enumerate(listed)}
+        own = [sorted(ranks[source] for source in found if source in ranks) for found in sources.values()]
+        pages = self._pages([[listed[rank] for rank in part[: window.size + 1]] for part in own], window)
+        return {
+            target: Referrers(len(found & among), page)
+            for (target, found), page in zip(sources.items(), pages, strict=True)
+        }
+
+    def overview(self) -> list[TypeCounts]:
+        """Records, entities and open reviews, by type and source."""
+        totals = {name: counts for name, *counts in self.sql(_TYPES).rows()}
+        reviews = dict(self.sql(_REVIEWS).rows())
+        sources = list(self.sql(_SOURCES).rows())
+        found = []
+        for name in sorted({*self.workspace.served.models, *totals}):
+            records, entities, merged = map(int, totals.get(name, (0, 0, 0)))
+            own = [SourceCounts(*counts) for of, *counts in sources if of == name]
+            found.append(TypeCounts(name, records, entities, merged, reviews.get(name, 0), own))
+        return found
+
+    def _selection(self, selection: Selection | str) -> Selection:
+        if isinstance(selection, str):
+            selection = Selection(selection)
+        return replace(selection, entity_type=self.entity_type_named(selection.entity_type))
+
+    def _answers(self, statement: Statement, text: str) -> list[Any]:
+        named = {str(number): value for number, value in enumerate(statement.parameters, 1)}
+        return list(self.sql(text, named).rows())
+
+    def _positions(
+        self,
+        selection: Selection,
+        order: Sequence[Order],
+        window: Window,
+        limit: int | None,
+        among: Collection[str] | None = None,
+    ) -> list[Position]:
+        statement = Statement(self, selection, among)
+        rows = self._answers(statement, statement.positions(order, window, limit))
+        return [Position(age, tuple(values)) for age, *values in rows]
+
+    def _pages(self, listings: Sequence[Sequence[Position]], window: Window) -> list[EntityPage]:
+        """Each listing runs from the window's chosen end, and has one position too many if there are more."""
+        entities = self.entities([p.entity_id for listing in listings for p in listing[: window.size]])
+        pages = []
+        for listing in listings:
+            shown = [p for p in listing[: window.size] if p.entity_id in entities]
+            more = len(listing) > window.size
+            if window.from_end:
+                shown.reverse()
+            pages.append(
+                EntityPage(
+                    [entities[position.entity_id] for position in shown],
+                    [position.cursor for position in shown],
+                    has_previous=bool(window.after) or (more and window.from_end),
+                    has_next=bool(window.before) or (more and not window.from_end),
+                )
+            )
+        return pages
+
+    def _pointing_at(self, ids: Collection[str], entity_type: str, path: str) -> Mapping[str, set[str]]:
+        """Reads the edges that foreign keys are stored as. One inside a structure starts at `E1#lines/2`."""
+        found: dict[str, set[str]] = {entity_id: set() for entity_id in ids}
+        model = self.workspace.served.models.get(entity_type)
+        if model is None or self.hides(model, path):
+            return found
+        parents = [step.name for step in model.chain(path)[:-1]]
+        stored = self.workspace.active.models.get(entity_type, model)
+        if path not in stored.foreign_keys():
+            return found
+        graph = v.PII_GRAPH if any(step.pii for step in stored.chain(path)) else v.DEFAULT_GRAPH
+        targets = [v.ENTITY + entity_id for entity_id in found]
+        for target, subject in self.workspace.store.subjects(v.property_iri(stored, path), graph, targets):
+            source, _, node = subject.partition("#")
+            source = source.removeprefix(v.ENTITY + PREFIX)
+            if source.isdecimal() and (unquote(node).split("/")[::2] if node else []) == parents:
+                found[target.removeprefix(v.ENTITY)].add(PREFIX + source)
+        return found
+
+
+def _ages(window: Window) -> tuple[int, int | None]:
+    low = Position.of(window.after, ()).age if window.after else 0
+    return low, Position.of(window.before, ()).age if window.before else None
