@@ -1,6 +1,7 @@
 """Lists and counts entities. What needs a value runs as SQL, so it sees only what its principal may read."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import unquote
@@ -11,7 +12,9 @@ from semhub.hub.browsing.statements import Statement
 from semhub.hub.entities import Entities, Entity
 from semhub.hub.mastering.ids import PREFIX
 from semhub.hub.queries import Queries
+from semhub.model.errors import NotFoundError
 from semhub.store import vocabulary as v
+from semhub.store.lookups import Lookups
 
 _FIRST_PAGE = Window()
 
@@ -134,6 +137,22 @@ class Browsing(Queries, Entities):
             target: Referrers(len(found & among), page)
             for (target, found), page in zip(sources.items(), pages, strict=True)
         }
+
+    def successors(self, ids: Collection[str]) -> dict[str, Entity]:
+        """The entity that each of these ids, live or former, now stands for. Retired ones are left out."""
+        with self.workspace.store.gate.reading():
+            found = self.entities(ids)
+            for entity_id in set(ids) - found.keys():
+                with suppress(NotFoundError):
+                    found[entity_id] = replace(self.entity(entity_id), redirected_from=None)
+        return found
+
+    def entities_holding(self, entity_type: str, keys: Sequence[str]) -> list[Entity]:
+        """The entities that these records are in, in the order of the first record of each."""
+        with self.workspace.store.gate.reading():
+            homes = dict(Lookups(self.workspace.store, entity_type).entity_ids(keys).iter_rows())
+            found = self.entities(homes.values())
+        return [found[home] for home in dict.fromkeys(map(homes.get, keys)) if home]
 
     def overview(self) -> list[TypeCounts]:
         """Records, entities and open reviews, by type and source."""

@@ -77,6 +77,7 @@ class Order:
     """Entities with no value come last, in either direction. Ties go to the oldest id."""
 
     property: str
+    """A dotted path, or `_entity_id` for the age of the id."""
     descending: bool = False
 
 
@@ -93,11 +94,11 @@ class Window:
         check_page_size(self.size)
 
 
-def check_page_size(size: int) -> None:
-    if size < 0:
-        raise InputError(f"a page cannot have {size} entries", "Ask for 0 or more.")
+def check_page_size(size: int, offset: int = 0) -> None:
+    if min(size, offset) < 0:
+        raise InputError("a page's size or offset is negative", "Give 0 or more.")
     if size > MAX_PAGE:
-        raise LimitError(f"a page has at most {MAX_PAGE:,} entries", "Ask for the rest with its last cursor.")
+        raise LimitError(f"a page has at most {MAX_PAGE:,} entries", "Ask for several pages.")
 
 
 @dataclass(frozen=True, slots=True)

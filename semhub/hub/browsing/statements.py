@@ -155,6 +155,8 @@ class Statement:
         return lambda held: f"{held} {_SIGNS[operator]} {wanted}"
 
     def _sort_key(self, path: str) -> str:
+        if path == ENTITY_ID:
+            return _AGE
         if any(step.many for step in self._chain(path)):
             raise InputError(f"{path} can have several values", "Sort by a single property.")
         value = self._typed("value", path)
@@ -189,7 +191,8 @@ class Statement:
         return chain
 
     def _typed(self, text: str, path: str) -> str:
-        dtype = dtype_of(datatype := self._chain(path)[-1].datatype)
+        datatype = "integer" if path == ENTITY_ID else self._chain(path)[-1].datatype
+        dtype = dtype_of(datatype)
         if datatype == "decimal":
             return f"TRY_CAST({text} AS DECIMAL(38, 18))"
         if dtype.is_numeric():

@@ -1,0 +1,33 @@
+"""A record that is not stored, made ready for matching as an upsert would make it."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from semhub.ingest.instances import fields_of, records_of
+from semhub.ingest.rows import RowReader
+from semhub.ingest.tables import table_of
+from semhub.model.columns import Columns
+from semhub.model.documents import Document, Documents
+from semhub.model.entity_types import EntityType
+from semhub.model.errors import InputError
+from semhub.paths.parsing import dump_json
+
+_SOURCE = "posted"
+
+
+def probe_of(
+    entity_type: EntityType | None, record: Mapping[str, Any], source: str | None = None
+) -> Documents:
+    """From the type's properties, or from a whole envelope."""
+    if entity_type is None or record.keys() == {"envelope"}:
+        envelope = record if "envelope" in record else {"envelope": {"instance": record}}
+        return Documents.of([Document("", dump_json(envelope), source=source or _SOURCE, source_id="")])
+    reader = RowReader(Columns(), source or _SOURCE, fields_of(entity_type))
+    rows, documents = records_of(next(reader.read(partial(iter, [table_of([record])]))), entity_type)
+    for reason in rows.table.rejects["reason"]:
+        raise InputError(reason, "Correct it, or leave it out.")
+    if not rows.fields:
+        fix = f"Use its properties as keys: {', '.join(entity_type.root.properties)}."
+        raise InputError(f"the record has no property of {entity_type.name}", fix)
+    return documents

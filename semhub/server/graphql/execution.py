@@ -1,0 +1,70 @@
+"""Runs operations. Resolvers are plain functions that call the hub, so none may run on the event loop."""
+
+import asyncio
+import inspect
+from collections.abc import AsyncIterator, Callable, Iterator
+from typing import Any
+
+import strawberry
+from graphql import GraphQLError, GraphQLResolveInfo, GraphQLSchema, get_operation_ast
+from starlette.concurrency import run_in_threadpool
+from strawberry.extensions import SchemaExtension, ValidationCache
+from strawberry.types import ExecutionContext, ExecutionResult
+
+from semhub.server.graphql.errors import classify
+from semhub.server.graphql.limits import check_cost, parsed
+
+
+class Guard(SchemaExtension):
+    def on_parse(self) -> Iterator[None]:
+        self.execution_context.graphql_document = parsed(self.execution_context.query or "")
+        yield
+
+    def on_execute(self) -> Iterator[None]:
+        request = self.execution_context
+        document, schema = request.graphql_document, request.schema
+        assert document and isinstance(schema, Schema)
+        if operation := get_operation_ast(document, request.operation_name):
+            check_cost(schema.core, document, operation, request.variables or {})
+        yield
+
+
+class OverSocket(SchemaExtension):
+    """Strawberry runs what comes over a WebSocket on the event loop, so there each resolver is sent to a thread."""
+
+    async def on_execute(self) -> AsyncIterator[None]:
+        context = self.execution_context.context
+        context.hub = await run_in_threadpool(context.sign_in)
+        self._turn = asyncio.Lock()  # One at a time, so that a batch is read once.
+        yield
+
+    def resolve(
+        self, _next: Callable[..., Any], root: Any, info: GraphQLResolveInfo, *args: str, **kwargs: Any
+    ) -> Any:
+        field = info.parent_type.fields.get(info.field_name)
+        if field is None or getattr(field.resolve, "_is_default", True):
+            return _next(root, info, *args, **kwargs)
+        return self._in_thread(lambda: _next(root, info, *args, **kwargs))
+
+    async def _in_thread(self, resolve: Callable[[], Any]) -> Any:
+        async with self._turn:
+            result = await run_in_threadpool(resolve)
+        return await result if inspect.isawaitable(result) else result
+
+
+class Schema(strawberry.Schema):
+    @property
+    def core(self) -> GraphQLSchema:
+        return self._schema
+
+    def get_extensions(self, sync: bool = False) -> list[SchemaExtension]:
+        return [Guard(), ValidationCache(), *([] if sync else [OverSocket()])]
+
+    async def execute(self, query: str | None, *args: Any, **kwargs: Any) -> ExecutionResult:
+        return await run_in_threadpool(self.execute_sync, query, *args, **kwargs)
+
+    def process_errors(
+        self, errors: list[GraphQLError], execution_context: ExecutionContext | None = None
+    ) -> None:
+        for error in errors:
+            classify(error)
