@@ -45,14 +45,14 @@ def read_delimited(path: Path, file: str, layout: Layout) -> Iterator[Table]:
     while True:
         following = next(parts, None)
         text = pl.Series([block]).cast(pl.String, strict=False)
-        breaks = _count(text, "\n")
+        breaks = block.count(b"\n")
         if text.has_nulls() or (table := _regular(block, text, breaks, header, separator, line)) is None:
             table = tidied(_irregular(block, header, separator, line, file))
         table = replace(table, file=file)
         yield without_furniture(table, header, first=line == first, last=following is None)
         if following is None:
             return
-        line, block = line + (breaks or block.count(b"\n")), following
+        line, block = line + breaks, following
 
 
 def _separator(sample: Sequence[str], given: str | None, suffix: str) -> str:

@@ -46,4 +46,6 @@ def _bare(text: pl.Series) -> pl.Series:
 def _number(mark: str) -> str:
     gap = f"(?:{_GAP}|[{_OTHER[mark]}])"
     grouped = f"[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{3}})+|[1-9][0-9]?(?:{gap}[0-9]{{2}})+{gap}[0-9]{{3}}"
-    return f"^[+-]?(?:(?:[0-9]+|{grouped})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][+-]?[0-9]{{1,3}})?$"
+    fraction = f"(?:[{mark}][0-9]*)?"
+    plain = f"(?:[0-9]+{fraction}|[{mark}][0-9]+)(?:[eE][+-]?[0-9]{{1,3}})?"
+    return f"^[+-]?(?:{plain}|(?:{grouped}){fraction})$"

@@ -15,7 +15,7 @@ from semhub.ingest.records import json_lines
 from semhub.ingest.rows import Parts, RowReader, Rows
 from semhub.ingest.table import NO_REJECTS, json_string, rejects_of
 from semhub.ingest.tables import JSON_LINES, WORKBOOKS, read_parts
-from semhub.ingest.text import UTF8, encoding_of, read_whole, suffix_of
+from semhub.ingest.text import UTF8, encoding_of, is_utf8, read_whole, suffix_of
 from semhub.ingest.triples import RDF_SUFFIXES
 from semhub.ingest.uris import file_uri, keyed_uris, row_uris
 from semhub.ingest.values import BLANKS
@@ -147,7 +147,7 @@ class Source:
         if format_ is SourceFormat.XML and self.target is not Format.TEXT:
             return dump_xml(parse_xml(data, file)), Format.XML
         encoding = self.ingestion.columns.layout.encoding or (
-            UTF8 if _is_ascii(data) else encoding_of(path, file)
+            UTF8 if is_utf8(data) else encoding_of(path, file)
         )
         try:
             text = data.decode("utf-8-sig" if encoding == UTF8 else encoding)
@@ -200,14 +200,15 @@ class Source:
             named = dict(sorted(named.items()))  # So that the order of the columns is no change.
         else:
             named = {n: column if n in nested else column.fill_null("") for n, column in named.items()}
+        if not nested and named:
+            columns = pl.DataFrame(list(named.values()))
+            return columns.to_struct().struct.json_encode(), Flat((), columns)
         members = [
             f",{dump_json(name)}:" + (pl.lit(column) if name in nested else json_string(pl.lit(column)))
             for name, column in named.items()
         ]
-        if not members:
-            return pl.repeat("{}", len(table), eager=True), None
-        content = pl.select("{" + pl.concat_str(members, ignore_nulls=True).str.slice(1) + "}").to_series()
-        return content, None if nested else Flat((), pl.DataFrame(list(named.values())))
+        joined = pl.concat_str(pl.repeat("", len(table), eager=True), *members, ignore_nulls=True)
+        return pl.select("{" + joined.str.slice(1) + "}").to_series(), None
 
     @staticmethod
     def _spelt(text: pl.Series, values: pl.Series, each: Field) -> pl.Series:
@@ -220,7 +221,3 @@ class Source:
         return pl.select(
             pl.when(blank).then(None).when(fine).then(sent).otherwise(read.fill_null(sent))
         ).to_series()
-
-
-def _is_ascii(data: bytes) -> bool:
-    return data.isascii() and b"\0" not in data[:4]

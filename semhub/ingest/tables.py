@@ -33,12 +33,13 @@ def read_parts(path: Path | str, layout: Layout = AS_FOUND, file: str | None = N
 
 def _reader(path: Path, file: str) -> Callable[[Path, str, Layout], Iterator[Table]]:
     suffix = suffix_of(path)
+    with opened(path, file) as stream:
+        start = stream.read(4)
     if suffix in (*JSON_LINES, ".json", ".xml"):
         from semhub.ingest.records import read_json, read_json_lines, read_xml
 
-        return {".json": read_json, ".xml": read_xml}.get(suffix, read_json_lines)
-    with opened(path, file) as stream:
-        start = stream.read(4)
+        is_lines = suffix in JSON_LINES and not start.startswith(b"[")
+        return read_xml if suffix == ".xml" else read_json_lines if is_lines else read_json
     if suffix == ".parquet" or start == b"PAR1":
         return _read_parquet
     # Many systems export text under a workbook's extension, and the reverse happens too.

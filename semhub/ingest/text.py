@@ -9,12 +9,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
+import polars as pl
+
 from semhub.model.errors import InputError, LimitError
 
 UTF8 = "checked UTF-8"
 """What `encoding_of` says of a file that it has checked to be UTF-8, which is then read as it is."""
 
-BLOCK_BYTES = 16 << 20
+BLOCK_BYTES = 8 << 20
 MAX_ROW_BYTES = 16 << 20
 MAX_DOCUMENT_BYTES = 256 << 20
 MAX_EXPANSION = 500
@@ -22,6 +24,7 @@ MAX_EXPANSION = 500
 
 # Among more code pages, a few accents in a table of names are too little to go by.
 _GUESSED = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_NOT_ASCII = bytes(range(0x80, 0x100))
 
 
 def suffix_of(path: Path) -> str:
@@ -60,26 +63,28 @@ def _first_blocks(stream: IO[bytes]) -> Iterator[bytes]:
 
 
 def encoding_of(path: Path, file: str) -> str:
-    decoder = codecs.getincrementaldecoder("utf-8")()
     with opened(path, file) as stream:
-        while block := stream.read(1 << 20):
-            if stream.tell() > BLOCK_BYTES + path.stat().st_size * MAX_EXPANSION:
+        most, rest = BLOCK_BYTES + path.stat().st_size * MAX_EXPANSION, b""
+        while block := rest + (read := stream.read(1 << 22)):
+            if stream.tell() > most:
                 raise LimitError(f"it unzips to over {MAX_EXPANSION} times its size", "Unzip it first.", file)
-            if not _is_utf8(block, decoder):
+            whole = (read and block.rstrip(_NOT_ASCII)) or block  # A character may go on in the next block.
+            if not is_utf8(whole):
                 import chardet
 
                 found = chardet.detect(block, max_bytes=len(block), include_encodings=_GUESSED)["encoding"]
                 if not found:
                     raise InputError("this is not a text file", "Give it its proper extension.", file)
                 return found
+            rest = block[len(whole) :]
     return UTF8
 
 
-def _is_utf8(block: bytes, decoder: codecs.IncrementalDecoder) -> bool:
-    try:
-        return block[:64].count(0) < 4 and (block.isascii() or decoder.decode(block) is not None)
-    except UnicodeDecodeError:
+def is_utf8(data: bytes) -> bool:
+    """UTF-16 of plain letters would pass, but for its zeros."""
+    if data[:64].count(0) > 3:
         return False
+    return data.isascii() or not pl.Series([data]).cast(pl.String, strict=False).has_nulls()
 
 
 def blocks(path: Path, file: str, encoding: str, quoted: bool = False) -> Iterator[bytes]:

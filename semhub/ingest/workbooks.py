@@ -4,6 +4,7 @@ import io
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -12,6 +13,9 @@ from semhub.ingest.table import Table, tidied
 from semhub.ingest.text import read_whole
 from semhub.model.columns import Layout
 from semhub.model.errors import InputError, LimitError, suggest
+
+if TYPE_CHECKING:
+    from fastexcel import ExcelSheet
 
 MAX_UNPACKED_BYTES = 2 << 30
 
@@ -47,10 +51,24 @@ def _sheet(data: bytes, file: str, wanted: str | None) -> pl.DataFrame:
         if len(tables) > 1:
             names = ", ".join(sheet.name for sheet in tables)
             raise InputError(f"it has several tables ({names})", "Pick one with --sheet.", file)
-        return pl.DataFrame(tables[0]) if tables else pl.DataFrame()
+        return _cells(tables[0]) if tables else pl.DataFrame()
     except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
         problem = f"it cannot be read as a workbook: {str(error).splitlines()[0]}"
         raise InputError(problem, "Save it again as .xlsx or CSV, with no password.", file) from error
+
+
+def _cells(sheet: "ExcelSheet") -> pl.DataFrame:
+    """A formula that failed reads as `#ERROR`, so that it does not pass for an empty cell."""
+    batch, errors = sheet.to_arrow_with_errors()
+    columns = pl.DataFrame(batch).get_columns()
+    failed: dict[int, list[int]] = {}
+    for error in errors.errors if errors else ():
+        if "Error(NA)" not in error.detail:
+            row, column = error.offset_position
+            failed.setdefault(column, []).append(row)
+    for column, rows in failed.items():
+        columns[column].scatter(rows, "#ERROR")
+    return pl.DataFrame(columns)
 
 
 def _with_iso_dates(column: pl.Series) -> pl.Series:

@@ -84,10 +84,13 @@ def test_a_workbook_keeps_keys_dates_and_its_own_row_numbers(tmp_path):
         book.add_worksheet("Cover").write(0, 0, "Read me")
         sheet = book.add_worksheet("Data")
         sheet.write(1, 1, "Suppliers")
-        sheet.write_row(3, 1, ["id", "zip", "since"])
+        sheet.write_row(3, 1, ["id", "zip", "since", "ratio"])
+        sheet.write_formula(4, 4, "=1/0", value="#DIV/0!")
         sheet.write_row(4, 1, ["007", 50667, date(2024, 2, 1)])
     table = read_table(tmp_path / "a.xlsx")
-    assert table.columns.to_dicts() == [{"id": "007", "zip": "50667", "since": "2024-02-01"}]
+    assert table.columns.to_dicts() == [
+        {"id": "007", "zip": "50667", "since": "2024-02-01", "ratio": "#ERROR"}
+    ]
     assert table.lines.to_list() == [5]
 
 

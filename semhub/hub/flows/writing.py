@@ -104,7 +104,9 @@ class Writer:
         # Of several records at one URI, the edit is to the one that it was made from.
         both = both.join(stored, on="uri").sort(pl.col("own").ne_missing(pl.col("key")), "key")
         both = both.unique("row", keep="first").sort("row")
-        # The content still spells the time at which the record was mapped, so the record keeps that stamp.
+        # Edited content still spells the time at which the record was mapped, so it keeps that stamp.
+        is_fresh = pl.col("content").str.contains(self._draft.stamp, literal=True)
+        both = both.with_columns(stamp=pl.when(is_fresh).then(pl.lit(self._draft.stamp)).otherwise("stamp"))
         for (step, stamp), rows in both.partition_by("step", "stamp", as_dict=True).items():
             self._counts.tally += records.upsert(Documents.from_columns(rows), stamp, step, self._probe)
         return documents.filter(~among("uri", claims["uri"]))
