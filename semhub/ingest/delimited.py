@@ -44,9 +44,9 @@ def read_delimited(path: Path, file: str, layout: Layout) -> Iterator[Table]:
     block = b"".join(block.split(b"\n", line - 1)[line - 1 :])
     while True:
         following = next(parts, None)
-        text = pl.Series([block]).cast(pl.String, strict=False)
+        text = pl.Series([block]).cast(pl.String)
         breaks = block.count(b"\n")
-        if text.has_nulls() or (table := _regular(block, text, breaks, header, separator, line)) is None:
+        if (table := _regular(block, text, breaks, header, separator, line)) is None:
             table = tidied(_irregular(block, header, separator, line, file))
         table = replace(table, file=file)
         yield without_furniture(table, header, first=line == first, last=following is None)

@@ -82,9 +82,10 @@ def encoding_of(path: Path, file: str) -> str:
 
 def is_utf8(data: bytes) -> bool:
     """UTF-16 of plain letters would pass, but for its zeros."""
-    if data[:64].count(0) > 3:
+    try:
+        return data[:64].count(0) < 4 and (data.isascii() or len(pl.Series([data]).cast(pl.String)) == 1)
+    except pl.exceptions.ComputeError:
         return False
-    return data.isascii() or not pl.Series([data]).cast(pl.String, strict=False).has_nulls()
 
 
 def blocks(path: Path, file: str, encoding: str, quoted: bool = False) -> Iterator[bytes]:
