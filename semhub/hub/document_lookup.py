@@ -1,11 +1,13 @@
-"""Finds what the final database holds at a URI: a plain document, a record, or a golden record."""
+"""Finds what the final database holds at a URI: a plain document, a record, a golden record or a notification."""
 
 import re
 from collections.abc import Collection, Iterator
 
 import polars as pl
 
+from semhub.hub.event_collections import event_collections
 from semhub.hub.mastering.ids import PREFIX
+from semhub.hub.notifications import DIRECTORY, Notifications, notification_documents
 from semhub.hub.references import entity_rows
 from semhub.hub.session import Session
 from semhub.merging.envelopes import merged_uri
@@ -27,7 +29,12 @@ def merged_entity_id(uri: str) -> str | None:
 def read_final(session: Session, uris: Collection[str]) -> dict[str, Document]:
     """Those that exist, as this principal may read them."""
     with session.workspace.store.gate.reading():
-        batches = [_plain(session, uris), *_records(session, uris), *_golden(session, uris)]
+        batches = [
+            _plain(session, uris),
+            *_records(session, uris),
+            *_golden(session, uris),
+            *_notified(session, uris),
+        ]
     wanted = set(uris)
     return {document.uri: document for batch in batches for document in batch if document.uri in wanted}
 
@@ -66,7 +73,11 @@ def _records(session: Session, uris: Collection[str]) -> Iterator[Documents]:
         keys = (
             Lookups(workspace.store, name).keys_with_uri(uris).sort("key").unique("uri", keep="first")["key"]
         )
-        records = Documents.from_columns(workspace.store.rows(shelves_of(name).records, keys))
+        rows = Documents(workspace.store.rows(shelves_of(name).records, keys))
+        with session.running_hooks():
+            records = Documents.from_columns(
+                rows.frame.with_columns(event_collections(workspace, name, rows))
+            )
         yield session.visible(records, workspace.served.models.get(name))
 
 
@@ -75,3 +86,10 @@ def _golden(session: Session, uris: Collection[str]) -> Iterator[Documents]:
     for name, rows in entity_rows(session.workspace, ids):
         golden = served(rows.drop_nulls("members").with_columns(content=pl.coalesce("golden", "content")))
         yield session.visible(golden, session.workspace.served.models.get(name))
+
+
+def _notified(session: Session, uris: Collection[str]) -> Iterator[Documents]:
+    if wanted := [uri for uri in uris if uri.startswith(DIRECTORY)]:
+        with session.running_hooks():
+            found = notification_documents(session.workspace, Notifications(session.workspace).at(wanted))
+        yield Documents.of(found)

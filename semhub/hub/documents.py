@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from semhub.hub.adoption import claimed_source
 from semhub.hub.document_lookup import merged_entity_id, read_final
 from semhub.hub.draft import Draft
 from semhub.hub.graphs import Graphs
@@ -14,13 +15,10 @@ from semhub.model.documents import Database, Document, Documents, Format
 from semhub.model.entity_types import UNTYPED
 from semhub.model.errors import ForbiddenError, InputError, NotFoundError
 from semhub.paths.instances import entity_type_of
-from semhub.paths.nodes import envelope_part, root
 from semhub.paths.parsing import dump_json, parse, parse_json
 from semhub.store.shelves import DOCUMENTS
 
 MAX_URI_CHARACTERS = 1024
-DEFAULT_SOURCE = "documents"
-"""The source of a record whose headers name none."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,7 +137,7 @@ def _put_final(draft: Draft, documents: Sequence[Document], claims: Mapping[str,
         if name is None:
             document = replace(document, source=None, source_id=None)
         elif document.source_id in (None, document.uri):
-            document = replace(document, source=_source(document), source_id=document.uri)
+            document = replace(document, source=claimed_source(document), source_id=document.uri)
         by_type[name].append(document)
         identity = (name, document.source, document.source_id)
         displaced += (c for c in former if (c.entity_type, c.record.source, c.record.source_id) != identity)
@@ -150,13 +148,6 @@ def _put_final(draft: Draft, documents: Sequence[Document], claims: Mapping[str,
         else:
             draft.documents(Database.FINAL).remove([document.uri for document in listed])
             draft.put_records(name, Documents.of(listed), probe=False)
-
-
-def _source(record: Document) -> str:
-    headers = envelope_part(root(record), "headers")
-    listed = headers.children("sources") if headers else ()
-    names = (node.text.strip() for source in listed for node in source.descendants() if node.name == "name")
-    return next(filter(None, names), record.source or DEFAULT_SOURCE)
 
 
 def _remove(draft: Draft, claims: Sequence[_Claim]) -> None:

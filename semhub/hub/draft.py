@@ -17,6 +17,7 @@ from semhub.hub.mastering.indexes import TypeIndexes
 from semhub.hub.mastering.parts import PartMaker
 from semhub.hub.mastering.pending import PendingDocuments, PendingRecords
 from semhub.hub.mastering.planner import Plan, Planner
+from semhub.hub.mastering.waiting_blocks import decide_waiting
 from semhub.hub.outcome import Outcome, Tally
 from semhub.model.decisions import Bundle, Decision
 from semhub.model.documents import Database, Documents
@@ -174,6 +175,7 @@ class Draft:
         workspace, store = self.workspace, self.workspace.store
         try:
             self._retemplate()
+            decide_waiting(self)
             plan = self.plan()
             states = {**workspace.activation.types, **{name: part.state for name, part in plan.types.items()}}
             activation = Activation(self.project.files, states)

@@ -9,9 +9,12 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from semhub.hub.configuration.texts import Content, as_object, holds_xml
+from semhub.matching.rules.vocabulary import read_dictionary, read_thesaurus
 from semhub.model.errors import ConfigError, InputError, SemhubError
+from semhub.model.match_options import Synonym
 from semhub.project.files import FOLDERS, MAX_FILE_BYTES, Files
 from semhub.project.mastering import MATCH_OPTIONS, MERGE_OPTIONS, named_options
+from semhub.project.project import Project
 from semhub.project.resources import REFERENCE_DATA, inside
 from semhub.project.spelling import Section, open_options
 
@@ -159,3 +162,12 @@ def require_writable(folder: Path, file: str) -> None:
         raise InputError(f"{file!r:.200} is no plain path in the project", "Use letters, digits, _ and -.")
     if not file.lower().endswith(_WRITABLE[top]):
         raise InputError(f"{file} would never be read", f"End it in {' or '.join(_WRITABLE[top])}.")
+
+
+def require_readable(project: Project, file: str, text: str | None) -> None:
+    """A thesaurus or a dictionary is otherwise first read when a rule names it."""
+    kind, uri = vocabulary_kind(text or ""), file.removeprefix(REFERENCE_DATA).removeprefix(MATCH_OPTIONS)
+    if kind is Kind.THESAURUS:
+        read_thesaurus(Synonym(uri), project.resources)
+    elif kind is Kind.DICTIONARY:
+        read_dictionary(uri, project.resources)

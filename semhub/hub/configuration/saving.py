@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from semhub.hub.configuration.artifacts import stored_text
+from semhub.hub.configuration.artifacts import require_readable, stored_text
 from semhub.hub.configuration.editor import Editor, Edits
 from semhub.hub.configuration.guards import edited_project
 from semhub.hub.outcome import Outcome
@@ -79,7 +79,10 @@ class Saving(Session):
     def _checked(self, edits: Mapping[str, str | None]) -> Checked:
         """A fault that the edits leave as it was is only warned of, so that faults can be mended one by one."""
         folder = self.workspace.folder
-        if not edited_project(self, edits).files:
+        project = edited_project(self, edits)
+        for file, text in edits.items():
+            require_readable(project, file, text)
+        if not project.files:
             return Checked(())
         findings = validate(folder, edits)
         had = findings.faults and edits and self.editor().project.files

@@ -3,9 +3,10 @@
 import polars as pl
 
 from semhub.hub.draft import Draft
+from semhub.hub.event_collections import event_collections
 from semhub.hub.mastering.pending import among
 from semhub.model.documents import DOCUMENT_SCHEMA, Database, Documents
-from semhub.project.source_queries import SourceQuery
+from semhub.project.source_queries import EVERYTHING, InCollections, SourceQuery
 from semhub.store.reader import Texts
 from semhub.store.shelves import shelves_of
 
@@ -20,8 +21,15 @@ def plain_documents(draft: Draft, database: Database, query: SourceQuery, uris: 
 
 
 def records(draft: Draft, entity_type: str, query: SourceQuery, uris: Texts | None) -> Documents:
+    """A record is in its own collections and in those that mastering gave it, so a rerun selects it again."""
     found = draft.records(entity_type).get()
-    return _matching(found if uris is None else found.filter(among("uri", uris)), query)
+    found = found if uris is None else found.filter(among("uri", uris))
+    if query is EVERYTHING:
+        return found
+    if isinstance(query, InCollections) and query.names <= set(found.frame["collections"].explode().unique()):
+        return _matching(found, query)  # The usual case, which needs no look at the entities.
+    given = event_collections(draft.workspace, entity_type, found)
+    return found.filter(query.matches(found.with_columns(collections=pl.concat_list("collections", given))))
 
 
 def entities(draft: Draft, entity_type: str, query: SourceQuery) -> tuple[Documents, pl.Series]:

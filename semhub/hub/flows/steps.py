@@ -8,19 +8,21 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from semhub.hub.adoption import adopt
 from semhub.hub.flows import selection
 from semhub.hub.flows.batches import Batches, Context
 from semhub.hub.flows.hooks import StepHooks, hooks_of
 from semhub.hub.flows.jobs import StepRun
-from semhub.hub.flows.writing import Outputs, adopt
+from semhub.hub.flows.writing import Outputs
 from semhub.hub.intake import keep_rejects
 from semhub.hub.mastering.actions import PARAMETERS
 from semhub.hub.mastering.pending import among
-from semhub.model.documents import Document, Documents, Format
+from semhub.model.documents import Database, Document, Documents, Format
 from semhub.model.entity_types import UNTYPED
 from semhub.model.errors import ConfigError
 from semhub.model.flows import Step, StepKind
 from semhub.model.hooks import HookRef
+from semhub.paths.instances import entity_type_of
 from semhub.project.project import Project
 from semhub.project.readings import mapping_of
 from semhub.project.source_queries import EVERYTHING, SourceQuery, parse_query
@@ -148,13 +150,7 @@ class ReadyStep:
         if step.has_hooks:
             run.counts.warn([f"{step.name} writes no documents of its own, so its hooks were not called."])
         if step.kind.matches:
-            adopt(
-                draft,
-                name,
-                step.source_database,
-                selection.plain_documents(draft, step.source_database, self._query, self._uris),
-                step.name,
-            )
+            self._adopt(name)
             keys = selection.records(draft, name, self._query, self._uris).frame["key"]
             if keys.is_empty():
                 keys = selection.entities(draft, name, self._query)[1]
@@ -170,3 +166,12 @@ class ReadyStep:
             if step.name in (mastering := draft.project.mastering(name)).overruled:
                 run.counts.warn([f"{name} has one set of merge options: those of {mastering.merging_step}."])
         run.successful_batches = 1
+
+    def _adopt(self, name: str) -> None:
+        """What the step selects becomes records and so, in final, does its pool."""
+        draft, database = self._draft, self.step.source_database
+        selected = selection.plain_documents(draft, database, self._query, self._uris)
+        if name != UNTYPED and (self._query is EVERYTHING or database is Database.STAGING):
+            selected = selected.filter(entity_type_of(selected, draft.project.models).eq_missing(name))
+        options = draft.project.mastering(name).matching.get(self.step.name)
+        adopt(draft, name, options if database is Database.FINAL else None, selected.frame["uri"], database)

@@ -8,8 +8,7 @@ from semhub.hub.draft import Draft
 from semhub.hub.flows.selection import MERGED
 from semhub.hub.intake import Counts
 from semhub.hub.mastering.pending import among
-from semhub.model.documents import Database, Documents, Format
-from semhub.model.entity_types import UNTYPED
+from semhub.model.documents import Database, Documents
 from semhub.model.flows import Provenance, Step, StepKind
 from semhub.model.records import RECORD_KEY, record_keys
 from semhub.paths.instances import entity_type_of
@@ -110,18 +109,6 @@ class Writer:
         for (step, stamp), rows in both.partition_by("step", "stamp", as_dict=True).items():
             self._counts.tally += records.upsert(Documents.from_columns(rows), stamp, step, self._probe)
         return documents.filter(~among("uri", claims["uri"]))
-
-
-def adopt(draft: Draft, entity_type: str, database: Database, plain: Documents, source: str) -> None:
-    """Makes records of the plain documents that are of this type. `source` is for those that have none."""
-    found = Documents.from_columns(plain.frame.filter(pl.col("format").is_in([Format.JSON, Format.XML])))
-    if entity_type != UNTYPED:
-        found = found.filter(entity_type_of(found, draft.project.models).eq_missing(entity_type))
-    if len(found):
-        found = found.with_columns(source=pl.col("source").fill_null(source))
-        draft.put_records(entity_type, as_records(found), probe=False)
-        if database is Database.FINAL:
-            draft.documents(database).remove(found.frame["uri"])
 
 
 def as_records(documents: Documents) -> Documents:

@@ -28,7 +28,7 @@ _ARGUMENTS = {
 
 @lru_cache(maxsize=64)
 def parse_filter(text: str) -> SourceQuery:
-    return parse_query(_spelt(parse_json(text)) if text.startswith("{") else text) or EVERYTHING
+    return parse_query(_as_call(text)) or EVERYTHING
 
 
 def _spelt(serialised: Any) -> str:
@@ -48,3 +48,13 @@ def _spelt(serialised: Any) -> str:
     if "element" in arguments:  # Serialised as {namespace}name.
         arguments["element"] = re.sub(r"\{[^}]*\}", "", arguments["element"])
     return f"cts.{name}({', '.join(arguments.values())})"
+
+
+def both_filters(one: str, other: str) -> str:
+    """A filter that passes what both do."""
+    spelt = [_as_call(text) for text in (one, other) if text]
+    return spelt[0] if len(set(spelt)) == 1 else f"cts.andQuery([{', '.join(spelt)}])"
+
+
+def _as_call(text: str) -> str:
+    return _spelt(parse_json(text)) if text.startswith("{") else text.strip().removesuffix(";")

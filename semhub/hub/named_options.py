@@ -1,7 +1,0 @@
-"""Mastering with named options."""
-
-from semhub.hub.session import Session
-
-
-class NamedMastering(Session):
-    pass

@@ -1,0 +1,201 @@
+"""Merges, masters and unmerges documents by URI. A call that writes makes its options the type's active ones."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from semhub.hub.adoption import adopt, adoptable
+from semhub.hub.configuration.options import MATCHING, MERGING
+from semhub.hub.document_lookup import merged_entity_id
+from semhub.hub.event_collections import event_collections
+from semhub.hub.history import History
+from semhub.hub.mastering.golden import merger_for
+from semhub.hub.mastering.ids import PREFIX, age
+from semhub.hub.mastering.indexes import TypeIndexes
+from semhub.hub.named_options.audit import Activity, Audit
+from semhub.hub.named_options.blocks import records_of
+from semhub.hub.named_options.notifying import Notifying
+from semhub.hub.named_options.searching import Searching
+from semhub.hub.named_options.setups import Choice, Setup
+from semhub.hub.notifications import Notifications, notification_documents
+from semhub.hub.outcome import Outcome
+from semhub.hub.references import Located, locate_live
+from semhub.hub.stewardship import Stewardship
+from semhub.model.access import Role
+from semhub.model.decisions import NotSame, Retire, Same
+from semhub.model.documents import Database, Document, Documents
+from semhub.model.errors import InputError
+from semhub.paths.nodes import envelope_part, root
+from semhub.store.lookups import Lookups
+from semhub.store.shelves import DOCUMENTS, shelves_of
+
+
+@dataclass(frozen=True, slots=True)
+class Mastered:
+    merged: Sequence[Document]
+    notifications: Sequence[Document]
+    """Those that the probes are now in."""
+    outcome: Outcome
+
+
+class NamedMastering(Searching, Notifying, History, Stewardship):
+    def merge_documents(
+        self, uris: Sequence[str], options: Choice = None, *, preview: bool = False
+    ) -> Document:
+        """The merged document. The order of `uris` breaks ties, and a merged one among them keeps its URI."""
+        if len(uris := list(dict.fromkeys(uris))) < 2:
+            raise InputError("a merge takes at least two different URIs", "Name each document.")
+        setup = self._setup(self._documents(uris), merge=self._options(MERGING, options))
+        if preview:
+            return self._previewed(setup, uris)
+        self._activate(setup)
+        with self.drafting("adopt", Role.STEWARD) as draft:
+            adopt(draft, setup.entity_type, None, uris)
+            draft.commit()
+        decided = self.merge(*uris, into=next(filter(merged_entity_id, uris), None))
+        return self._merged(setup.entity_type, decided.entity_ids)[0]
+
+    def master_documents(
+        self,
+        uris: Sequence[str],
+        options: Choice = None,
+        match_options: Choice = None,
+        filter_query: str = "",
+    ) -> Mastered:
+        """Makes these documents probes. The match options default to those that the merge options name."""
+        merge = self._options(MERGING, options)
+        match = self._options(MATCHING, match_options or (merge.match_options if merge else None))
+        setup = self._setup(self._documents(uris), match, merge, filter_query)
+        name, (step, matching) = setup.entity_type, setup.matching
+        self._activate(setup)
+        with self.drafting("match and merge", Role.STEWARD) as draft:
+            adopt(draft, name, matching, uris)
+            keys = [*draft.records(name).with_uri(uris)["key"]]
+            keys += (
+                key
+                for uri in filter(merged_entity_id, uris)
+                for key in locate_live(self.workspace, uri).members
+            )
+            draft.records(name).mark(keys, step, column="probes")
+            outcome = draft.commit()
+        with self.workspace.store.gate.reading(), self.running_hooks():
+            ids = Lookups(self.workspace.store, name).entity_ids(keys)["entity_id"].unique().to_list()
+            notifications = notification_documents(self.workspace, Notifications(self.workspace).about(ids))
+            return Mastered(self._merged(name, ids), notifications, outcome)
+
+    def unmerge_document(self, uri: str, members: Sequence[str] = (), *, block: bool = True) -> list[str]:
+        """Takes these members out, or else undoes the last merge. Gives the URIs that are restored."""
+        self.principal.require(Role.STEWARD)
+        uri = uri if merged_entity_id(uri) else self._imported(uri)
+        with self.drafting("unmerge", Role.STEWARD) as draft:
+            entity = locate_live(self.workspace, uri)
+            name = entity.entity_type
+            if len(entity.members) < 2:
+                raise InputError(f"{uri} is no longer a merged document", "It has been unmerged already.")
+            leaving = [(key,) for key in self._keys_within(entity, members)]
+            parts = leaving or self._audit(entity).last_inputs(str(entity.entity_id))
+            staying, decisions = entity.members, []
+            for part in parts:
+                if staying := tuple(key for key in staying if key not in part):
+                    decisions.append(NotSame(name, part, staying, lapses=not block))
+            draft.decide(decisions)
+            draft.commit(atomic=True)
+        ids = Lookups(self.workspace.store, name).entity_ids(entity.members)["entity_id"].unique()
+        restored = self.workspace.store.rows(shelves_of(name).entities, ids)["uri"]
+        return sorted(
+            each for each in restored if not (members and merged_entity_id(each) == entity.entity_id)
+        )
+
+    def document_history(self, uri: str) -> list[Activity]:
+        """The merges and rollbacks that a document took part in, newest first."""
+        return self._audit(located).activities(uri) if (located := self._located(uri)) else []
+
+    def collection_counts(self) -> Counter[str]:
+        """How many final documents each collection has, with merged documents and notifications."""
+        store = self.workspace.store
+        with store.gate.reading(), self.running_hooks():
+            lists = [store.rows(DOCUMENTS[Database.FINAL])["collections"]]
+            for name in self.workspace.activation.types:
+                shelves = shelves_of(name)
+                records = Documents(store.rows(shelves.records).unique("uri"))
+                lists.append(event_collections(self.workspace, name, records))
+                lists.append(
+                    store.rows(shelves.entities).filter(pl.col("members").list.len() > 1)["collections"]
+                )
+            notifications = notification_documents(self.workspace, Notifications(self.workspace).page())
+        counts = pl.concat(lists).explode().drop_nulls().value_counts()
+        return Counter(dict(counts.iter_rows())) + Counter(
+            n for each in notifications for n in each.collections
+        )
+
+    def _activate(self, setup: Setup) -> None:
+        self.principal.require(Role.STEWARD)
+        if setup.edits:
+            with self.running_hooks():  # A missing hook must not leave the type with options that cannot run.
+                merger_for(setup.project, setup.entity_type)
+                TypeIndexes.empty(setup.project, setup.entity_type)
+            self.save(setup.edits, reason="a call named other options")
+
+    def _previewed(self, setup: Setup, uris: Sequence[str]) -> Document:
+        store, name, models = self.workspace.store, setup.entity_type, setup.project.models
+        batches, ids = [], []
+        for uri in uris:
+            if located := self._located(uri):
+                keys = dict.fromkeys((*records_of(located), *located.members))
+                batches += [
+                    Documents.from_columns(store.rows(shelves_of(name).records, [key])) for key in keys
+                ]
+                ids.append(str(located.entity_id))
+            else:
+                batches.append(
+                    adoptable(
+                        Documents(store.rows(DOCUMENTS[Database.FINAL], [uri])), name, models, None, uris
+                    )
+                )
+        records = Documents.concat(batches).filter(pl.struct("source", "source_id").is_first_distinct())
+        oldest = pl.DataFrame({"id": [*ids, f"{PREFIX}{store.issued_ids + 1}"]}).sort(age("id"))["id"][0]
+        entity_id = next(filter(None, map(merged_entity_id, uris)), oldest)
+        members = pl.DataFrame({"entity_id": [entity_id] * len(records)}).with_row_index("row")
+        with self.running_hooks():
+            merged = merger_for(setup.project, name).merge(records, members)
+        for failure in merged.failures.values():
+            raise failure
+        return next(iter(self.visible(merged.golden, models.get(name))))
+
+    def _merged(self, name: str, entity_ids: Sequence[str]) -> list[Document]:
+        rows = self.workspace.store.rows(shelves_of(name).entities, entity_ids)
+        return self._documents(
+            rows.filter(pl.col("members").list.len() > 1).sort(age("key"))["uri"].to_list()
+        )
+
+    def _audit(self, located: Located) -> Audit:
+        return Audit(self, located.entity_type, located.members, str(located.entity_id))
+
+    def _keys_within(self, entity: Located, uris: Sequence[str]) -> list[str]:
+        keys = [locate_live(self.workspace, uri, entity.entity_type).key for uri in uris]
+        for uri, key in zip(uris, keys, strict=True):
+            if key not in entity.members:
+                raise InputError(f"{uri} is not a member of this merge", "Name one of its headers.merges.")
+        return list(dict.fromkeys(filter(None, keys)))
+
+    def _imported(self, uri: str) -> str:
+        """A document that was merged elsewhere is retired, and the members that it lists become one entity."""
+        [document] = self._documents([uri])
+        headers = envelope_part(root(document), "headers")
+        merges = headers.children("merges") if headers else ()
+        listed = [
+            node.text.strip() for each in merges for node in each.descendants() if node.name == "document-uri"
+        ]
+        if len(listed) < 2:
+            raise InputError(f"{uri} is not a merged document", "Give the URI that the merge returned.")
+        name = self._setup([document, *self._documents(listed)]).entity_type
+        with self.drafting("import merge", Role.STEWARD) as draft:
+            adopt(draft, name, None, [uri, *listed])
+            own, members = (
+                tuple(draft.records(name).with_uri(each)["key"].sort()) for each in ([uri], listed)
+            )
+            draft.decide([Retire(name, own), Same(name, members)])
+            draft.commit(atomic=True)
+        return str(locate_live(self.workspace, members[0], name).entity_id)

@@ -1,0 +1,143 @@
+"""Smart Mastering's notifications: the review tasks of one threshold that share an entity, seen as one."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from hashlib import md5
+
+import polars as pl
+from lxml import etree
+
+from semhub.hub.mastering.golden import merger_for, tied
+from semhub.hub.workspace import Workspace
+from semhub.merging.envelopes import SM
+from semhub.model.documents import Document, Format
+from semhub.model.merge_options import Event
+from semhub.paths.parsing import dump_xml
+from semhub.project.spelling import plain
+from semhub.store.shelves import COMMITS, shelves_of
+
+DIRECTORY = "/com.marklogic.smart-mastering/matcher/notifications/"
+
+
+@dataclass(frozen=True, slots=True)
+class Notification:
+    uri: str
+    entity_type: str
+    threshold: str
+    uris: tuple[str, ...]
+    """Of the documents concerned. A merged one stands for its members."""
+    score: float
+    reason: str
+    """Of its best pair."""
+    read: bool
+    time: datetime
+    user: str
+    review_ids: tuple[str, ...]
+
+    @property
+    def status(self) -> str:
+        return "read" if self.read else "unread"
+
+    def as_xml(self) -> str:
+        def add(parent: etree._Element, name: str, text: object = None) -> etree._Element:
+            element = etree.SubElement(parent, etree.QName(SM, name))
+            element.text = None if text is None else str(text)
+            return element
+
+        top = etree.Element(etree.QName(SM, "notification"), nsmap={"sm": SM})
+        meta = add(top, "meta")
+        for name, text in (("dateTime", self.time.isoformat()), ("user", self.user), ("status", self.status)):
+            add(meta, name, text)
+        for name, text in (("threshold-label", self.threshold), ("reason", self.reason)):
+            add(top, name, text)
+        add(top, "score", plain(self.score))
+        listed = add(top, "document-uris")
+        for uri in self.uris:
+            add(listed, "document-uri", uri)
+        return dump_xml(top)
+
+
+class Notifications:
+    """All that are open, newest first. Only those that are asked for are filled in."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        folded = [frame for name in workspace.activation.types for frame in self._folded(name)]
+        self._rows = pl.concat(folded).sort(-pl.col("commit"), -pl.col("score"), "uri") if folded else None
+
+    def __len__(self) -> int:
+        return 0 if self._rows is None else self._rows.height
+
+    @property
+    def unread(self) -> int:
+        return 0 if self._rows is None else int((~self._rows["read"]).sum())
+
+    def page(self, offset: int = 0, limit: int | None = None) -> list[Notification]:
+        return [] if self._rows is None else self._filled(self._rows.slice(offset, limit))
+
+    def at(self, uris: Collection[str]) -> list[Notification]:
+        return self._where(pl.col("uri").is_in(list(uris)))
+
+    def about(self, entity_ids: Collection[str]) -> list[Notification]:
+        return self._where(pl.col("entity_ids").list.eval(pl.element().is_in(list(entity_ids))).list.any())
+
+    def _where(self, condition: pl.Expr) -> list[Notification]:
+        return [] if self._rows is None else self._filled(self._rows.filter(condition))
+
+    def _folded(self, name: str) -> Iterator[pl.DataFrame]:
+        tasks = self._workspace.store.rows(shelves_of(name).reviews).sort(-pl.col("score"), "key")
+        if not tasks.height:
+            return
+        label = tasks["threshold"].fill_null("") + " "
+        rows = tasks.group_by(tied(label + tasks["left_id"], label + tasks["right_id"]).alias("tie")).agg(
+            pl.col("threshold", "score", "reason").first(),
+            pl.col("read").all(),
+            pl.col("commit").max(),
+            entity_ids=pl.col("left_id").append(pl.col("right_id")).unique(),
+            review_ids=pl.col("key").sort(),
+        )
+        names = (
+            md5(first.encode(), usedforsecurity=False).hexdigest()
+            for first in rows["review_ids"].list.first()
+        )
+        yield rows.with_columns(
+            entity_type=pl.lit(name), uri=pl.Series([f"{DIRECTORY}{n}.xml" for n in names])
+        )
+
+    def _filled(self, rows: pl.DataFrame) -> list[Notification]:
+        store, uris = self._workspace.store, dict[str, str]()
+        for (name,), own in rows.group_by("entity_type"):
+            entities = store.rows(shelves_of(name).entities, own["entity_ids"].explode().unique())
+            uris.update(entities.select("key", "uri").iter_rows())
+        commits = store.rows(COMMITS, rows["commit"].unique().cast(pl.String))
+        return [
+            Notification(
+                row["uri"],
+                row["entity_type"],
+                row["threshold"],
+                tuple(sorted(uris[entity_id] for entity_id in row["entity_ids"])),
+                row["score"],
+                row["reason"],
+                row["read"],
+                row["time"],
+                row["author"],
+                tuple(row["review_ids"]),
+            )
+            for row in rows.join(
+                commits.select("commit", "time", "author"), on="commit", maintain_order="left"
+            ).iter_rows(named=True)
+        ]
+
+
+def notification_documents(workspace: Workspace, notifications: Collection[Notification]) -> list[Document]:
+    mergers = {name: merger_for(workspace.active, name) for name in {n.entity_type for n in notifications}}
+    return [
+        Document(
+            n.uri,
+            n.as_xml(),
+            Format.XML,
+            mergers[n.entity_type].collections_for(Event.NOTIFICATION, {n.uri: ()}),
+        )
+        for n in notifications
+    ]
