@@ -20,8 +20,10 @@ _CELL = ("id", "column_name")
 class Planned:
     tables: Tables
     """All of `OUTPUTS`. If the inputs are not valid, only `problems` has rows."""
+    placed: pl.DataFrame | None = None
+    """The records of the listed trees."""
     read: tuple[pl.DataFrame, ...] = ()
-    """The records of the trees, their values and their lookups. If one changes, the plan is stale."""
+    """Those records, their values and their lookups. If one changes, the plan is stale."""
 
 
 def plan(holdings: Holdings, inputs: Tables, resources: Resources) -> Planned:
@@ -63,7 +65,7 @@ def plan(holdings: Holdings, inputs: Tables, resources: Resources) -> Planned:
         "problems": problems.table(),
     }
     own_references = holdings.references.join(placed, on="id", how="semi")
-    return Planned({name: tables[name] for name in OUTPUTS}, (placed, cells, own_references))
+    return Planned({name: tables[name] for name in OUTPUTS}, placed, (placed, cells, own_references))
 
 
 def _placed(

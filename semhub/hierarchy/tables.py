@@ -61,6 +61,15 @@ OUTPUTS = {
 
 SHAPES = INPUTS | OUTPUTS
 
+TREES = pl.Schema(
+    {
+        **dict.fromkeys(("top", "root", "id", "parent", "object_type", "key"), pl.String()),
+        "depth": pl.Int64(),
+        "is_master": pl.Boolean(),
+    }
+)
+"""The listed trees after remapping, for drawing them. `top` is the master root, and `key` a record key."""
+
 LARGEST_FACTOR = 10**9
 """Of a base or a multiplier, so that their product is still a 64-bit integer."""
 

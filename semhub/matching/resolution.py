@@ -126,7 +126,7 @@ class _Layer:
             [
                 *lower_first(self.snapshot.keys(links.left), self.snapshot.keys(links.right)),
                 pl.Series("score", links.scores),
-                pl.Series("threshold", [t.name for t in thresholds], pl.String).gather(levels),
+                pl.Series("threshold", [t.name for t in thresholds], pl.String)[levels],
                 pl.Series("reason", [refusal.reason for refusal in refusals], pl.String),
                 pl.Series("ambiguous", [refusal.ambiguous for refusal in refusals], pl.Boolean),
             ]
@@ -200,7 +200,7 @@ def _members(keys: pl.Series, labels: Rows, decisions: Sequence[Same | NotSame])
         ordered = list(dict.fromkeys(named))
         ranks = keys.replace_strict(ordered, range(len(ordered)), default=len(ordered)).to_numpy()
     order = np.lexsort((ranks, labels))
-    return pl.DataFrame([keys.gather(order), pl.Series("cluster", labels[order])])
+    return pl.DataFrame([keys[order], pl.Series("cluster", labels[order])])
 
 
 def _open_links(layers: Sequence[_Layer], refusals: dict[int, Refusal]) -> pl.DataFrame:

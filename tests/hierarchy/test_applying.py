@@ -8,6 +8,7 @@ import pytest
 
 from semhub.cli.app import run
 from semhub.hierarchy.problems import PlanRefusedError, StalePlanError
+from semhub.hub.hierarchies.plans import forget_plan_tables
 from semhub.hub.hub import Hub
 from semhub.model.access import Principal, Role
 from semhub.model.errors import ForbiddenError, InputError, RetiredError
@@ -92,6 +93,9 @@ def test_a_plan_is_one_commit_that_survives_reloads_and_can_be_undone(tmp_path, 
         assert hub.commit == commit + 1
         assert values(hub) == MERGED
         assert hub.entity(other).id == master
+        assert applied.plan.trees.filter(id="N2").rows() == [
+            ("M", "M", "N2", "M1", "account", "erp/N2", 2, True)
+        ]
         with pytest.raises(RetiredError):
             hub.entity(retired)
         assert ("merged", other) in rows(hub, "SELECT kind, entity_id FROM semhub.changes")
@@ -186,6 +190,19 @@ def test_undo_waits_for_a_later_plan_that_depends_on_it(hub):
     hub.undo_hierarchy(second)
     hub.undo_hierarchy(first)
     assert values(hub) == before
+
+
+def test_a_plan_whose_tables_were_erased_can_be_undone_but_not_applied(hub):
+    before = values(hub)
+    plan = hub.apply_hierarchy(hub.plan_hierarchy(MERGE), delete_unmatched=True).plan
+    with hub.drafting("erase", Role.ADMIN) as draft:
+        forget_plan_tables(draft)
+        draft.commit()
+    assert rows(hub, "SELECT * FROM merge_scoring.confidence_calculated") == []
+    hub.undo_hierarchy(plan.id)
+    assert values(hub) == before
+    with pytest.raises(StalePlanError):
+        hub.apply_hierarchy(plan.id, delete_unmatched=True)
 
 
 def test_sql_shows_the_latest_plan_and_hides_personal_values(hub):

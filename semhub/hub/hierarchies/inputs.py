@@ -133,7 +133,7 @@ def _files(folder: Path) -> dict[str, Path]:
             raise InputError("this is no input table", f"Name it {close[0]}.csv, or move it away.", file)
         if name in files:
             raise InputError(f"{files[name].name} is the same table", "Keep one of them.", file)
-        if name and name in INPUTS and file.stat().st_size:
+        if name and name in INPUTS:
             files[name] = file
     return files
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -82,12 +83,15 @@ class Hierarchies(Session):
             tables, notes = settled(given, survey)
             self.progress("Planning", 0, None)
             planned = plan_merge(survey.holdings(), tables, draft.project.resources)
-            id_ = plan_id(survey, tables, planned)
-            put_plan(draft, id_, {**tables, **planned.tables})
+            id_ = put_plan(draft, survey, tables, planned)
             draft.commit(atomic=True)
         plan = self.hierarchy_plan(id_)
         plan = replace(plan, tables=dict(plan.tables), notes=notes)
         if out is not None:
+            with suppress(InputError, NotFoundError):
+                former = self.hierarchy_plan(Path(out))
+                if former.status is Status.APPLIED:
+                    notes.append(f"{out} held an applied plan. Undo that one by its id, {former.id}.")
             folders.write_plan(plan, Path(out))
         return plan
 
@@ -183,6 +187,7 @@ class Hierarchies(Session):
                 json.loads(counts),
                 visible_bundle(self, bundles[id_]) if id_ in bundles else None,
                 StoredTables(self, id_),
+                StoredTables(self, id_).trees,
             )
             for id_, author, time, counts in listed.iter_rows()
         ]
@@ -195,11 +200,10 @@ class Hierarchies(Session):
         check_groups(
             stored.whole("confidence_calculated"), instructions, stored.whole("field_groups"), problems
         )
+        fix = "Change the inputs instead, and plan again."
         if problems.errors:
-            fix = "Change the inputs instead, and plan again."
             raise PlanRefusedError.of("the instructions split a group", fix, problems.errors)
         for name in edited:
-            fix = "Change the inputs instead, and plan again."
             raise StalePlanError("STALE_PLAN: this is not what was planned", fix, f"{folder}/{name}.csv")
 
     def _built_on(self, bundle: Bundle) -> list[tuple[Bundle, str]]:

@@ -3,7 +3,7 @@
 import io
 import json
 from base64 import b64decode, b64encode
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -14,7 +14,7 @@ import polars as pl
 
 from semhub.hierarchy.planner import Planned
 from semhub.hierarchy.problems import Code, Problem, Problems, listed
-from semhub.hierarchy.tables import SHAPES, Tables
+from semhub.hierarchy.tables import SHAPES, TREES, Tables
 from semhub.hub.draft import Draft
 from semhub.hub.hierarchies.survey import Survey
 from semhub.hub.session import Session
@@ -26,6 +26,7 @@ PLAN_TABLES = shelf("hierarchy-table")  # By plan and name, as Parquet in base64
 APPLY = "hierarchy"
 """The action of a plan's bundle of decisions, whose reference is the plan's id."""
 
+_TREES = "trees"
 _VALUES = ("value", "old_value", "new_value")
 
 
@@ -47,6 +48,7 @@ class HierarchyPlan:
     """The decisions that last applied it. Their pinned values are left out for a reader who is not cleared."""
     tables: Tables
     """The inputs and outputs by name, read when asked for."""
+    _read_trees: Callable[[], pl.DataFrame]
     notes: Sequence[str] = ()
 
     @property
@@ -54,6 +56,11 @@ class HierarchyPlan:
         if self.bundle:
             return Status.UNDONE if self.bundle.revoked else Status.APPLIED
         return Status.BLOCKED if self.counts["errors"] else Status.PLANNED
+
+    @property
+    def trees(self) -> pl.DataFrame:
+        """In `TREES`, as they were when it was planned."""
+        return self._read_trees()
 
     @property
     def errors(self) -> list[Problem]:
@@ -109,8 +116,14 @@ class StoredTables(Mapping[str, pl.DataFrame]):
         return len(SHAPES)
 
     def whole(self, name: str) -> pl.DataFrame:
+        return self._read(name, SHAPES[name].schema)
+
+    def trees(self) -> pl.DataFrame:
+        return self._read(_TREES, TREES)
+
+    def _read(self, name: str, schema: pl.Schema) -> pl.DataFrame:
         content = self._session.workspace.store.content(PLAN_TABLES, f"{self._plan_id}/{name}")
-        return pl.read_parquet(b64decode(content)) if content else SHAPES[name].empty()
+        return pl.read_parquet(b64decode(content)) if content else pl.DataFrame(schema=schema)
 
 
 def visible_table(session: Session, name: str, table: pl.DataFrame) -> pl.DataFrame:
@@ -144,26 +157,32 @@ def plan_id(survey: Survey, inputs: Tables, planned: Planned) -> str:
     ]
     digest = blake2b(repr(settings).encode(), digest_size=8)
     frames = [*inputs.values(), *planned.tables.values(), *planned.read]
-    if planned.read:
-        members = survey.entities.join(planned.read[0], on="id", how="semi")
+    if planned.placed is not None:
+        members = survey.entities.join(planned.placed, on="id", how="semi")
         frames.append(members.select("id", "members").explode("members"))
     for frame in frames:
         digest.update(frame.sort(pl.all()).write_csv().encode())
     return digest.hexdigest()
 
 
-def put_plan(draft: Draft, id_: str, tables: Tables) -> None:
+def put_plan(draft: Draft, survey: Survey, inputs: Tables, planned: Planned) -> str:
+    """Gives the plan's id."""
+    id_, tables = plan_id(survey, inputs, planned), {**inputs, **planned.tables}
     severities = tables["problems"]["severity"]
     counts = {name: table.height for name, table in tables.items()}
     counts |= {f"{severity}s": int((severities == severity).sum()) for severity in ("error", "warning")}
     draft.put_row(PLANS, id_, json.dumps(counts), time=draft.activity.time, author=draft.activity.author)
+    if planned.placed is not None:
+        trees = planned.placed.join(survey.entities.select("id", "key"), on="id")
+        tables[_TREES] = trees.select(TREES.names()).sort("top", "root", "depth", "id")
     for name, table in tables.items():
         table.write_parquet(buffer := io.BytesIO())
         draft.put_row(PLAN_TABLES, f"{id_}/{name}", b64encode(buffer.getvalue()).decode())
+    return id_
 
 
 def forget_plan_tables(draft: Draft) -> None:
     """For erasure: any plan may quote any record. An applied plan can still be undone."""
     for id_ in draft.workspace.store.rows(PLANS)["key"]:
-        for name in SHAPES:
+        for name in (*SHAPES, _TREES):
             draft.put_row(PLAN_TABLES, f"{id_}/{name}", None)

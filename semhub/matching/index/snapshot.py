@@ -54,7 +54,7 @@ class Snapshot:
             return NO_ROWS, NO_ROWS
         live = live[np.argsort(rows[live])]
         places, rows = order[places[live]], rows[live]
-        same = (self.records.column(KEY, rows) == keys.gather(places)).to_numpy()
+        same = (self.records.column(KEY, rows) == keys[places]).to_numpy()
         return places[same], rows[same]
 
     def keys(self, rows: Rows) -> pl.Series:
@@ -63,7 +63,7 @@ class Snapshot:
         if (rows[1:] >= rows[:-1]).all():
             return self.records.column(KEY, rows).alias("key")
         ascending = distinct(rows)
-        return self.keys(ascending).gather(ascending.searchsorted(rows))
+        return self.keys(ascending)[ascending.searchsorted(rows)]
 
     def features(self, rows: Rows) -> pl.DataFrame:
         """`rows` ascend."""

@@ -109,7 +109,7 @@ class Table:
 
     def column(self, name: str, rows: Rows) -> pl.Series:
         """The same for one column."""
-        first, *others = (frame.get_column(name).gather(within) for frame, within in self._split(rows))
+        first, *others = (frame.get_column(name)[within] for frame, within in self._split(rows))
         for other in others:
             first.append(other)
         return first
