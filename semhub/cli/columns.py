@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from semhub.model.columns import Columns, DateOrder, Layout
 
-_Names = Annotated[tuple[str, ...], Parameter(negative=())]
+_Names = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
 
 
 @Parameter(name="*", group="Columns")

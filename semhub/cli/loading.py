@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import signal
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,8 +11,11 @@ from cyclopts import Parameter
 from semhub.cli.columns import NO_FLAGS, ColumnFlags
 from semhub.cli.output import (
     HERE,
+    INTERRUPTED,
     EntityTypeName,
+    Flag,
     ProjectFolder,
+    on_interrupt,
     opened,
     print_table,
     printable,
@@ -29,9 +29,6 @@ if TYPE_CHECKING:
     from semhub.hub.loading.loading import Loaded
 
 SHOWN_REJECTS = 10
-CANCELED = 130
-
-Flag = Annotated[bool, Parameter(negative=())]
 
 
 def run(
@@ -59,7 +56,8 @@ def run(
 
     picked = steps and [each.strip() for each in steps.split(",") if each.strip()]
     stronger = open_options(text_or_file(options), "--options").data if options else None
-    with opened(project) as hub, _interruptible() as canceled:
+    canceled = threading.Event()
+    with opened(project) as hub, on_interrupt(canceled.set):
         if resume:
             result = hub.resume(*flows[:1], force=force, canceled=canceled)
         else:
@@ -74,7 +72,7 @@ def run(
     print(result.outcome)
     if canceled.is_set() and not result.succeeded:
         say("Go on with: semhub run --resume")
-        return CANCELED
+        return INTERRUPTED
     return 0 if result.succeeded else 1
 
 
@@ -99,7 +97,7 @@ def load(
     as_source: Annotated[str | None, Parameter(name="--as")] = None,
     snapshot: Flag = False,
     force: Flag = False,
-    deleted: Annotated[tuple[str, ...], Parameter(negative=())] = (),
+    deleted: Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)] = (),
     flags: ColumnFlags = NO_FLAGS,
     project: ProjectFolder = HERE,
 ) -> int:
@@ -160,22 +158,3 @@ def _explain(counts: Counts) -> None:
         say(f"Rejected: {printable(reason)}")
     if counts.rejected > SHOWN_REJECTS:
         say(f'See all {counts.rejected:,} with: semhub sql "SELECT * FROM semhub.rejects"')
-
-
-@contextmanager
-def _interruptible() -> Iterator[threading.Event]:
-    """The first Ctrl-C asks the run to stop. The second is an ordinary one."""
-    canceled = threading.Event()
-    if threading.current_thread() is not threading.main_thread():
-        yield canceled
-        return
-
-    def ask(*_: object) -> None:
-        canceled.set()
-        signal.signal(signal.SIGINT, usual)
-
-    usual = signal.signal(signal.SIGINT, ask)
-    try:
-        yield canceled
-    finally:
-        signal.signal(signal.SIGINT, usual)

@@ -10,6 +10,7 @@ from semhub.hub.draft import Draft
 from semhub.hub.mastering.pending import among
 from semhub.hub.outcome import Tally
 from semhub.ingest.table import NO_REJECTS
+from semhub.model.columns import Columns
 from semhub.model.documents import Database, Documents
 from semhub.model.errors import InputError
 from semhub.model.records import REJECT_SCHEMA
@@ -50,6 +51,16 @@ class Counts:
 
     def warn(self, warnings: Iterable[str]) -> None:
         self.warnings = list(dict.fromkeys([*self.warnings, *warnings]))
+
+    def warn_of_repeats(self, keys: pl.Series, columns: Columns) -> None:
+        """With no times or tombstones to make them versions, rows that share an id hint at a wrong id column."""
+        if (
+            len(keys) > 1
+            and not (columns.updated or columns.deleted)
+            and (repeated := keys.is_duplicated()).any()
+        ):
+            count, example = len(keys) - keys.n_unique(), keys.filter(repeated)[0]
+            self.warn([f"{count:,} rows were replaced by later ones with the same id, such as {example}."])
 
     def reasons(self, most: int) -> list[str]:
         """The first rejects, in words."""

@@ -102,7 +102,7 @@ def identify(
     source = source or (source_of(table.file) if table.file else None)
     columns = columns.of(source or "")
     if not source and not columns.source:
-        raise InputError("these records have no source", "Name the source, or the column that holds it.")
+        raise InputError("these records have no source", "Give as_source, its name, or source, its column.")
     if not table.columns.width:
         nothing = pl.Series(dtype=pl.String)
         return Identified(table, nothing, nothing, nothing.cast(_MOMENT), nothing.cast(pl.Boolean), ())

@@ -109,6 +109,7 @@ class Source:
     def documents(self, files: Sequence[tuple[Path, str]]) -> Iterator[Raw]:
         """One for each file, or for each line of JSON Lines."""
         found: list[Document] = []
+        owners: dict[str, str] = {}
         rejects = [NO_REJECTS]
         for position, (path, file) in enumerate(files, 1):
             try:
@@ -117,6 +118,10 @@ class Source:
                 else:
                     content, format_ = self._content(path, file)
                     uri = file_uri(self.ingestion, path)
+                    if (other := owners.setdefault(uri, file)) != file:
+                        raise InputError(
+                            f"{other} has the URI {uri} too; outputURIReplacement can keep folders"
+                        )
                     found.append(Document(uri, content, format_, source=self.ingestion.source, file=file))
             except (InputError, LimitError) as fault:
                 line = fault.place.removeprefix("line ").partition(",")[0]

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +25,7 @@ MAX_EXPANSION = 500
 
 # Among more code pages, a few accents in a table of names are too little to go by.
 _GUESSED = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_NOT_WESTERN = re.compile(rb"[\x80-\xff]{4}|\xc3[\x80-\xbf]")  # A word of another script, or stray UTF-8.
 _NOT_ASCII = bytes(range(0x80, 0x100))
 
 
@@ -75,6 +77,9 @@ def encoding_of(path: Path, file: str) -> str:
                 found = chardet.detect(block, max_bytes=len(block), include_encodings=_GUESSED)["encoding"]
                 if not found:
                     raise InputError("this is not a text file", "Give it its proper extension.", file)
+                if codecs.lookup(found).name == "cp1252" and _NOT_WESTERN.search(block):
+                    problem = "it is not all UTF-8, and does not look like Windows-1252"
+                    raise InputError(problem, "Name its encoding with --encoding, or save it as UTF-8.", file)
                 return found
             rest = block[len(whole) :]
     return UTF8

@@ -82,7 +82,9 @@ def _of_step(
 ) -> Read:
     if not isinstance(name := step.options.get(key), str):
         other = {"matchOptions": "mergeOptions", "mergeOptions": "matchOptions"}[key]
-        own = {k: value for k, value in step.options.items() if k not in (*_OF_THE_FLOW, other)}
+        own = {k: value for k, value in step.layers[-1].items() if k not in (*_OF_THE_FLOW, other)}
+        if step.entity_type:
+            own["targetEntityType"] = step.entity_type
         return read(own, models, step.file, True)
     named = named_options(files, folder)
     if name not in named:

@@ -3,15 +3,18 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from semhub.model.entity_types import Definition, EntityType, ForeignKey, Models, Property, RelatedConcept
 from semhub.model.errors import ConfigError, Faults, NotFoundError, suggest
 from semhub.paths.datatypes import DATATYPES
+from semhub.paths.parsing import dump_json
 from semhub.project.spelling import Section, open_options
 
 _LOCAL = "#/definitions/"
+_REFERENCE = re.compile(f'"{_LOCAL}([^"]+)"')
 _NAME = re.compile(r"[^\W\d][\w.-]*")
 
 
@@ -21,9 +24,10 @@ def read_models(files: Iterable[Path] | Mapping[str, Any]) -> Models:
     faults = Faults()
     models: dict[str, EntityType] = {}
     homes: dict[str, str] = {}
-    for file, source in sources.items():
+    opened = _opened(sources, faults)
+    for file, model in opened.items():
         with faults.gathering():
-            entity_type = _read_model(source, file)
+            entity_type = _read_model(model, opened.values())
             if (other := homes.setdefault(entity_type.name, file)) != file:
                 raise ConfigError(f"{other} defines {entity_type.name} too", "Keep one.", file, "info.title")
             models[entity_type.name] = entity_type
@@ -34,8 +38,9 @@ def read_models(files: Iterable[Path] | Mapping[str, Any]) -> Models:
 def loose_keys(files: Mapping[str, Any], models: Models) -> list[str]:
     """A warning for each foreign key that leads nowhere, and so is read as a plain value."""
     found = []
-    for file, source in files.items() if models else ():
-        written = _read_model(source, file)
+    opened = _opened(files if models else {}, Faults())
+    for file, model in opened.items():
+        written = _read_model(model, opened.values())
         for path, key in written.foreign_keys().items():
             if path not in models[written.name].foreign_keys():
                 problem = f"there is no {key.entity_type}.{key.join_property or 'primaryKey'} to refer to"
@@ -55,9 +60,25 @@ def type_name(name_or_iri: str) -> str:
     return name_or_iri.rpartition("/")[2]
 
 
-def _read_model(source: Any, file: str) -> EntityType:
-    model = open_options(source, file)
-    info, listed = model.section("info"), model.section("definitions")
+def _opened(sources: Mapping[str, Any], faults: Faults) -> dict[str, Section]:
+    opened = {}
+    for file, source in sources.items():
+        with faults.gathering():
+            opened[file] = open_options(source, file)
+    return opened
+
+
+def _with_borrowed(own: Section, models: Iterable[Section]) -> Section:
+    """Older models embed another file's entity as though it were a definition of their own."""
+    everywhere = {name: each for model in models for name, each in model.section("definitions").data.items()}
+    found = dict(own.data)
+    while lacking := sorted((set(_REFERENCE.findall(dump_json(found))) & everywhere.keys()) - found.keys()):
+        found |= {name: everywhere[name] for name in lacking}
+    return replace(own, data=found)
+
+
+def _read_model(model: Section, models: Iterable[Section]) -> EntityType:
+    info, listed = model.section("info"), _with_borrowed(model.section("definitions"), models)
     info.require("title")
     title = info.text("title")
     definitions = {name: _definition(name, listed) for name in listed.data}
@@ -82,9 +103,11 @@ def _definition(name: str, definitions: Section) -> Definition:
     section = definitions.section(name)
     listed = section.section("properties")
     required, pii, key = section.texts("required"), section.texts("pii"), section.text("primaryKey")
-    # A slip here would leave a personal value in the open.
+    # Models keep the names of removed properties, but a slip would leave a personal value in the open.
+    unmarked = [each for each in listed.data if each not in pii]
     for unknown in sorted(set(pii) - listed.data.keys()):
-        section.fault("pii", f"{name} has no property {unknown!r}", suggest(unknown, listed.data))
+        if get_close_matches(unknown.lower(), map(str.lower, unmarked)):
+            section.fault("pii", f"{name} has no property {unknown!r}", suggest(unknown, unmarked))
     properties = {}
     for each in listed.data:
         if not _NAME.fullmatch(each):

@@ -69,7 +69,7 @@ def with_options(step: Step, *stronger: Options) -> Step:
 
 
 def read_step(layers: Sequence[Options], file: str, place: str = "") -> Step:
-    """Keys replace whole, but for the collections, which add up."""
+    """Keys replace whole, but for the collections, which add up and replace only the definition's."""
     options = {key: value for layer in layers for key, value in layer.items()}
     step = Section(options, file, place, Faults())
     step.require("name", "stepDefinitionType")
@@ -80,7 +80,7 @@ def read_step(layers: Sequence[Options], file: str, place: str = "") -> Step:
     entity_type = type_name(target) if target else None
     collections = [
         collection
-        for layer in layers
+        for layer in (layers[1:] if any("collections" in layer for layer in layers[1:]) else layers)
         for key in ("collections", "additionalCollections")
         if not isinstance(layer.get(key), dict)  # Those of Smart Mastering's options, which are no targets.
         for collection in replace(step, data=layer).texts(key)
@@ -227,9 +227,10 @@ def _replacements(step: Section) -> tuple[tuple[str, str], ...]:
     pairs = tuple(_REPLACEMENT.findall(text := step.text(key)))
     if _REPLACEMENT.sub("", text):
         step.fault(key, f"{text!r} is not a list of pairs", "Write each as pattern,'replacement'.")
-    for pattern, _ in pairs:
+    for pattern, replacement in pairs:
         try:
-            re.compile(pattern)
+            if any(int(n) > re.compile(pattern).groups for n in ["0", *re.findall(r"\$(\d)", replacement)]):
+                step.fault(key, f"{replacement!r} names a group that {pattern!r} lacks", "Add the group.")
         except re.error as error:
             step.fault(key, f"{pattern!r} is no regular expression: {error}", "Correct it.")
     return pairs

@@ -79,13 +79,14 @@ def test_a_plain_csv_step_reads_headers_and_dates_as_its_mapping_spells_them(hub
 def test_documents_are_converted_and_named_as_the_step_says(hub, folder):
     write(folder, "in/deep/a b.json", {"unit cost": 1.5})
     write(folder, "in/broken.json", "{\n!")
+    write(folder, "in/deep/c.xml", "<namesake/>")
     write(folder, "in/c.xml", '<s xmlns="urn:x" id="1"><n>A</n><n>B</n></s>')
     set_step(folder, PLAIN, targetFormat="XML", outputURIReplacement=".*/in,'/raw'")
     assert events(hub.run(steps=[1]).jobs[0]) == [("completed with errors step 1", 1, 1)]
     assert "<unit_20_cost>1.5<" in staged(hub, "/raw/deep/a%20b.json").content
     assert rows(hub, "SELECT file, line FROM semhub.rejects") == [("in/broken.json", 2)]
     set_step(folder, PLAIN, sourceFormat="xml", targetFormat="json", sourceName="erp")
-    hub.run(steps=["load-erp"])
+    assert "has the URI c.xml too" in hub.run(steps=["load-erp"]).jobs[0].steps[0].counts.reasons(1)[0]
     envelope = json.loads(staged(hub, "c.xml").content)["envelope"]
     assert envelope["instance"] == {"s": {"@id": "1", "n": ["A", "B"]}}
     assert envelope["headers"]["sources"] == [{"name": "load-erp"}, {"datahubSourceName": "erp"}]
@@ -199,16 +200,17 @@ def test_a_canceled_run_is_stored_and_resumes_without_repeating_a_hook(hub, fold
 """
     write(folder, "modules/tidy.py", code)
     set_flow(folder, "tidy", *STEPS[:2], set_step(folder, CUSTOM, batchSize=1), *STEPS[2:])
+    set_flow(folder, "tidy2", STEPS[3])
 
     def progress(stage, done, total):
         if (stage, done) == ("tidy", 1):
             assert hub.job("j")["jobStatus"] == "running"
             hub.cancel("j")
 
-    (job,) = hub.acting_as(hub.principal, progress).run("tidy", job_id="j").jobs
+    (job,) = hub.acting_as(hub.principal, progress).run("tidy", "tidy2", job_id="j").jobs
     assert (job.status, events(job)[-1]) == ("canceled", ("canceled step 3", 1, 0))
     assert names(hub) == ["Alder!", "Birch", "Cedar"]
-    assert [step.number for step in hub.resume().jobs[0].steps] == [3, 4, 5]
+    assert [job.planned for job in hub.resume().jobs] == [(3, 4, 5), (1,)]
     assert names(hub) == ["Alder!", "Birch!", "Cedar!"]
     with pytest.raises(InputError, match="nothing to resume"):
         hub.resume()

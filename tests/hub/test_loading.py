@@ -80,6 +80,11 @@ def test_a_fault_in_one_file_stores_none(hub, content, cause):
     assert hub.commit == 0
 
 
+def test_rows_that_share_an_id_are_counted_and_warned_of(hub):
+    loaded = load(hub, "id,name\n1,Alder\n1,Birch\n", id="id")
+    assert (loaded.tally.stale, names(hub), "crm/1" in loaded.warnings[-1]) == (1, ["Birch"], True)
+
+
 def test_older_rows_are_stale_and_a_tombstone_outlasts_them(hub):
     options = {"id": "id", "updated": "at", "deleted": "gone"}
     header = "id,name,at,gone\n"

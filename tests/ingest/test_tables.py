@@ -139,6 +139,7 @@ def test_odd_headers_stay_apart(tmp_path):
         ("a.csv", bytes(range(256)) * 9, "not a text file"),
         ("a.csv.gz", gzip.compress(CLEAN.encode())[:-9], "does not unzip"),
         ("a.xlsx", b"PK\x03\x04 and no more", "workbook"),
+        ("a.csv", "id,name\n1,José\n".encode() + b"2,Zo\xeb\n", "not all UTF-8"),
         ("a.parquet", "id\n1\n", "Parquet"),
         ("a.json", '[{"id": 1},', "line 1"),
     ],
@@ -149,9 +150,10 @@ def test_an_unreadable_file_gets_a_message_that_names_the_cause(tmp_path, name, 
         read_table(saved(tmp_path, content, name))
 
 
-def test_another_code_page_is_warned_of_and_can_be_named(tmp_path):
+def test_another_code_page_is_refused_and_can_be_named(tmp_path):
     path = saved(tmp_path, "id,name\n1,Иван\n".encode("cp1251"))
-    assert "--encoding" in read_table(path).notes[0]
+    with pytest.raises(InputError, match="--encoding"):
+        read_table(path)
     assert read_table(path, Layout(encoding="cp1251")).columns["name"][0] == "Иван"
 
 

@@ -125,6 +125,13 @@ def test_a_faulty_model_is_refused_with_its_place(written, fault):
         read_models({"A.entity.json": written})
 
 
+def test_a_model_may_embed_the_entity_of_another_file():
+    models = read_models(
+        {"a": model("Shop", {"home": {"$ref": "#/definitions/Home"}}), "b": model("Home", {"city": {}})}
+    )
+    assert list(models["Shop"].leaves()) == ["home.city"]
+
+
 def test_foreign_keys_resolve_by_title_and_default_to_the_primary_key():
     key = {
         "datatype": "array",

@@ -10,7 +10,7 @@ from uuid import uuid4
 import orjson
 
 from semhub.hub.flows.batches import Context
-from semhub.hub.flows.jobs import Job, Run
+from semhub.hub.flows.jobs import Job, JobStatus, Run
 from semhub.hub.flows.running import LiveJobs, Runner
 from semhub.hub.flows.steps import ReadyStep
 from semhub.hub.flows.writing import BY_STEP
@@ -23,6 +23,9 @@ from semhub.project.resources import inside
 from semhub.project.steps import with_options
 from semhub.store.lookups import Lookups
 from semhub.store.shelves import COMMITS, DOCUMENTS, JOBS, shelves_of
+
+Picked = Sequence[int | str] | None
+"""Steps by number or name. None is all of them."""
 
 # Entities are made with the stored configuration, so a run cannot bring its own.
 _OF_MASTERING = (
@@ -69,29 +72,23 @@ class Flows(Session):
         self.principal.require(Role.DEVELOPER)
         project, picked = self.workspace.project, None if steps is None else list(steps)
         chosen = [project.flow(name) for name in flows] or [project.flow()]
-        first = job_id or str(uuid4())
-        jobs = [
-            Job(
-                f"{first}-{n + 1}" if n else first,
-                flow.name,
-                self.principal.name,
-                _numbers(flow, picked),
-                options or {},
-            )
-            for n, flow in enumerate(chosen)
-        ]
+        jobs = self._jobs([(flow, picked) for flow in chosen], options or {}, job_id)
         return self._run(jobs, force, canceled or Event())
 
     def resume(self, job_id: str | None = None, *, force: bool = False, canceled: Event | None = None) -> Run:
-        """Runs the steps that a job, or the latest job, did not complete."""
+        """Runs the steps that a job, or the latest job, did not complete, and the flows that it cut off."""
         self.principal.require(Role.DEVELOPER)
         report = self.job(job_id) if job_id else next(iter(self.jobs(1)), None)
         if not report or not report["remainingSteps"]:
             raise InputError("there is nothing to resume", "Run the flow: it skips what is unchanged.")
-        flow = self.workspace.project.flow(report["flow"])
-        numbers = _numbers(flow, report["remainingSteps"])
-        job = Job(str(uuid4()), flow.name, self.principal.name, numbers, report["options"], report["jobId"])
-        return self._run([job], force, canceled or Event())
+        flow = self.workspace.project.flow
+        broken_off = report["jobStatus"] in (JobStatus.CANCELED, JobStatus.STOPPED)
+        following = [(flow(name), None) for name in report["followingFlows"] if broken_off]
+        jobs = self._jobs(
+            [(flow(report["flow"]), report["remainingSteps"]), *following], report["options"], None
+        )
+        jobs[0].resumes = report["jobId"]
+        return self._run(jobs, force, canceled or Event())
 
     def cancel(self, job_id: str) -> bool:
         """Whether the job was still running."""
@@ -151,6 +148,23 @@ class Flows(Session):
             metadata.get("provenance", {}),
         )
 
+    def _jobs(
+        self, flows: Sequence[tuple[Flow, Picked]], options: Options, first_id: str | None
+    ) -> list[Job]:
+        """The ids of one run's jobs all start with the first."""
+        first, names = first_id or str(uuid4()), [flow.name for flow, _ in flows]
+        return [
+            Job(
+                f"{first}-{n}" if n > 1 else first,
+                flow.name,
+                self.principal.name,
+                _numbers(flow, picked),
+                options,
+                following=tuple(names[n:]),
+            )
+            for n, (flow, picked) in enumerate(flows, 1)
+        ]
+
     def _run(self, jobs: Sequence[Job], force: bool, canceled: Event) -> Run:
         with self.drafting(
             "run", Role.DEVELOPER, reason=" ".join(job.flow for job in jobs), job=jobs[0].id
@@ -201,7 +215,7 @@ class Flows(Session):
         return report | {"stepResponses": steps, "options": {}}
 
 
-def _numbers(flow: Flow, picked: Sequence[int | str] | None) -> tuple[int, ...]:
+def _numbers(flow: Flow, picked: Picked) -> tuple[int, ...]:
     if picked is None:
         return tuple(flow.steps)
     known = {name: number for number, step in flow.steps.items() for name in (str(number), step.title)}

@@ -55,7 +55,9 @@ class Ingesting:
                 self._take(raw)
                 if run.must_stop:
                     return
-            self._check_uris()
+            run.counts.warn_of_repeats(
+                pl.concat([each["uri"] for each in self._seen]), self._ingestion.columns
+            )
             if self._ingestion.snapshot and not run.errors:
                 self._delete_absent()
         finally:
@@ -138,14 +140,6 @@ class Ingesting:
         written = step.headers or {"sources": [{"name": step.title}], **_DEFAULT_HEADERS}
         named = step.options.get("sourceName"), step.options.get("sourceType")
         return step_headers(written, stamp, user, *named) | ({"createdUsingFile": table} if table else {})
-
-    def _check_uris(self) -> None:
-        uris = pl.concat([each["uri"] for each in self._seen])
-        if not self._ingestion.columns.deleted and (repeats := len(uris) - uris.n_unique()):
-            example = uris.filter(uris.is_duplicated())[0]
-            self._run.counts.warn(
-                [f"{repeats:,} inputs repeat the URI of another, such as {example}; the newest is kept."]
-            )
 
     def _bury(self, tombstones: Documents) -> Tally:
         draft, times = self._draft, tombstones.frame["updated"]

@@ -99,6 +99,8 @@ class Job:
     """The numbers of the steps that it is to run."""
     options: Options = field(default_factory=dict)
     resumes: str | None = None
+    following: tuple[str, ...] = ()
+    """The flows that its run is to go on with."""
     steps: list[StepRun] = field(default_factory=list)
     canceled: bool = False
     aborted: bool = False
@@ -132,6 +134,7 @@ class Job:
             "timeEnded": self.ended and self.ended.isoformat(),
             "stepResponses": {str(run.number): run.report(self.flow) for run in list(self.steps)},
             "remainingSteps": [number for number in self.planned if number not in complete],
+            "followingFlows": list(self.following),
             "options": self.options,
         }
 

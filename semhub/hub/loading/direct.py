@@ -37,6 +37,8 @@ class DirectLoad:
             self._write(*records_of(rows, self._type))
             if columns.source:
                 self._sources.update(rows.identified.source.unique())
+        if self.keys:
+            self._counts.warn_of_repeats(pl.concat(self.keys), columns)
 
     def delete_absent(self, force: bool) -> None:
         stored = self._draft.records(self._type.name).get().frame.filter(among("source", list(self._sources)))
