@@ -9,6 +9,8 @@ from typing import Any
 import polars as pl
 import pyarrow as pa
 
+from semhub.query.errors import BadValueError
+
 _TYPE_NAMES = (
     (pa.types.is_boolean, "xs:boolean"),
     (pa.types.is_integer, "xs:integer"),
@@ -66,7 +68,7 @@ class Result:
     def iter_rows(self) -> Iterator[tuple[Any, ...]]:
         """Python values, made a batch at a time. An interval is ISO 8601 text."""
         for batch in self.table.to_batches(10_000):
-            yield from zip(*(_plain(column).to_pylist() for column in batch.columns), strict=True)
+            yield from zip(*(python_values(_plain(column)) for column in batch.columns), strict=True)
 
     def to_arrow(self) -> pa.Table:
         """With unique names."""
@@ -77,6 +79,13 @@ class Result:
 
     def to_pandas(self) -> Any:
         return self.to_arrow().to_pandas()
+
+
+def python_values(column: pa.Array) -> list[Any]:
+    try:
+        return list(column.to_pylist())
+    except (OverflowError, ValueError):
+        raise BadValueError("a date or time is outside the years 1 to 9999", "Cast it to text.") from None
 
 
 def _plain(column: pa.Array) -> pa.Array:

@@ -1,5 +1,6 @@
 """Runs the web server and the PostgreSQL port until the process is told to stop."""
 
+import logging
 import signal
 import socket
 from collections.abc import Callable
@@ -10,13 +11,27 @@ import uvicorn
 from semhub.hub.hub import Hub
 from semhub.model.errors import InputError
 from semhub.server.app import create_app
+from semhub.server.exposure import Encryption
+from semhub.server.logs import SERVER, log_event, structured_logs
 
 _GRACE_SECONDS = 10
+_NONE = Encryption()
 
 
-def serve(hub: Hub, host: str, port: int, pg_port: int | None, announce: Callable[[str], None]) -> None:
+def serve(
+    hub: Hub,
+    host: str,
+    port: int,
+    pg_port: int | None,
+    announce: Callable[[str], None],
+    *,
+    encryption: Encryption = _NONE,
+    log_requests: bool = False,
+) -> None:
     """Port 0 takes any that is free. `announce` is told each address once it accepts connections."""
+    encryption.check(host, pg_port is not None)
     with ExitStack() as stack:
+        stack.enter_context(structured_logs(log_requests))
         web = stack.enter_context(listen(host, port))
         if pg_port is not None:
             from semhub.server.postgres.port import postgres_port
@@ -25,14 +40,23 @@ def serve(hub: Hub, host: str, port: int, pg_port: int | None, announce: Callabl
             stack.enter_context(postgres_port(hub, listener))
             announce(f"PostgreSQL clients: postgresql://{_address(listener)}/semhub")
         config = uvicorn.Config(
-            create_app(hub), log_level="warning", timeout_graceful_shutdown=_GRACE_SECONDS
+            create_app(hub),
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            ssl_certfile=encryption.certificate,
+            ssl_keyfile=encryption.key,
+            forwarded_allow_ips="*" if encryption.by_proxy else None,
+            timeout_graceful_shutdown=_GRACE_SECONDS,
         )
         server = uvicorn.Server(config)
         # uvicorn raises the signal again once it has stopped, which would end the process before the hub closes.
         for stop in (signal.SIGINT, signal.SIGTERM):
             stack.callback(signal.signal, stop, signal.signal(stop, server.handle_exit))
-        announce(f"Serving on http://{_address(web)}")
+        announce(f"Serving on {'https' if encryption.certificate else 'http'}://{_address(web)}")
+        log_event(SERVER, logging.INFO, "started", commit=hub.commit)
         server.run([web])
+        log_event(SERVER, logging.INFO, "stopped", commit=hub.commit)
 
 
 def listen(host: str, port: int) -> socket.socket:

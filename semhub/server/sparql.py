@@ -20,12 +20,12 @@ class UnsupportedTypeError(InputError):
 
 
 async def _query(request: Request) -> Response:
-    asked = _decoded(request, await request.body())
+    asked = sparql_request(request, await request.body())
     answer = await run_in_threadpool(hub_of(request).sparql_answer, asked)
     return Response(answer.body, media_type=answer.media_type, headers={"Vary": "Accept"})
 
 
-def _decoded(request: Request, body: bytes) -> SparqlRequest:
+def sparql_request(request: Request, body: bytes) -> SparqlRequest:
     pairs = request.query_params.multi_items()
     sent = media_type(request) if request.method == "POST" else None
     if sent in (_QUERY, _FORM):

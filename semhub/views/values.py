@@ -39,4 +39,4 @@ def _decimals(canonical: pl.Series) -> pl.Series:
         pl.when(whole_digits <= _MAX_WHOLE_DIGITS).then(text),
         __places=(text.str.len_bytes() - text.str.find(".", literal=True) - 1).max().fill_null(0),
     )
-    return fitting.cast(pl.Decimal(38, min(places.first() or 0, MAX_PLACES)), strict=False)
+    return fitting.cast(pl.Decimal(38, min(places[0] if len(places) else 0, MAX_PLACES)), strict=False)

@@ -1,6 +1,7 @@
 """The media types of results, and which one a client gets."""
 
 import re
+from collections.abc import Mapping
 
 from semhub.model.errors import InputError
 
@@ -36,7 +37,11 @@ def gives_graph(form: str) -> bool:
 
 
 def negotiate(accept: str, form: str) -> str:
-    offered = _GRAPHS if gives_graph(form) else _SOLUTIONS
+    return preferred(accept, _GRAPHS if gives_graph(form) else _SOLUTIONS)
+
+
+def preferred(accept: str, offered: Mapping[str, str]) -> str:
+    """The media type that an Accept header ranks highest. Each maps to a looser name for it, or to ""."""
     qualities: dict[str, tuple[float, int]] = {}
     for position, item in enumerate((accept.strip() or "*/*").lower().split(",")):
         quality = re.search(r";\s*q=(\d+(?:\.\d*)?)", item)
@@ -51,6 +56,6 @@ def negotiate(accept: str, form: str) -> str:
 
     best = max(offered, key=preference)
     if not preference(best)[0]:
-        problem = f"the result of {form.upper()} cannot be given as {accept!r}"
+        problem = f"this result cannot be given as {accept!r}"
         raise NotAcceptableError(problem, f"Accept one of: {', '.join(offered)}.")
     return best

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from semhub.query.errors import QuerySyntaxError, ReadOnlyError
 from semhub.query.limits import MAX_DEPTH, check_length, too_deep
@@ -93,10 +93,16 @@ def bound(text: str, bindings: Mapping[str, str]) -> str:
     return "".join(pieces) + text[done:]
 
 
-def service_refused() -> ReadOnlyError:
-    return ReadOnlyError(
-        "SERVICE is not allowed, since queries cannot reach the network", "Load that data instead."
-    )
+def undeclared_prefix(text: str, declared: Collection[str]) -> str | None:
+    known = {"_", *declared}
+    for before, token in pairwise(tokens_of(text)):
+        if token.kind == "name":
+            prefix = token.text.partition(":")[0]
+            if before.word == "prefix":
+                known.add(prefix)
+            elif prefix not in known:
+                return prefix
+    return None
 
 
 def _check(tokens: list[Token]) -> None:
@@ -106,7 +112,7 @@ def _check(tokens: list[Token]) -> None:
         if depth > MAX_DEPTH:
             raise too_deep()
         if "service" in token.word:
-            raise service_refused()
+            raise ReadOnlyError("SERVICE is not allowed: queries cannot reach the network", "Load that data.")
 
 
 def _replacements(tokens: list[Token], bindings: Mapping[str, str]) -> Iterator[tuple[Token, str]]:
@@ -119,7 +125,7 @@ def _replacements(tokens: list[Token], bindings: Mapping[str, str]) -> Iterator[
             continue
         term = _INTEGER.sub(r"\1", term) if _INTEGER.fullmatch(term) else term
         if index > 1 and tokens[index - 2].word == "bound":
-            yield tokens[index - 2], "coalesce"
+            yield tokens[index - 2], ""
             yield token, "true"
         elif clause == "select" and not parentheses:
             # A subquery that projects it again would bind it twice.

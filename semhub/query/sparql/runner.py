@@ -11,7 +11,7 @@ from semhub.query.limits import MEGABYTE, Limits
 from semhub.query.results import Result
 from semhub.query.sparql.formats import N_TRIPLES, TSV, gives_graph, negotiate
 from semhub.query.sparql.jobs import Ending, Job
-from semhub.query.sparql.lexer import Outline, bound, outline
+from semhub.query.sparql.lexer import Outline, bound, outline, undeclared_prefix
 from semhub.query.sparql.pool import Pool
 from semhub.query.sparql.requests import Answer, Dataset, SparqlRequest
 from semhub.query.sparql.tables import from_boolean, from_solutions, from_triples
@@ -84,7 +84,7 @@ class SparqlRunner:
     def _answer(self, job: Job, limits: Limits, cancelled: Event | None) -> bytes:
         ending, body = self._pool.run(job, limits, cancelled)
         if ending is Ending.BAD_SYNTAX:
-            raise _syntax_error(body.decode(), job.text)
+            raise _syntax_error(body.decode(), job)
         if ending is Ending.FAILED:
             raise QueryError(f"the query could not be run: {body.decode()}")
         limits.check_result(size_bytes=job.max_bytes + 1 if ending is Ending.TOO_LARGE else len(body))
@@ -102,14 +102,22 @@ def _with_relative_iris(body: bytes) -> bytes:
     return body
 
 
-def _syntax_error(message: str, text: str) -> QuerySyntaxError:
-    at = re.match(r"error at (\d+):(\d+): (.*)", message, re.DOTALL)
-    problem = " ".join((at[3] if at else message).split())
-    if "Prefix not found" in problem:
-        problem, fix = "a prefix is not declared", "Add a PREFIX line for it."
+def _syntax_error(message: str, job: Job) -> QuerySyntaxError:
+    if (prefix := undeclared_prefix(job.text, job.prefixes)) is not None:
+        fix = f"Begin the query with PREFIX {prefix}: <...>."
     else:
-        problem = "syntax error" if len(problem) > 200 else f"syntax error: {problem}"
         fix = "Check the query at and just before that place."
-    if "service" in text.lower():
+    if "service" in job.text.lower():
         fix += " SERVICE is not allowed."
-    return QuerySyntaxError(problem, fix, place=f"line {at[1]}, column {at[2]}" if at else "")
+    if not (at := re.match(r"error at (\d+):(\d+): (.*)", message, re.DOTALL)):
+        return QuerySyntaxError(message, fix)
+    # Oxigraph lists the tokens that it expected, often by the hundred. Only its own sentences help.
+    reason = re.search(r"[A-Z][a-z]+(?: [\w*'-]+){3,}", at[3])
+    problem = (
+        f"the prefix {prefix}: is not declared"
+        if prefix is not None
+        else reason[0]
+        if reason
+        else "syntax error"
+    )
+    return QuerySyntaxError(problem, fix, place=f"line {at[1]}, column {at[2]}")

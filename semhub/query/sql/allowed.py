@@ -41,8 +41,8 @@ def check_allowed(sql: str, tables: Collection[str]) -> None:
         elif kind == "BASE_TABLE":
             if (name := node["table_name"]) not in tables and not name.startswith(CTE_PREFIX):
                 raise ReadOnlyError(f"{name} is not a view", "Read a view.")
-        elif kind in ("PIVOT", "SHOW_REF") or node.get("columns") is True:
-            raise QueryError("PIVOT, DESCRIBE and COLUMNS are not offered", "List the columns.")
+        elif kind in ("PIVOT", "SHOW_REF"):
+            raise QueryError("PIVOT and DESCRIBE are not offered", "List the columns.")
         elif "function_name" in node:
             _check_function(node["function_name"].lower())
             if (growth := growth * _growth(node)) > MAX_GROWTH:

@@ -7,6 +7,7 @@ from itertools import count, pairwise
 from sqlglot import ErrorLevel, Token, TokenType, exp
 from sqlglot.dialects.postgres import Postgres
 from sqlglot.errors import ParseError, TokenError, UnsupportedError
+from sqlglot.parsers.postgres import PostgresParser
 
 from semhub.model.errors import QueryError
 from semhub.query.errors import QuerySyntaxError, ReadOnlyError
@@ -29,11 +30,11 @@ class _Hub(Postgres):
     TYPED_DIVISION = False
     NULL_ORDERING = "nulls_are_last"
 
-    class Parser(Postgres.Parser):
+    class Parser(PostgresParser):
         # PostgreSQL has none of these, and sqlglot would guess at the order of their arguments.
         FUNCTIONS = {  # noqa: RUF012
             name: build
-            for name, build in Postgres.Parser.FUNCTIONS.items()
+            for name, build in PostgresParser.FUNCTIONS.items()
             if name.replace("_", "") not in ("DATEDIFF", "DATEADD", "DATESUB")
         }
 
@@ -101,13 +102,14 @@ def _is_empty(tree: exp.Expr | None) -> bool:
 
 
 def _check(tokens: list[Token]) -> None:
-    depth, starts = 0, True
+    depth, negations, starts = 0, 0, True
     for token in tokens:
         if starts and token.token_type != TokenType.IDENTIFIER and _OTHER_STATEMENTS.fullmatch(token.text):
             raise not_a_query(token.text.upper())
         starts = token.token_type == TokenType.SEMICOLON
         depth += (token.token_type in _OPENERS) - (token.token_type in _CLOSERS)
-        if depth > MAX_DEPTH:
+        negations = negations + 1 if token.token_type == TokenType.NOT else 0
+        if depth + negations > MAX_DEPTH:
             raise too_deep()
 
 

@@ -25,8 +25,8 @@ def adapt(tree: exp.Expr) -> None:
                 if isinstance(node.parent, exp.SetOperation) and node.args.get("order"):
                     node.replace(wrapper := exp.Subquery())
                     wrapper.set("this", node)
-            case exp.Ordered(this=exp.Column(this=exp.Identifier(quoted=False) as name)) if (
-                name.name.upper() == "ALL"
+            case exp.Ordered(this=exp.Column(this=exp.Identifier(quoted=False) as word)) if (
+                word.name.upper() == "ALL"
             ):
                 node.set("this", exp.var("ALL"))
             case exp.Join() if _lacks_condition(node):

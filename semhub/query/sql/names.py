@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
-from semhub.model.errors import QueryError
+from semhub.model.errors import QueryError, suggest
 from semhub.model.templates import ViewName
 from semhub.query.catalog import Catalog, View
+from semhub.query.errors import UnknownColumnError
 from semhub.query.results import Column
 from semhub.query.sql.dialect import as_written
 
@@ -43,8 +44,12 @@ class Names:
             self._rename(table)
         for cte in tree.find_all(exp.CTE):
             cte.args["alias"].set("this", exp.to_identifier(CTE_PREFIX + cte.alias))
+        sources = defaultdict(list)
+        for alias in tree.find_all(exp.TableAlias):
+            sources[alias.name.lower()].append(None if alias.columns else self._found.get(id(alias.parent)))
         for column in tree.find_all(exp.Column):
             self._requalify(column)
+            _check_column(column, sources.get(column.table.lower(), []))
 
     def columns(self, query: exp.Expr) -> tuple[Column, ...]:
         while isinstance(query, exp.Subquery | exp.SetOperation | exp.Lateral):
@@ -119,6 +124,16 @@ class Names:
             self._cte_columns[id(cte)] = ()  # What a CTE sees of itself.
             self._cte_columns[id(cte)] = tuple(_renamed(self.columns(cte.this), cte.alias_column_names))
         return self._cte_columns[id(cte)]
+
+
+def _check_column(column: exp.Column, sources: Sequence[View | exp.CTE | None]) -> None:
+    """DuckDB suggests a name only for a column that has no qualifier."""
+    views = [source for source in sources if isinstance(source, View)]
+    if column.table and views and len(views) == len(sources) and not column.is_star:
+        known = [each for view in views for each in view.columns]
+        if column.name.lower() not in _lower(known):
+            problem = f"{views[0].name} has no column {column.name!r}"
+            raise UnknownColumnError(problem, suggest(column.name, [each.name for each in known]))
 
 
 def _cte_named(table: exp.Table) -> exp.CTE | None:

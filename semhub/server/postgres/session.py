@@ -111,7 +111,7 @@ class Session:
         # A parameter of no stated type is sent as text.
         oids = [oid or TEXT for oid in (*oids, *[None] * (parameter_count(text) - len(oids)))]
         if found := _matching(rf"declare\s+{_NAME}\s[\w\s]*?\bcursor\b[\w\s]*?\bfor\s(.*)", text):
-            return Statement(text, "DECLARE CURSOR", partial(self._declare, *found.groups()), False, oids)
+            return Statement(text, "DECLARE CURSOR", partial(self._declare, found[1], found[2]), False, oids)
         return Statement(text, "SELECT", partial(self._query, sql), param_oids=oids)
 
     def _query(self, sql: str, call: Call) -> Result:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from sqlglot import exp
 
@@ -81,8 +82,10 @@ class Rewriter:
         if name in constants:
             return exp.convert(constants[name])
         match name, arguments:
-            case "current_setting", [exp.Literal() as setting, *_]:
-                return exp.convert(self.settings.get(setting.name.lower()))
+            case "current_setting", [exp.Expr() as setting, *_]:
+                return _looked_up(exp.Lower(this=setting), self.settings)
+            case "array_upper", [exp.Expr() as array, _]:
+                return exp.Anonymous(this="len", expressions=[array])
             case "set_config", [_, exp.Expr() as value, _]:
                 return value
             case "format_type", [exp.Expr() as oid, *_]:
@@ -107,7 +110,9 @@ class Rewriter:
         if name == "regclass" and value.is_string and not value.name.isdecimal():
             return self._oid(value.name)
         if name.startswith("reg"):
-            return exp.paren(value)
+            return (
+                exp.convert(value.name.removeprefix("pg_catalog.")) if value.is_string else exp.paren(value)
+            )
         if name in _TYPE_NAMES or name != written:
             return exp.cast(value, _TYPE_NAMES.get(name, name), dialect="postgres")
         return None
@@ -139,6 +144,6 @@ def _name(call: exp.Func) -> str:
     return (call.name if isinstance(call, exp.Anonymous) else call.sql_name()).lower()
 
 
-def _looked_up(key: exp.Expr, values: Mapping[object, object]) -> exp.Expr:
+def _looked_up(key: exp.Expr, values: Mapping[Any, object]) -> exp.Expr:
     cases = [exp.If(this=exp.convert(each), true=exp.convert(value)) for each, value in values.items()]
     return exp.Case(this=key, ifs=cases)
