@@ -138,11 +138,12 @@ def delete_records(draft: Draft, entity_type: str, keys: Texts, times: pl.Series
     return tally
 
 
-def mapped_from(draft: Draft, entity_type: str, origins: pl.Series) -> pl.DataFrame:
-    """The records that any step made of these staged documents."""
+def mapped_from(draft: Draft, entity_type: str, origins: pl.Series, but: Texts = ()) -> pl.DataFrame:
+    """The records that any step made of these staged documents, `but` for those with these keys."""
     records = draft.records(entity_type)
-    keys = pl.concat([records.lookups.keys_mapped_from(origins), records.written.frame["key"]]).unique()
-    return records.get(keys).frame.filter(among("origin", origins))
+    pending = records.written.frame.filter(among("origin", origins))["key"]
+    keys = pl.concat([records.lookups.keys_mapped_from(origins), pending]).unique().to_frame("key")
+    return records.get(keys.filter(~among("key", but))["key"]).frame.filter(among("origin", origins))
 
 
 def absent_rows(

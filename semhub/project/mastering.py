@@ -96,4 +96,5 @@ def _of_step(
 
 
 def _of_file(file: str, around: Options, read: Callable[..., Read], files: Files, models: Models) -> Read:
-    return read({**open_options(files[file], file).data, **around}, models, file, True)
+    """A file of options means the same whether a step, a call or `dedupe` names it."""
+    return read({**open_options(files[file], file).data, **around}, models, file, False)

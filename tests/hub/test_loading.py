@@ -8,7 +8,7 @@ from semhub.cli.app import run
 from semhub.ingest import text
 from semhub.model.errors import InputError, NotFoundError
 from tests.support.docs import examples
-from tests.support.flows import ERP, HEADER, names, rows, write_flow_project
+from tests.support.flows import ERP, HEADER, MAP, names, rows, set_step, write_flow_project
 from tests.support.suppliers import model, write
 
 
@@ -131,6 +131,18 @@ def test_a_saved_source_gives_the_flows_keys_and_content_whatever_the_file_is_ca
     )
     hub.run(steps=[2])
     assert (names(hub), hub.verify()) == (["Damson"], [])
+
+
+def test_loading_what_the_flow_has_stored_writes_nothing_and_new_rows_are_matched(hub):
+    set_step(hub.workspace.folder, MAP, properties=MAP["properties"] | {"tax": {"sourcedFrom": "name"}})
+    hub.run()
+    commit = hub.commit
+    assert (load(hub, ERP, "monday.csv", as_source="erp", snapshot=True).tally.unchanged, hub.commit) == (
+        3,
+        commit,
+    )
+    load(hub, HEADER + "9,Alder,,2024-01-01\n", "tuesday.csv", as_source="erp")
+    assert hub.entity("erp/9").members == ("erp/1", "erp/9")
 
 
 def test_a_saved_source_refuses_another_sources_file(hub):

@@ -1,8 +1,6 @@
 """Runs flows, and answers for their jobs."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import datetime
 from threading import Event
 from typing import Any
 from uuid import uuid4
@@ -11,9 +9,9 @@ import orjson
 
 from semhub.hub.flows.batches import Context
 from semhub.hub.flows.jobs import Job, JobStatus, Run
+from semhub.hub.flows.provenance import Generation, generation_of
 from semhub.hub.flows.running import LiveJobs, Runner
 from semhub.hub.flows.steps import ReadyStep
-from semhub.hub.flows.writing import BY_STEP
 from semhub.hub.session import Session
 from semhub.model.access import Role
 from semhub.model.documents import Database
@@ -21,8 +19,7 @@ from semhub.model.errors import Faults, InputError, NotFoundError, suggest
 from semhub.model.flows import Flow, Options, Step
 from semhub.project.resources import inside
 from semhub.project.steps import with_options
-from semhub.store.lookups import Lookups
-from semhub.store.shelves import COMMITS, DOCUMENTS, JOBS, shelves_of
+from semhub.store.shelves import JOBS
 
 Picked = Sequence[int | str] | None
 """Steps by number or name. None is all of them."""
@@ -36,22 +33,6 @@ _OF_MASTERING = (
     "mergeRules",
     "mergeStrategies",
 )
-
-
-@dataclass(frozen=True, slots=True)
-class Generation:
-    """How a step last wrote a document: PROV's `wasGeneratedBy` and `wasDerivedFrom`."""
-
-    uri: str
-    step: str
-    flow: str | None
-    job: str | None
-    user: str
-    time: datetime
-    derived_from: str | None
-    """The URI of its source document, or else its file."""
-    properties: Mapping[str, Any]
-    """What a custom step at the level `fine` said of each property."""
 
 
 class Flows(Session):
@@ -117,36 +98,7 @@ class Flows(Session):
     def provenance(self, uri: str, database: Database = Database.FINAL) -> Generation | None:
         """None if the step that wrote the document has provenance off."""
         self.require_clearance("provenance")
-        store = self.workspace.store
-        found = [store.rows(DOCUMENTS[database], [uri])]
-        for name in self.workspace.activation.types if database is Database.FINAL else ():
-            found.append(
-                store.rows(shelves_of(name).records, Lookups(store, name).keys_with_uri([uri])["key"])
-            )
-        if (row := next((rows.row(0, named=True) for rows in found if rows.height), None)) is None:
-            raise NotFoundError(f"{database} has no document {uri}", "Check the URI and the database.")
-        metadata = orjson.loads(row["metadata"] or "{}")
-        if (step := metadata.get("metadataValues", {}).get(BY_STEP)) is None:
-            return None
-        time, user, first = store.rows(COMMITS, [str(row["commit"])]).select("time", "author", "job").row(0)
-        of_the_run = (
-            orjson.loads(text)
-            for key, text in store.rows(JOBS).select("key", "content").iter_rows()
-            if first and key.startswith(first)
-        )
-        job: dict[str, Any] = next(
-            (j for j in of_the_run if any(r["stepName"] == step for r in j["stepResponses"].values())), {}
-        )
-        return Generation(
-            uri,
-            step,
-            job.get("flow"),
-            job.get("jobId"),
-            user,
-            time,
-            row["origin"] or row["file"],
-            metadata.get("provenance", {}),
-        )
+        return generation_of(self.workspace.store, database, uri, self.workspace.activation.types)
 
     def _jobs(
         self, flows: Sequence[tuple[Flow, Picked]], options: Options, first_id: str | None

@@ -6,7 +6,7 @@ import polars as pl
 
 from semhub.hub.draft import Draft
 from semhub.hub.flows.selection import MERGED
-from semhub.hub.intake import Counts
+from semhub.hub.intake import Counts, mapped_from
 from semhub.hub.mastering.pending import among
 from semhub.model.documents import Database, Documents
 from semhub.model.flows import Provenance, Step, StepKind
@@ -63,11 +63,20 @@ class Writer:
             elif name is None:
                 self._write_final(documents)
             else:
-                earlier = draft.records(name).mapped_from(step.name, origins)
-                documents = as_records(documents)
-                self._counts.tally += draft.put_records(name, documents, probe=self._probe, step=step.name)
-                if len(gone := earlier.filter(~earlier.is_in(record_keys(documents).implode()))):
-                    self._counts.absent += draft.records(name).remove(gone).deleted
+                self._write_mapped(name, as_records(documents), origins)
+
+    def _write_mapped(self, name: str, made: Documents, origins: pl.Series) -> None:
+        draft, step, keys = self._draft, self._step, record_keys(made)
+        # Marked as the type's matching steps would, a record that a flow has stored is no change to a load.
+        matching = draft.project.mastering(name).matching if self._probe else {}
+        self._counts.tally += draft.put_records(
+            name, made, probe=self._probe and not matching, step=step.name
+        )
+        for each in matching:
+            draft.records(name).mark(keys, each, column="probes")
+        gone = mapped_from(draft, name, origins, but=keys).filter(pl.col("step") == step.name)["key"]
+        if len(gone):
+            self._counts.absent += draft.records(name).remove(gone).deleted
 
     def _write_final(self, documents: Documents) -> None:
         draft, step = self._draft, self._step
