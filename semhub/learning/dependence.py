@@ -4,7 +4,7 @@ Non-matches that share a street often share a surname, and always a town: there 
 news. Matches that differ in street have moved, and often differ in town: there the second difference is none.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,9 @@ _LEAST_LIFT = 3
 _PRIOR_PAIRS = 5
 _STRANGERS = 0.1
 """So many strangers for each match are added to what was seen, so that a few odd matches cannot pass for relatives."""
+_PERSONAL = {Role.GIVEN_NAME: 5.0, Role.BIRTH_DATE: 6.0}
+"""What an anchor is worth within a household, which may hold a junior or twins, until the pairs show otherwise."""
+_CONTACTS = (Role.ADDRESS, Role.PHONE, Role.EMAIL)
 
 Together = NDArray[np.float64]
 """By field, field, the first's band and the second's: the weight of the pairs that are in both."""
@@ -31,8 +34,8 @@ class Dependence:
     def __init__(self, fields: Sequence[LearnedField], anchors: Collection[str], sample: PairSample) -> None:
         self.fields, self._anchors = fields, anchors
         columns = [sample.fields[field.name].bands == band for field in fields for band in range(len(BANDS))]
-        self._flags = np.array(columns, np.float32)
-        pairs = (self._flags @ sample.weights.astype(np.float32)).reshape(len(fields), len(BANDS))
+        self._flags = np.array(columns, np.float32).T.copy()
+        pairs = (sample.weights.astype(np.float32) @ self._flags).reshape(len(fields), len(BANDS))
         # For each field: how often any two values are the same, and how often at least alike.
         self._chances = (pairs.cumsum(axis=1)[:, :_DIFFERENT] + 1) / (pairs.sum(axis=1, keepdims=True) + 2)
         order = sorted(range(len(fields)), key=lambda n: (_rank(fields[n], anchors), self._chances[n, _SAME]))
@@ -41,64 +44,75 @@ class Dependence:
 
     def contexts(self, matches: Scores, others: Scores) -> dict[str, list[Context]]:
         """By field, from how many matches and how many non-matches each pair stands for."""
-        same, other, variance = (self._together(weights) for weights in (matches, others, others**2))
+        (same,), (other, variance) = self._together(matches, 1), self._together(others, 1, 2)
         own = np.einsum("aabb->ab", same)
-        agreeing = (own.cumsum(axis=1)[:, :_DIFFERENT] + 0.8 * _PRIOR_PAIRS) / (
-            own.sum(axis=1, keepdims=True) + _PRIOR_PAIRS
-        )
+        agreeing = own.cumsum(axis=1)[:, :_DIFFERENT] + 0.8 * _PRIOR_PAIRS
+        agreeing /= own.sum(axis=1, keepdims=True) + _PRIOR_PAIRS
 
         # By parent, child, the parent's band, and whether the child is the same or at least alike.
         shared, spread = (
             each[:, :, :_DIFFERENT].cumsum(axis=3)[..., :_DIFFERENT] for each in (other, variance)
         )
-        total = other[:, :, :_DIFFERENT].sum(axis=3, keepdims=True) + 1
-        total += _STRANGERS * same[:, :, :_DIFFERENT].sum(axis=3, keepdims=True)
+        total = (other + _STRANGERS * same)[:, :, :_DIFFERENT].sum(axis=3, keepdims=True) + 1
         # One sampled pair may stand for thousands, and must not pass for a pattern.
         surely, chance = shared - np.sqrt(spread), self._chances[None, :, None]
         lifted = (surely >= _LEAST_PAIRS) & (surely * (1 - chance) >= _LEAST_LIFT * chance * (total - surely))
         limits = np.log2(agreeing[None, :, None] * total / (shared + 1e-9)).clip(0)
 
-        found: dict[str, list[Context]] = {field.name: [] for field in self.fields}
+        found = [self._presumed(field) for field in self.fields]
         for parent, child, band in np.argwhere(lifted.any(axis=3) & self._earlier[..., None]).tolist():
             name, field = self.fields[parent].name, self.fields[child]
             loose = field.role in WORDY or not lifted[parent, child, band, _SAME]
-            limit = limits[parent, child, band, _ALIKE if loose else _SAME]
-            found[field.name].append(Context(name, BANDS[band], round(float(limit), 2)))
+            limit = float(limits[parent, child, band, _ALIKE if loose else _SAME])
+            if field.name in self._anchors:
+                limit = max(limit, _PERSONAL.get(field.role, 0) - 1)
+            found[child][name, BANDS[band]] = limit
             follows = (
-                band == _SAME and shared[parent, child, band, _ALIKE] >= 0.5 * total[parent, child, band, 0]
+                band == _SAME and shared[parent, child, band, _ALIKE] >= total[parent, child, band, 0] / 2
             )
             if follows and field.name not in self._anchors and name not in self._anchors:
-                rates = [
-                    (pairs[_DIFFERENT] + prior * _PRIOR_PAIRS) / (pairs.sum() + _PRIOR_PAIRS)
-                    for pairs, prior in (
-                        (same[parent, child, _DIFFERENT], 0.1),
-                        (other[parent, child, _DIFFERENT], 1),
-                    )
-                ]
-                floor = min(float(np.log2(rates[0] / rates[1])), 0)
-                found[field.name].append(Context(name, Band.DIFFERENT, round(floor, 2)))
-        return found
+                found[child][name, Band.DIFFERENT] = _floor(
+                    *(each[parent, child, _DIFFERENT] for each in (same, other))
+                )
+        return {
+            field.name: [Context(name, band, round(limit, 2)) for (name, band), limit in limited.items()]
+            for field, limited in zip(self.fields, found, strict=True)
+        }
 
-    def _together(self, weights: Scores) -> Together:
+    def _presumed(self, field: LearnedField) -> dict[tuple[str, Band], float]:
+        if field.name not in self._anchors or field.role not in _PERSONAL:
+            return {}
+        return {
+            (other.name, Band.SAME): _PERSONAL[field.role] for other in self.fields if other.role in _CONTACTS
+        }
+
+    def _together(self, weights: Scores, *powers: int) -> Iterator[Together]:
         counted = np.flatnonzero(weights > 1e-3)
-        flags = self._flags.take(counted, axis=1)
-        counts = (flags * weights[counted].astype(np.float32)) @ flags.T
-        shape = (len(self.fields), len(BANDS))
-        return counts.astype(np.float64).reshape(*shape, *shape).transpose(0, 2, 1, 3)
+        flags, shape = self._flags.take(counted, axis=0), (len(self.fields), len(BANDS))
+        for power in powers:
+            counts = flags.T @ (flags * weights[counted, None].astype(np.float32) ** power)
+            yield counts.astype(np.float64).reshape(*shape, *shape).transpose(0, 2, 1, 3)
 
 
 def binding(contexts: Sequence[Context], points: Points) -> tuple[Context, ...]:
     """The contexts that change the points enough to be worth reading, the tightest first."""
-    kept = [
-        context
-        for context in contexts
-        if (
-            context.limit > points[DIFFERENT] + 0.5
+
+    def change(context: Context) -> float:
+        return (
+            context.limit - points[DIFFERENT]
             if context.band is Band.DIFFERENT
-            else context.limit < points[SAME] - 0.5
+            else points[SAME] - context.limit
         )
-    ]
+
+    kept = [context for context in contexts if change(context) > 0.5]
     return tuple(sorted(kept, key=lambda context: (context.band is Band.DIFFERENT, abs(context.limit))))
+
+
+def _floor(matches: Scores, others: Scores) -> float:
+    """The points of differing, from the pairs in each band."""
+    among_matches = (matches[_DIFFERENT] + 0.1 * _PRIOR_PAIRS) / (matches.sum() + _PRIOR_PAIRS)
+    among_others = (others[_DIFFERENT] + _PRIOR_PAIRS) / (others.sum() + _PRIOR_PAIRS)
+    return min(float(np.log2(among_matches / among_others)), 0)
 
 
 def _rank(field: LearnedField, anchors: Collection[str]) -> int:

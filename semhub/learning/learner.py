@@ -31,8 +31,10 @@ FEWEST_RECORDS = 100
 LABEL_SCHEMA = pl.Schema({"left": pl.UInt32(), "right": pl.UInt32(), "same": pl.Boolean()})
 """Pairs of rows that a steward decided."""
 
+_CAUTION = 1
+"""A wrong merge costs more than a missed one, so a merge needs odds of 2 to 1."""
 _REVIEW_BAND = 4
-"""Points below the merge threshold, so down to odds of 1 to 16."""
+"""Points below the merge threshold, so down to odds of 1 to 8."""
 _SAMPLE_SCALE = 5000
 """A sample of n of N records keeps (n / N) squared of the matches, so its size goes with the root of N."""
 
@@ -147,5 +149,5 @@ def _fit(
     trained = train(fields, find_anchors(fields, sampled), sample, decided, rivals)
     matches, _ = sample.split(trained.probabilities)
     keys = choose_keys(trials, sample.packed, matches, len(rows) / len(features))
-    merge_score = round(trained.even_odds, 1)
+    merge_score = round(trained.even_odds + _CAUTION, 1)
     return _Fit(trained.fields, keys, merge_score, round(merge_score - _REVIEW_BAND, 1))

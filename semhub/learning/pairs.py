@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -34,7 +35,7 @@ class Graded:
     """The share of the records that have a value."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class PairSample:
     records: int
     packed: Packed
@@ -44,6 +45,22 @@ class PairSample:
     candidates: Flags
     """Whether a blocking key proposed it. Only those can be learned from as matches."""
     fields: Mapping[str, Graded]
+
+    @cached_property
+    def ends(self) -> tuple[NDArray[np.intp], ...]:
+        return tuple(rows.astype(np.intp) for rows in unpack(self.packed))
+
+    def degrees(self, matches: Scores) -> Scores:
+        """How many matches each record has."""
+        left, right = (np.bincount(rows, matches, self.records) for rows in self.ends)
+        return (left + right).astype(np.float64)
+
+    def by_record(self, matches: Scores) -> Scores:
+        """The same total, spread evenly over the records: one large cluster must not outvote many small ones."""
+        degrees = self.degrees(matches).clip(1)
+        fair: Scores = matches / np.maximum(degrees.take(self.ends[0]), degrees.take(self.ends[1]))
+        fair *= matches.sum() / (fair.sum() + 1e-9)
+        return fair
 
     def split(self, probabilities: Scores) -> tuple[Scores, Scores]:
         """How many matches each pair stands for, and how many other pairs."""

@@ -16,7 +16,8 @@ def match_shares(role: Role) -> Scores:
     if role in WORDY:
         return np.array(_WORDY_MATCHES)
     between = len(LEVELS[role]) - 2
-    shares = np.array([0.75, *[0.15 / max(between, 1)] * between, 0.1])
+    different = 0.03 if role in (Role.GIVEN_NAME, Role.BIRTH_DATE, Role.IDENTIFIER) else 0.1
+    shares = np.array([0.8, *(0.15 * 0.5**n for n in range(1, between + 1)), different])
     return shares / shares.sum()  # type: ignore[no-any-return]
 
 
@@ -34,6 +35,6 @@ def find_anchors(fields: Sequence[LearnedField], features: pl.DataFrame) -> froz
         return frozenset({first.name, *(field.name for field in fields if field.role is Role.BIRTH_DATE)})
     named = titles or [field for field in full if field.role in (Role.NAME, Role.LONG_TEXT)]
     places = [field for field in full if field.role is Role.ADDRESS]
-    return frozenset(
-        max(kind, key=lambda field: variety[field.name]).name for kind in (named, places) if kind
-    )
+    chosen = [max(kind, key=lambda field: variety[field.name]) for kind in (named, places) if kind]
+    codes = [f for f in fields if f.role is Role.CODES and any(f.property == c.property for c in chosen)]
+    return frozenset(field.name for field in (*chosen, *codes))

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semhub.learning.pairs import PairSample
-from semhub.matching.arrays import unpack
 from semhub.matching.learned.grading import Flags
 from semhub.matching.matcher import Rows, Scores
 
@@ -30,7 +29,7 @@ class Rivals:
 
     @classmethod
     def of(cls, sample: PairSample, sources: Rows) -> Rivals:
-        left, right = (rows.astype(np.intp) for rows in unpack(sample.packed))
+        left, right = sample.ends
         ours, theirs = sources[left].astype(np.intp), sources[right].astype(np.intp)
         sizes = np.bincount(sources)
         slots = np.unique([left * len(sizes) + theirs, right * len(sizes) + ours], return_inverse=True)[1]

@@ -134,7 +134,7 @@ def _numeric_role(sample: Sample) -> Role | None:
         return (
             Role.PHONE if sample.hints(Role.PHONE) or sample.share(_PHONE_STYLE) >= 0.2 else Role.IDENTIFIER
         )
-    if sample.share(rf"^{_YEAR}(?:\.0)?$") >= 0.9:
+    if sample.share(rf"^{_YEAR}(?:\.0)?$") >= _MOST:
         return Role.CATEGORY
     one_width = mean((widths := sample.lower.str.len_chars()) == widths.median()) >= 0.8
     if sample.share(_POSTCODE) >= 0.8 and (one_width or sample.share(r"^\d+(?:\.0)?$") < 0.9):

@@ -174,7 +174,7 @@ def citations(make, repeated):
         yield [
             {
                 "source": "a",
-                "authors": " and ".join(map(lambda a, style=make.choice(styles): style.format(*a), authors)),
+                "authors": " and ".join(style.format(*author) for author in authors),
                 "title": make.typo(title if make.chance(0.9) else title.rsplit(" ", 2)[0], 0.2),
                 "venue": make.maybe(
                     make.choice([venue, f"In Proc. {venue}", "".join(w[0] for w in venue.split())]), 0.8
@@ -182,7 +182,7 @@ def citations(make, repeated):
                 "year": make.maybe(str(year + make.chance(0.05)), 0.8),
                 "pages": make.maybe(make.choice(["", "pp. "]) + f"{page}-{page + 11}", 0.6),
             }
-            for _ in range(count)
+            for style in make.choices(styles, k=count)
         ]
 
 
@@ -224,7 +224,7 @@ def products(make, repeated):
 
 
 def labelled(kind, rows, repeated, seed=1):
-    """About so many shuffled rows with `id`, `source` and the true `cluster`; `repeated` is the share of entities that recur."""
+    """About so many rows with `id`, `source` and the true `cluster`. A share of the entities is `repeated`."""
     make, found, entities = Inventor(seed), [], 0
     while len(found) < rows:
         for records in kind(make, repeated):

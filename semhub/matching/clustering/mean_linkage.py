@@ -20,7 +20,8 @@ from semhub.matching.matcher import Rows, Scores
 CERTAIN = 2**30
 """Probabilities are whole numbers out of this, so that the order of adding them cannot change a sum."""
 LEAST_MEAN = 0.35
-LARGEST_COMPLETED = 64
+"""Under a half, because two sparse records of one entity often have too little in common to score well."""
+LARGEST_COMPLETED = 200
 """In a group of up to this many records, pairs that are not links are scored too. Elsewhere they count 0."""
 
 Strength = tuple[float, float]
@@ -164,4 +165,4 @@ class _Between:
 
 def _probabilities(scores: Scores, merge_score: float) -> NDArray[np.int64]:
     odds_against = np.exp2(np.minimum(merge_score - scores, 64))
-    return (CERTAIN / (1 + odds_against)).astype(np.int64)
+    return np.asarray(CERTAIN / (1 + odds_against), np.int64)

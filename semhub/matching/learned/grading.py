@@ -193,12 +193,20 @@ def _address(pairs: _Pairs) -> Tests:
 
 
 def _codes(pairs: _Pairs) -> Tests:
-    """Close if all of one's codes are in the other, and similar if they share a long one."""
-    ours, theirs = (text.str.split(" ") for text in pairs.texts)
-    shared = ours.list.set_intersection(theirs)
-    fewest = np.minimum(ours.list.len().to_numpy(), theirs.list.len().to_numpy())
-    longest = shared.list.eval(pl.element().str.len_chars()).list.max().fill_null(0).to_numpy()
-    return {"close": shared.list.len().to_numpy() == fewest, "similar": longest >= 5}
+    """Close if one holds a model number of the other. Without model numbers, similar if no figures conflict."""
+    shared, fits, numbered = (np.zeros(len(pairs.left), np.int8) for _ in range(3))
+    code = pl.col("code")
+    model = code.str.contains("[a-z].*[0-9]|[0-9]{5}") & (code.str.len_chars() >= 4)
+    held = (" " + pl.col("other") + " ").str.contains(
+        pl.when(model).then(code).otherwise(" " + code + " "), literal=True
+    )
+    for ours, theirs in (pairs.texts, pairs.texts[::-1]):
+        codes = pl.DataFrame({"code": ours.str.split(" "), "other": theirs}).with_row_index().explode("code")
+        pair, models, found = (c.to_numpy() for c in codes.select("index", model=model, held=held))
+        shared += np.bincount(pair, models & found) > 0
+        fits += np.bincount(pair, ~models & ~found) == 0
+        numbered += np.bincount(pair, models) > 0
+    return {"close": shared > 0, "similar": (fits > 0) & (numbered < 2)}
 
 
 def _number(pairs: _Pairs) -> Tests:
@@ -228,5 +236,5 @@ _TEXT_TESTS: Mapping[Role, tuple[float, Callable[[_Pairs], Tests]]] = {
     Role.POSTCODE: (0.45, _code),
     Role.EMAIL: (0.8, _email),
     Role.ADDRESS: (0.6, _address),
-    Role.CODES: (0.3, _codes),
+    Role.CODES: (0.25, _codes),
 }

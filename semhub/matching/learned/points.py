@@ -18,7 +18,7 @@ Bands = NDArray[np.uint8]
 """Positions in `BANDS`, and one past the last where a value is missing."""
 
 _WEAK_LEVELS = frozenset(
-    {"same-year", "same-area", "same-street", "within-10%", "within-30%", *OVERLAPS[-4:], DIFFERENT}
+    {"same-year", "same-area", "same-street", "within-10%", "within-30%", *OVERLAPS[-3:], DIFFERENT}
 )
 _SPELT = frozenset({Role.GIVEN_NAME, Role.SURNAME, Role.NAME, Role.ADDRESS})
 """Of these a close value is nearly always the same one misspelt. A close number is as likely a neighbour's."""
