@@ -12,6 +12,8 @@ Mask = NDArray[np.bool_]
 Scalar = TypeVar("Scalar", bound=np.generic)
 
 NO_ROWS: Rows = np.empty(0, np.uint32)
+_DENSE = 64
+"""A table of this many slots for each value sought is filled faster than a binary search finds them."""
 
 
 def firsts(ordered: NDArray[Any]) -> Mask:
@@ -52,9 +54,18 @@ def unpack(packed: NDArray[np.uint64]) -> tuple[Rows, Rows]:
     return (packed >> np.uint64(32)).astype(np.uint32), packed.astype(np.uint32)
 
 
-def among(values: NDArray[Scalar], ordered: NDArray[Scalar]) -> Mask:
+def places_in(values: Integers, ordered: Integers) -> Integers:
+    """The place of each value in a sorted array that is not empty. A value that it lacks gets any place."""
+    if ordered[-1] > _DENSE * len(values):
+        return np.minimum(ordered.searchsorted(values), len(ordered) - 1)
+    table = np.zeros(int(ordered[-1]) + 1, np.uint32)
+    table[ordered] = np.arange(len(ordered), dtype=np.uint32)
+    return table[np.minimum(values, ordered[-1])]
+
+
+def among(values: Integers, ordered: Integers) -> Mask:
     """Which of `values` a sorted array holds."""
-    if not len(ordered):
+    if not len(ordered) or not len(values):
         return np.zeros(len(values), np.bool_)
-    held: Mask = ordered.take(ordered.searchsorted(values), mode="clip") == values
+    held: Mask = ordered[places_in(values, ordered)] == values
     return held

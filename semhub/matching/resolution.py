@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from semhub.matching.arrays import NO_ROWS, Integers, among, distinct, firsts, pack
+from semhub.matching.arrays import NO_ROWS, Integers, among, distinct, firsts, pack, places_in
 from semhub.matching.clustering.constraints import BELOW_MERGE, Refusal
 from semhub.matching.clustering.decided import standing
 from semhub.matching.clustering.groups import Population, cluster
@@ -96,7 +96,7 @@ class _Layer:
         inside = among(links.left, self._rows) & among(links.right, self._rows)
         self.within, self.leaving = links.take(inside), links.take(~inside)
         left, right = (
-            self._members[self._rows.searchsorted(rows)].astype(np.uint32)
+            self._members[places_in(rows, self._rows)].astype(np.uint32) if len(rows) else rows
             for rows in (self.within.left, self.within.right)
         )
         self.inner = Links(left, right, self.within.scores - self.matcher.linking.merge_score)

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from semhub.matching.arrays import NO_ROWS, Integers, Mask, among, distinct
+from semhub.matching.arrays import NO_ROWS, Integers, Mask, among, distinct, places_in
 from semhub.matching.index.tiers import Multimap, Table
 from semhub.matching.links import Links, within_max_scan
 from semhub.matching.matcher import Rows
@@ -63,7 +63,7 @@ class Snapshot:
         if (rows[1:] >= rows[:-1]).all():
             return self.records.column(KEY, rows).alias("key")
         ascending = distinct(rows)
-        return self.keys(ascending)[ascending.searchsorted(rows)]
+        return self.keys(ascending)[places_in(rows, ascending)]
 
     def features(self, rows: Rows) -> pl.DataFrame:
         """`rows` ascend."""

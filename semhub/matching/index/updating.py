@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from semhub.matching.arrays import NO_ROWS, distinct
+from semhub.matching.arrays import NO_ROWS, distinct, places_in
 from semhub.matching.blocking import Blocks, SkippedBlock
 from semhub.matching.index.entries import Entries
 from semhub.matching.index.snapshot import KEY, PROBE, Hashes, Snapshot, features_of
@@ -109,10 +109,10 @@ def _link(
     if not len(blocks):
         return Links.concat([]), 0
     places, members = snapshot.block_members(blocks)
-    rows, numbers = np.unique(members, return_inverse=True)
+    rows = distinct(members)
     records = snapshot.records.take(rows)
-    local = Blocks.of(places, numbers, int(rows.searchsorted(since)))
-    del places, members, numbers
+    local = Blocks.of(places, places_in(members, rows), int(rows.searchsorted(since)))
+    del places, members
     probes = records.get_column(PROBE).to_numpy()
     links, comparisons = link_blocks(matcher, features_of(records), [local], probes, executor, progress)
     return links.renumbered(rows), comparisons
