@@ -176,6 +176,11 @@ class Draft:
         try:
             self._retemplate()
             decide_waiting(self)
+            if not atomic and (plain := sum(map(len, self._documents.values()))) > chunks.UPDATE_ROWS:
+                # Nothing is derived from plain documents, so they go first and free their memory for mastering.
+                sized = chunks.of_documents(self._documents, self.maker)
+                store.commit(self.activity, self._counted(sized, "documents", plain))
+                self._documents.clear()
             plan = self.plan()
             states = {**workspace.activation.types, **{name: part.state for name, part in plan.types.items()}}
             activation = Activation(self.project.files, states)
@@ -201,48 +206,33 @@ class Draft:
             self.log.part(),
             *(Part(ACTIONS, rows) for part in plan.types.values() for rows in part.actions),
         ]
+        first += (maker.documents(db, own.written, list(own.removed)) for db, own in self._documents.items())
         last = [
             *self._parts.values(),
             *(Part(p.shelves.tombstones, p.tombstones) for p in self._records.values()),
         ]
-        total = chunks.size(plan) + sum(
-            len(own.written) + len(own.removed) for own in self._documents.values()
-        )
-        if atomic or total <= chunks.UPDATE_ROWS:
+        if atomic or (total := chunks.size(plan)) <= chunks.UPDATE_ROWS:
             changes = chunks.whole(plan, maker)
-            plain = [
-                maker.documents(db, own.written, list(own.removed)) for db, own in self._documents.items()
-            ]
-            if parts := list(
-                filter(None, [*first, *plain, *changes.parts, *last, *active.parts_to(activation)])
-            ):
+            if parts := list(filter(None, [*first, *changes.parts, *last, *active.parts_to(activation)])):
                 yield replace(changes, parts=parts)
             return
 
+        for part in plan.types.values():
+            if part.indexes:
+                self.workspace.indexes.move_to_disk(part.indexes)
         # Between these commits a type is consistent, but not yet what its facts give. A crash leaves it marked so.
         halves = {name: _unsettled(part.state, active.types.get(name)) for name, part in plan.types.items()}
         unsettled = Activation(activation.files, {**activation.types, **halves})
         yield Changes(first + active.parts_to(unsettled), issued_ids=plan.issued_ids)
+        yield from self._counted(chunks.chunked(plan, maker), "records and entities", total)
+        yield Changes(last + unsettled.parts_to(activation))
+
+    def _counted(self, sized: Iterator[tuple[int, Changes]], what: str, total: int) -> Iterator[Changes]:
         done = 0
-        for rows, changes in self._chunks(plan):
-            self.progress("Storing", done, total)
+        for rows, changes in sized:
+            self.progress(f"Storing {what}", done, total)
             done += rows
             yield changes
-        yield Changes(last + unsettled.parts_to(activation))
-        self.progress("Storing", total, total)
-
-    def _chunks(self, plan: Plan) -> Iterator[tuple[int, Changes]]:
-        for database, pending in self._documents.items():
-            for rows, fresh in chunks.slices(pending.written.frame["fresh"]):
-                yield (
-                    len(rows),
-                    Changes([self.maker.documents(database, pending.written.take(rows))], fresh=fresh),
-                )
-            if pending.removed:
-                part = self.maker.documents(database, pending.written.take([]), list(pending.removed))
-                yield len(pending.removed), Changes([part])
-        if plan.types:
-            yield from chunks.chunked(plan, self.maker)
 
 
 def _unsettled(state: TypeState, before: TypeState | None) -> TypeState:

@@ -165,6 +165,11 @@ class Stewardship(Session):
             bundle = self.workspace.decisions.bundles.get(number)
             if bundle is None:
                 raise NotFoundError(f"there is no decision {number}", "`semhub decisions` lists them.")
+            if bundle.action == "hierarchy":  # Later plans may rest on it, which undo checks.
+                raise InputError(
+                    f"decision {number} applied a hierarchy plan",
+                    f"Use: semhub hierarchy undo {bundle.reference}",
+                )
             return self._decided(draft, bundle if bundle.revoked else draft.revoke(bundle))
 
     def decisions(self, id: str | None = None, entity_type: str | None = None) -> list[Bundle]:

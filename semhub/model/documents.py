@@ -122,10 +122,18 @@ class Documents:
             yield Document(uri, content, Format(format_), *rest)
 
     def take(self, rows: pl.Series | Sequence[int] | slice) -> Documents:
+        if (
+            isinstance(rows, pl.Series)
+            and len(rows) == len(self)
+            and rows.is_sorted()
+            and rows.is_unique().all()
+        ):
+            return self  # Even where text is shared, a copy costs 16 bytes a cell.
         return Documents(self.frame[rows], self.flat and replace(self.flat, columns=self.flat.columns[rows]))
 
     def filter(self, keep: pl.Series | pl.Expr) -> Documents:
-        return self.take(self.frame.select(keep).to_series().arg_true())
+        kept = keep if isinstance(keep, pl.Series) else self.frame.select(keep).to_series()
+        return self if kept.sum() == len(self) else self.take(kept.arg_true())
 
     def with_columns(self, **columns: pl.Expr | pl.Series) -> Documents:
         """A copy with these columns replaced. New content drops the flat columns, which described the old."""

@@ -99,11 +99,11 @@ class Reader:
         return pl.concat(frames)
 
     def _few_stored(self, predicate: str, graph: str, wanted: int) -> bool:
-        """Whether a scan beats `wanted` lookups, as it does when a large file meets a small store."""
+        """Whether a scan beats `wanted` lookups, as it does when they are most of what is stored."""
         if wanted < _MANY:
             return False
         pattern = (None, NamedNode(predicate), None, _graph(graph))
-        return not any(True for _ in islice(self.find(*pattern), wanted // 4, None))
+        return not any(True for _ in islice(self.find(*pattern), wanted * 5 // 4, None))
 
 
 def _graph(iri: str) -> NamedNode | DefaultGraph:

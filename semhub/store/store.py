@@ -18,7 +18,7 @@ from semhub.store.reader import Reader
 from semhub.store.shelves import COMMITS
 
 _LOADERS = 2
-_BULK_QUADS = 30_000  # Below this an update is quicker, and many small bulk loads stall the next one.
+_BULK_QUADS = 10_000  # Below this an update is quicker, and many small bulk loads stall the next one.
 _FLUSH_QUADS = 100_000  # More than this in the log makes the next open slow.
 
 

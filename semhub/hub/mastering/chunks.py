@@ -1,17 +1,19 @@
 """Cuts a plan into commits. A chunk holds whole entities, old and new, with the referrers that change with them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
 from semhub.hub.mastering.golden import tied
 from semhub.hub.mastering.parts import PartMaker
+from semhub.hub.mastering.pending import PendingDocuments
 from semhub.hub.mastering.planner import Plan, TypePlan
 from semhub.hub.mastering.revision import events
+from semhub.model.documents import Database
 from semhub.store.changes import Changes, Part
 
 # Rows a commit, as measured: bulk loads want to be large, and updates slow down when they are.
-BULK_ROWS = 30_000
+BULK_ROWS = 20_000
 UPDATE_ROWS = 1_500
 
 
@@ -41,6 +43,8 @@ def whole(plan: Plan, maker: PartMaker) -> Changes:
 def chunked(plan: Plan, maker: PartMaker) -> Iterator[tuple[int, Changes]]:
     """Each commit's changes, with their number of rows. They are built one at a time, to bound memory."""
     items = _items(plan)
+    for part in plan.types.values():
+        part.rebuilt.clear()  # Its revisions have all that is still needed, in half the memory.
     for (fresh, _), chunk in items.sort(~pl.col("fresh"), "chunk", "at").group_by(
         "fresh", "chunk", maintain_order=True
     ):
@@ -69,7 +73,17 @@ def chunked(plan: Plan, maker: PartMaker) -> Iterator[tuple[int, Changes]]:
             )
 
 
-def slices(fresh: pl.Series) -> Iterator[tuple[pl.Series, bool]]:
+def of_documents(
+    documents: Mapping[Database, PendingDocuments], maker: PartMaker
+) -> Iterator[tuple[int, Changes]]:
+    for database, pending in documents.items():
+        for rows, fresh in _slices(pending.written.frame["fresh"]):
+            yield len(rows), Changes([maker.documents(database, pending.written.take(rows))], fresh=fresh)
+        if removed := list(pending.removed):
+            yield len(removed), Changes([maker.documents(database, pending.written.take([]), removed)])
+
+
+def _slices(fresh: pl.Series) -> Iterator[tuple[pl.Series, bool]]:
     """Row numbers for each commit of rows that stand alone, and whether they are all new."""
     for is_fresh, limit in ((True, BULK_ROWS), (False, UPDATE_ROWS)):
         rows = (fresh == is_fresh).arg_true()
@@ -87,7 +101,7 @@ def _review_chunks(
 ) -> Iterator[Changes]:
     for start in range(0, len(closed), UPDATE_ROWS):
         yield Changes([maker.reviews(name, rows.clear(), closed[start : start + UPDATE_ROWS])])
-    for numbers, fresh in slices(rows["fresh"]):
+    for numbers, fresh in _slices(rows["fresh"]):
         yield Changes([maker.reviews(name, rows[numbers], [])], fresh=fresh)
 
 

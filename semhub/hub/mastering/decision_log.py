@@ -30,7 +30,7 @@ class DecisionLog:
         self.parent = parent
         self.own: dict[int, Bundle] = {}
         self._places: dict[str, dict[str, set[Place]]] = defaultdict(lambda: defaultdict(set))
-        self._overrides: set[Place] = set()
+        self._overrides: dict[tuple[str, str, str], set[Place]] = defaultdict(set)
         for bundle in bundles:
             self.put(bundle)
 
@@ -52,7 +52,10 @@ class DecisionLog:
             for key in named_keys(decision):
                 self._places[decision.entity_type][key].add((bundle.number, position))
             if isinstance(decision, Pin | Relink):
-                self._overrides.add((bundle.number, position))
+                target = str(decision.value) if isinstance(decision, Pin) else decision.target_key
+                self._overrides[decision.entity_type, decision.property, target].add(
+                    (bundle.number, position)
+                )
 
     def bundles_naming(self, entity_type: str, keys: Iterable[str]) -> list[Bundle]:
         return [self._bundle(number) for number in sorted({n for n, _ in self._naming(entity_type, keys)})]
@@ -71,17 +74,24 @@ class DecisionLog:
                 found.append(decision)
         return found
 
-    def overrides(self) -> list[Pin | Relink]:
-        """Every pin and link override in force."""
-        places = self._overrides | (self.parent._overrides if self.parent else set())
-        found = (
-            bundle.decisions[at] for number, at in places if not (bundle := self._bundle(number)).revoked
-        )
-        return [decision for decision in found if isinstance(decision, Pin | Relink)]
+    def overriding(self, entity_type: str, path: str, targets: Iterable[str]) -> list[str]:
+        """The records named by decisions that point a property at one of these values or record keys."""
+        tables = [log._overrides for log in (self, self.parent) if log and log._overrides]
+        places = {
+            place
+            for target in (targets if tables else ())
+            for table in tables
+            for place in table.get((entity_type, path, target), ())
+        }
+        return [
+            key for number, position in places for key in named_keys(self._bundle(number).decisions[position])
+        ]
 
     def lapse(self, entity_type: str, changed: Iterable[str]) -> None:
-        for bundle in self.bundles_naming(entity_type, changed):
-            if not bundle.lapsed and any(isinstance(d, NotSame) and d.lapses for d in bundle.decisions):
+        for number, position in self._naming(entity_type, changed):
+            bundle = self._bundle(number)
+            decision = bundle.decisions[position]
+            if isinstance(decision, NotSame) and decision.lapses and not bundle.lapsed:
                 self.put(replace(bundle, lapsed=True))
 
     def touched(self) -> dict[str, list[str]]:

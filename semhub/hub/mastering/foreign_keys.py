@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import polars as pl
 
@@ -102,15 +103,9 @@ def referrers(
         moved = target.moved(foreign_key.join_property)
         values = moved.select(_as(pl.col("value"), entity_type, path)).to_series().drop_nulls().unique()
         found.append(pending.lookups.keys_with_value(entity_type, path, values)["key"])
-        overrides = [d for d in log.overrides() if (d.entity_type, d.property) == (entity_type.name, path)]
-        if overrides:
-            keys, texts = set(moved["key"]), set(values)
-            hit = (
-                d
-                for d in overrides
-                if (str(d.value) in texts if isinstance(d, Pin) else d.target_key in keys)
-            )
-            found.append(pl.Series("key", [decision.key for decision in hit], pl.String))
+        found.append(
+            pl.Series(log.overriding(entity_type.name, path, chain(values, moved["key"])), dtype=pl.String)
+        )
     return pl.concat(found).unique()
 
 
@@ -184,23 +179,19 @@ def _resolved(asked: pl.DataFrame, foreign_key: ForeignKey, target: Targets) -> 
 def _overridden(
     links: pl.DataFrame, rebuilt: Rebuilt, path: str, foreign_key: ForeignKey, target: Targets
 ) -> pl.DataFrame:
-    """Stewards' link overrides replace what the records say."""
+    """An entity's newest link override replaces what its records say, unless a pin is newer still."""
     chosen = [
-        (d.key, d.target_key)
-        for d in rebuilt.groups.decisions
-        if isinstance(d, Relink) and d.property == path
+        (decision.key, decision.target_key if isinstance(decision, Relink) else None)
+        for decision in rebuilt.groups.decisions
+        if isinstance(decision, Pin | Relink) and decision.property == path
     ]
-    if not chosen:
+    if not any(target_key for _, target_key in chosen):
         return links
-    overrides = pl.DataFrame(chosen, ["own", "key"], orient="row")
+    overrides = pl.DataFrame(chosen, {"own": pl.String, "key": pl.String}, orient="row")
     overrides = (
         overrides.join(rebuilt.identities.members, left_on="own", right_on="key", maintain_order="left")
-        .join(
-            target.entities(foreign_key.join_property, overrides["key"].unique()),
-            on="key",
-            maintain_order="left",
-        )
         .unique("entity_id", keep="last")
+        .join(target.entities(foreign_key.join_property, overrides["key"].drop_nulls().unique()), on="key")
         .join(rebuilt.merged.entity_ids.to_frame("entity_id").with_row_index("row"), on="entity_id")
         .join(links.select("entity_id", "value"), on="entity_id", how="left")
         .with_columns(property=pl.lit(path), problem=pl.lit(None, pl.String))

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +24,8 @@ from semhub.store.store import Store
 from semhub.store.vocabulary import escaped
 
 _WORTH_SAVING = 1_000  # Fewer records than this are quicker to catch up on than to save.
+_WORTH_MOVING = 100_000
+_NOT_COMMITTED = 2**62
 
 
 @dataclass(slots=True)
@@ -115,6 +118,14 @@ class Indexes:
                 for outdated in set(home.parent.iterdir()) - {home}:
                     shutil.rmtree(outdated, ignore_errors=True)
                 indexes.unsaved = 0
+
+    def move_to_disk(self, indexes: TypeIndexes) -> None:
+        """Frees the memory of large indexes while their records are stored. They count as saved only after that."""
+        with suppress(OSError):
+            for step, index in indexes.steps.items() if indexes.unsaved >= _WORTH_MOVING else ():
+                index.save(folder := self._home(indexes) / escaped(step), _NOT_COMMITTED)
+                if mapped := MatchIndex.load(index.matcher, folder):
+                    indexes.steps = {**indexes.steps, step: mapped[0]}
 
     def _home(self, indexes: TypeIndexes) -> Path:
         return self._folder / indexes.entity_type / indexes.fingerprint[:16]

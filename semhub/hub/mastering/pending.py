@@ -1,7 +1,6 @@
 """A shelf of documents or records as it will be once a draft is committed."""
 
 import operator
-from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
@@ -33,8 +32,9 @@ class PendingDocuments:
         self.removed: set[str] = set()
         self._edited_twice = False
 
-    def __bool__(self) -> bool:
-        return bool(len(self.written) or self.removed)
+    def __len__(self) -> int:
+        """The number of changes."""
+        return len(self.written) + len(self.removed)
 
     def get(self, keys: Texts | None = None) -> Documents:
         """The rows with these keys, or all of them."""
@@ -200,11 +200,6 @@ class PendingRecords(PendingDocuments):
         if stored.height:
             stored = stored.filter(~among("key", written["key"]) & ~among("key", list(self.removed)))
         return pl.concat([stored, written.filter(among("uri", uris))])
-
-    def mapped_from(self, step: str, origins: Sequence[str] | pl.Series) -> pl.Series:
-        """The keys of the records that a step made of these documents."""
-        keys = pl.concat([self.lookups.keys_mapped_from(origins), self.written.frame["key"]]).unique()
-        return self.get(keys).frame.filter(pl.col("step") == step, among("origin", origins))["key"]
 
     def _carried(self) -> list[pl.Expr]:
         probes = pl.concat_list("probes", pl.col("probes_old").fill_null([])).list.unique().list.sort()
