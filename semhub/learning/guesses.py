@@ -31,6 +31,8 @@ class Guess:
     apart: Flags
     """Whether something tells the pair apart, so that it could be a pair of relatives."""
     bounds: tuple[Bound, ...]
+    final: bool
+    """Whether there is nothing to check it against, so that more rounds would only drift."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +67,8 @@ def first_guess(
     """
     share, surprise = _vote(fields, {anchor.name for anchor in anchors}, sample)
     weights = sample.weights * sample.candidates
-    generous = competing or _are_mentions(fields, sample)
+    mentions = _are_mentions(fields, sample)
+    generous = competing or mentions
     conflict, loose = (np.zeros(len(weights), np.bool_) for _ in range(2))
     bounds = []
     for anchor in anchors:
@@ -81,10 +84,13 @@ def first_guess(
         if anchor.role in WORDY and not generous:
             loose |= bands == _ALIKE
             bounds.append(Bound(np.flatnonzero(bands == _ALIKE), weights * (bands == _SAME), _MOST_ALIKE))
-    margin = np.minimum((share - (_GENEROUS_MAJORITY if generous else _MAJORITY)) * 30, (surprise + 3) * 2)
+    margin = np.minimum(
+        (share - (_GENEROUS_MAJORITY if generous else _MAJORITY)) * 30,
+        (surprise + (6 if generous else 3)) * 2,
+    )
     # A lone anchor cannot tell apart two records that it names alike, so then the other fields have to.
     doubtful = (share < 0.9) | (surprise < 3) if len(anchors) < 2 else loose
-    return Guess(~conflict / (1 + np.exp2(-margin)), conflict | doubtful, tuple(bounds))
+    return Guess(~conflict / (1 + np.exp2(-margin)), conflict | doubtful, tuple(bounds), final=mentions)
 
 
 def _vote(

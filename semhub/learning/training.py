@@ -51,8 +51,7 @@ def train(
         probabilities = rivals.share_out(probabilities / (1 - probabilities + 1e-6) * 20)
     steering = Dependence(core, anchors, sample)
     final = steering if len(core) == len(fields) else Dependence(fields, anchors, sample)
-    # One field has no other to be checked against, so more rounds would only drift.
-    for dependence in [steering] * (_ROUNDS - 1) * (len(core) > 1) + [final]:
+    for dependence in [steering] * (0 if guess.final else _ROUNDS - 1) + [final]:
         for bound in guess.bounds:
             bound.enforce(probabilities, sample.weights * sample.candidates)
         probabilities = np.where(np.isnan(labels), probabilities, labels)

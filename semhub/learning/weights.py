@@ -1,6 +1,5 @@
 """One field's points: the logarithm of how much commoner each level is among matches than among other pairs."""
 
-
 import numpy as np
 from numpy.typing import NDArray
 
