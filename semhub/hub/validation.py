@@ -14,6 +14,7 @@ from semhub.model.entity_types import UNTYPED
 from semhub.model.errors import ConfigError, Faults, InputError, SemhubError
 from semhub.model.flows import Step, StepKind
 from semhub.model.hooks import HookRef
+from semhub.project.explorer import read_explorers
 from semhub.project.mastering import MATCH_OPTIONS, MERGE_OPTIONS, named_options
 from semhub.project.match_options.reader import read_match_options
 from semhub.project.merge_options.reading import read_merge_options
@@ -92,6 +93,8 @@ class _Check:
         self._named_options()
         with self._faults.gathering():
             Extractor(project.templates, project.models)
+        with self._faults.gathering():
+            read_explorers(project.folder, project.models)
         self.warnings += loose_keys(project.files.below("entities"), project.models)
         self.warnings += map(str, self._resources.missing)
 

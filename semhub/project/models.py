@@ -168,8 +168,11 @@ def _with_join_properties(entity_type: EntityType, models: Models) -> EntityType
             return step
         target = models[key.entity_type].root if key.entity_type in models else None
         join = key.join_property or (target and target.primary_key)
-        resolves = target and join and join in target.properties
-        return replace(step, foreign_key=replace(key, join_property=str(join)) if resolves else None)
+        if not (target and join and join in target.properties):
+            return replace(step, foreign_key=None)
+        # The key holds the very value that it joins on.
+        pii = step.pii or target.properties[join].pii
+        return replace(step, foreign_key=replace(key, join_property=join), pii=pii)
 
     definitions = {
         name: replace(definition, properties={n: joined(p) for n, p in definition.properties.items()})

@@ -70,12 +70,15 @@ def instance(hub, uri, database=Database.FINAL):
     return json.loads(document(hub, uri, database).content)["envelope"]["instance"]
 
 
-def test_insurance_gives_198_customers_and_a_rerun_changes_nothing(shared, tmp_path):
+def test_insurance_gives_198_customers_and_a_rerun_changes_nothing(shared, tmp_path, capsys):
     folder, flows = (
         copied(shared, "insurance", tmp_path),
         ("AdvantageFlow", "BedrockFlow", "CustomerMastering"),
     )
     assert run(["run", *flows, "-p", str(folder)]) == 0
+    capsys.readouterr()
+    assert run(["graphql", "{ customers { totalCount } }", "--format", "json", "-p", str(folder)]) == 0
+    assert '"totalCount": 198' in capsys.readouterr().out
     with Hub.open(folder) as hub:
         assert rows(hub, "SELECT count(*) FROM Customer") == [(198,)]
         query = "SELECT (COUNT(*) AS ?n) { ?c a <http://example.org/Customer-0.0.1/Customer> }"

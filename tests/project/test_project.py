@@ -132,6 +132,12 @@ def test_a_model_may_embed_the_entity_of_another_file():
     assert list(models["Shop"].leaves()) == ["home.city"]
 
 
+def test_a_foreign_key_to_a_personal_value_is_personal():
+    key = {"relatedEntityType": "Person", "joinPropertyName": "ssn"}
+    models = read_models({"a": model("Person", {"ssn": {}}, pii=["ssn"]), "b": model("Bill", {"to": key})})
+    assert models["Bill"].root.properties["to"].pii
+
+
 def test_foreign_keys_resolve_by_title_and_default_to_the_primary_key():
     key = {
         "datatype": "array",
