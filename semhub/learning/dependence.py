@@ -17,6 +17,7 @@ from semhub.model.learned import DIFFERENT, SAME, WORDY, Band, Context, LearnedF
 _SAME, _ALIKE, _DIFFERENT = (BANDS.index(band) for band in (Band.SAME, Band.ALIKE, Band.DIFFERENT))
 _LEAST_PAIRS = 2
 _LEAST_LIFT = 3
+_LEAST_JOINT_GAIN = 1.5
 _PRIOR_PAIRS = 5
 _STRANGERS = 0.1
 """So many strangers for each match are added to what was seen, so that a few odd matches cannot pass for relatives."""
@@ -35,6 +36,8 @@ class Dependence:
         self.fields, self._anchors = fields, anchors
         columns = [sample.fields[field.name].bands == band for field in fields for band in range(len(BANDS))]
         self._flags = np.array(columns, np.float32).T.copy()
+        self._same = self._flags[:, _SAME :: len(BANDS)].copy()
+        self._several = self._same.sum(axis=1) > 1
         pairs = (sample.weights.astype(np.float32) @ self._flags).reshape(len(fields), len(BANDS))
         # For each field: how often any two values are the same, and how often at least alike.
         self._chances = (pairs.cumsum(axis=1)[:, :_DIFFERENT] + 1) / (pairs.sum(axis=1, keepdims=True) + 2)
@@ -64,9 +67,7 @@ class Dependence:
             name, field = self.fields[parent].name, self.fields[child]
             loose = field.role in WORDY or not lifted[parent, child, band, _SAME]
             limit = float(limits[parent, child, band, _ALIKE if loose else _SAME])
-            if field.name in self._anchors:
-                limit = max(limit, _PERSONAL.get(field.role, 0) - 1)
-            found[child][name, BANDS[band]] = limit
+            found[child][name, BANDS[band]] = max(limit, self._least_limit(field))
             follows = (
                 band == _SAME and shared[parent, child, band, _ALIKE] >= total[parent, child, band, 0] / 2
             )
@@ -74,10 +75,43 @@ class Dependence:
                 found[child][name, Band.DIFFERENT] = _floor(
                     *(each[parent, child, _DIFFERENT] for each in (same, other))
                 )
-        return {
-            field.name: [Context(name, band, round(limit, 2)) for (name, band), limit in limited.items()]
-            for field, limited in zip(self.fields, found, strict=True)
-        }
+        contexts = [
+            [Context(name, band, round(limit, 2)) for (name, band), limit in own.items()] for own in found
+        ]
+        for child, context in self._joint(matches, others, agreeing[:, _SAME]):
+            singly = [
+                c.limit
+                for c in contexts[child]
+                if c.band is Band.SAME and not c.also and c.field in (context.field, context.also)
+            ]
+            if singly and context.limit < min(singly) - _LEAST_JOINT_GAIN:
+                contexts[child].append(context)
+        return {field.name: own for field, own in zip(self.fields, contexts, strict=True)}
+
+    def _joint(self, matches: Scores, others: Scores, agreeing: Scores) -> Iterator[tuple[int, Context]]:
+        """The limit on each field while two earlier ones are both the same."""
+        counted = np.flatnonzero((others > 1e-3) & self._several)
+        flags = self._flags.take(counted, axis=0).reshape(len(counted), len(self.fields), len(BANDS))
+        same, known, weights = flags[..., _SAME].copy(), flags.sum(axis=2), others[counted].astype(np.float32)
+        strangers = _STRANGERS * (self._same.T * matches.astype(np.float32)) @ self._same
+        for child, field in enumerate(self.fields):
+            sharing = weights * same[:, child]
+            total, shared, spread = (
+                (same.T * w) @ same for w in (weights * known[:, child], sharing, sharing**2)
+            )
+            earlier = self._earlier[:, child]
+            sure = np.triu(shared - np.sqrt(spread) >= _LEAST_PAIRS, 1) & earlier & earlier[:, None]
+            for one, other in np.argwhere(sure).tolist():
+                rate = shared[one, other] / (total[one, other] + strangers[one, other] + 1)
+                limit = max(float(np.log2(agreeing[child] / rate)), self._least_limit(field))
+                yield (
+                    child,
+                    Context(self.fields[one].name, Band.SAME, round(limit, 2), self.fields[other].name),
+                )
+
+    def _least_limit(self, field: LearnedField) -> float:
+        """Relatives seldom share what is personal, so more of that means that matches were taken for relatives."""
+        return max(_PERSONAL.get(field.role, 0) - 1, 0) if field.name in self._anchors else 0
 
     def _presumed(self, field: LearnedField) -> dict[tuple[str, Band], float]:
         if field.name not in self._anchors or field.role not in _PERSONAL:

@@ -77,6 +77,8 @@ class Context:
     band: Band
     limit: float
     """The most that agreeing can add or, if the band is `DIFFERENT`, the least that differing can."""
+    also: str | None = None
+    """A second field that must be the same. Many towns have a High Street, but few have two."""
 
 
 class Part(StrEnum):

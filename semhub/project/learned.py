@@ -61,14 +61,7 @@ def write_learned(model: LearnedModel) -> dict[str, Any]:
                 dayFirst=field.day_first,
                 swapsWith=field.swaps_with,
                 points=_written(field.points),
-                when=[
-                    {
-                        "field": context.field,
-                        "is": context.band.value,
-                        _limit_key(context.band): plain(context.limit),
-                    }
-                    for context in field.contexts
-                ],
+                when=list(map(_written_context, field.contexts)),
             )
             for field in model.fields
         ],
@@ -96,12 +89,15 @@ def _field(section: Section, names: Collection[str]) -> LearnedField:
 def _context(section: Section, names: Collection[str]) -> Context:
     band = _choice(section, "is", section.text("is"), Band) or Band.SAME
     key = _limit_key(band)
-    section.allow("field", "is", key)
+    section.allow("field", "and", "is", key)
     section.require(key)
     limit = section.number(key) or 0.0
     if limit and (limit > 0) == (band is Band.DIFFERENT):
         section.fault(key, f"{key} would give points to a missing value", "Use 0, or turn its sign.")
-    return Context(_named(section, "field", section.text("field"), names), band, limit)
+    if (also := section.text("and")) and band is not Band.SAME:
+        section.fault("and", "two fields can only be asked to be the same", "Remove it, or set is to same.")
+    field = _named(section, "field", section.text("field"), names)
+    return Context(field, band, limit, _named(section, "and", also, names) if also else None)
 
 
 def _limit_key(band: Band) -> str:
@@ -145,6 +141,11 @@ def _choice(section: Section, key: str, text: str, choices: Iterable[_Choice]) -
     if text not in known:
         section.fault(key, f"{text!r} is not known", suggest(text, known))
     return known.get(text)
+
+
+def _written_context(context: Context) -> dict[str, Any]:
+    condition = filled(**{"field": context.field, "and": context.also, "is": context.band.value})
+    return condition | {_limit_key(context.band): plain(context.limit)}
 
 
 def _written(points: Points) -> dict[str, float]:

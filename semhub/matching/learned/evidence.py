@@ -36,7 +36,8 @@ def field_evidence(
     if final != unlimited:
         context = min(field.contexts, key=lambda context: abs(points(rarity, context) - final))
         state = "the same" if context.band is Band.SAME else context.band
-        reason += f", which is less news since {context.field} is {state}"
+        subject = f"{context.field} and {context.also} are" if context.also else f"{context.field} is"
+        reason += f", which is less news since {subject} {state}"
     elif abs(added := final - points(rarity * 0)) >= 1:
         reason += f", and the value is {'rare' if added > 0 else 'common'}"
     outcome = Outcome.DIFFERS if BANDS[banded[field.name][0]] is Band.DIFFERENT else Outcome.AGREES

@@ -1,17 +1,28 @@
 """Grades to points."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache, reduce
+from functools import cache
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from semhub.matching.learned.features import Values
-from semhub.matching.learned.grading import Grades, levels_of_grades
+from semhub.matching.learned.grading import Flags, Grades, levels_of_grades
 from semhub.matching.learned.statistics import RARITY_STEPS
 from semhub.matching.matcher import Rows, Scores
-from semhub.model.learned import DIFFERENT, LEVELS, OVERLAPS, SAME, WORDY, Band, LearnedField, Points, Role
+from semhub.model.learned import (
+    DIFFERENT,
+    LEVELS,
+    OVERLAPS,
+    SAME,
+    WORDY,
+    Band,
+    Context,
+    LearnedField,
+    Points,
+    Role,
+)
 
 BANDS = tuple(Band)
 Bands = NDArray[np.uint8]
@@ -56,14 +67,10 @@ class PointsTable:
         # Under a limit, more overlap must still earn more, so for words the limit shrinks with the points.
         scaled = field.role in WORDY and self._points[0] > 0
         self._scale = (self._points / self._points[0]).clip(0.01, 1) if scaled else None
-        self._ceilings: dict[str, NDArray[np.float32]] = {}
-        self._floors: dict[str, NDArray[np.float32]] = {}
-        for context in field.contexts:
-            limits, none = (
-                (self._floors, -np.inf) if context.band is Band.DIFFERENT else (self._ceilings, np.inf)
-            )
-            by_band = limits.setdefault(context.field, np.full(len(BANDS) + 1, none, np.float32))
-            by_band[BANDS.index(context.band)] = context.limit
+        self._floors = [context for context in field.contexts if context.band is Band.DIFFERENT]
+        ceilings = [context for context in field.contexts if context.band is not Band.DIFFERENT]
+        self._ceilings = sorted(ceilings, key=lambda context: -context.limit)
+        self._limits = np.array([np.inf, *(context.limit for context in self._ceilings)], np.float32)
 
     def points(
         self, grades: Grades, rarity: NDArray[np.float32], banded: Mapping[str, Bands]
@@ -71,13 +78,24 @@ class PointsTable:
         places = grades.astype(np.intp)
         points = self._points.take(places) + self._shares.take(places) * rarity
         if self._ceilings:
-            ceiling = reduce(np.minimum, (by.take(banded[name]) for name, by in self._ceilings.items()))
+            tightest = np.zeros(len(grades), np.uint16)
+            for rank, context in enumerate(self._ceilings, 1):
+                np.maximum(tightest, holds(context, banded) * np.uint16(rank), out=tightest)
+            ceiling = self._limits.take(tightest)
             np.minimum(
                 points, ceiling if self._scale is None else ceiling * self._scale.take(places), out=points
             )
-        for name, by_band in self._floors.items():
-            np.maximum(points, by_band.take(banded[name]), out=points)
+        for context in self._floors:
+            np.maximum(
+                points, np.float32(context.limit) - np.float32(1e9) * ~holds(context, banded), out=points
+            )
         return points
+
+
+def holds(context: Context, banded: Mapping[str, Bands]) -> Flags:
+    band = BANDS.index(context.band)
+    held: Flags = banded[context.field] == band
+    return held & (banded[context.also] == band) if context.also else held
 
 
 @cache
