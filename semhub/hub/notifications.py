@@ -1,6 +1,6 @@
 """Smart Mastering's notifications: the review tasks of one threshold that share an entity, seen as one."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from hashlib import md5
@@ -15,6 +15,7 @@ from semhub.model.documents import Document, Format
 from semhub.model.merge_options import Event
 from semhub.paths.parsing import dump_xml
 from semhub.project.spelling import plain
+from semhub.store.lookups import Lookups
 from semhub.store.shelves import COMMITS, shelves_of
 
 DIRECTORY = "/com.marklogic.smart-mastering/matcher/notifications/"
@@ -59,12 +60,30 @@ class Notification:
 
 
 class Notifications:
-    """All that are open, newest first. Only those that are asked for are filled in."""
+    """Those that are open, the likeliest first. Only the ones that are asked for are filled in."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, tasks: Mapping[str, pl.DataFrame] | None = None) -> None:
+        """`tasks` are rows of reviews by entity type, and default to all."""
         self._workspace = workspace
-        folded = [frame for name in workspace.activation.types for frame in self._folded(name)]
-        self._rows = pl.concat(folded).sort(-pl.col("commit"), -pl.col("score"), "uri") if folded else None
+        if tasks is None:
+            tasks = {
+                name: workspace.store.rows(shelves_of(name).reviews) for name in workspace.activation.types
+            }
+        folded = [_folded(name, rows) for name, rows in tasks.items() if rows.height]
+        self._rows = pl.concat(folded).sort(-pl.col("score"), "uri") if folded else None
+
+    @classmethod
+    def about(cls, workspace: Workspace, entity_type: str, entity_ids: Collection[str]) -> list[Notification]:
+        """Reads only the tasks that lead to these entities."""
+        store, shelves = workspace.store, shelves_of(entity_type)
+        tasks, seen, new = shelves.reviews.rows(), set[str](), set(entity_ids)
+        while new:
+            seen |= new
+            members = store.rows(shelves.entities, new)["members"].explode().drop_nulls()
+            found = store.rows(shelves.reviews, Lookups(store, entity_type).review_ids(members))
+            tasks, new = pl.concat([tasks, found]), {*found["left_id"], *found["right_id"]} - seen
+        concerned = pl.col("entity_ids").list.eval(pl.element().is_in(list(entity_ids))).list.any()
+        return cls(workspace, {entity_type: tasks.unique("key")})._where(concerned)
 
     def __len__(self) -> int:
         return 0 if self._rows is None else self._rows.height
@@ -79,31 +98,8 @@ class Notifications:
     def at(self, uris: Collection[str]) -> list[Notification]:
         return self._where(pl.col("uri").is_in(list(uris)))
 
-    def about(self, entity_ids: Collection[str]) -> list[Notification]:
-        return self._where(pl.col("entity_ids").list.eval(pl.element().is_in(list(entity_ids))).list.any())
-
     def _where(self, condition: pl.Expr) -> list[Notification]:
         return [] if self._rows is None else self._filled(self._rows.filter(condition))
-
-    def _folded(self, name: str) -> Iterator[pl.DataFrame]:
-        tasks = self._workspace.store.rows(shelves_of(name).reviews).sort(-pl.col("score"), "key")
-        if not tasks.height:
-            return
-        label = tasks["threshold"].fill_null("") + " "
-        rows = tasks.group_by(tied(label + tasks["left_id"], label + tasks["right_id"]).alias("tie")).agg(
-            pl.col("threshold", "score", "reason").first(),
-            pl.col("read").all(),
-            pl.col("commit").max(),
-            entity_ids=pl.col("left_id").append(pl.col("right_id")).unique(),
-            review_ids=pl.col("key").sort(),
-        )
-        names = (
-            md5(first.encode(), usedforsecurity=False).hexdigest()
-            for first in rows["review_ids"].list.first()
-        )
-        yield rows.with_columns(
-            entity_type=pl.lit(name), uri=pl.Series([f"{DIRECTORY}{n}.xml" for n in names])
-        )
 
     def _filled(self, rows: pl.DataFrame) -> list[Notification]:
         store, uris = self._workspace.store, dict[str, str]()
@@ -128,6 +124,21 @@ class Notifications:
                 commits.select("commit", "time", "author"), on="commit", maintain_order="left"
             ).iter_rows(named=True)
         ]
+
+
+def _folded(entity_type: str, tasks: pl.DataFrame) -> pl.DataFrame:
+    tasks = tasks.sort(-pl.col("score"), "key")
+    label = tasks["threshold"].fill_null("") + " "
+    rows = tasks.group_by(tied(label + tasks["left_id"], label + tasks["right_id"]).alias("tie")).agg(
+        pl.col("threshold", "score", "reason").first(),
+        pl.col("read").all(),
+        pl.col("commit").max(),
+        entity_ids=pl.col("left_id").append(pl.col("right_id")).unique(),
+        review_ids=pl.col("key").sort(),
+    )
+    digests = (md5(first.encode(), usedforsecurity=False) for first in rows["review_ids"].list.first())
+    uris = pl.Series([f"{DIRECTORY}{digest.hexdigest()}.xml" for digest in digests])
+    return rows.with_columns(entity_type=pl.lit(entity_type), uri=uris)
 
 
 def notification_documents(workspace: Workspace, notifications: Collection[Notification]) -> list[Document]:

@@ -32,6 +32,15 @@ def same_of(entities: Sequence[Located], surviving_id: str | None = None) -> Sam
     return Same(entities[0].entity_type, tuple(dict.fromkeys(keys)), surviving_id)
 
 
+def parting(entity: Located, parts: Sequence[tuple[str, ...]], block: bool) -> list[NotSame]:
+    """Keeps each of these parts of an entity from the rest of it."""
+    staying, decisions = entity.members, []
+    for part in parts:
+        if staying := tuple(key for key in staying if key not in part):
+            decisions.append(NotSame(entity.entity_type, part, staying, lapses=not block))
+    return decisions
+
+
 def require_unchanged(entities: Sequence[Located], seen: int | None) -> None:
     for entity in entities:
         if seen is not None and entity.commit > seen:
@@ -102,11 +111,7 @@ class Stewardship(Session):
                 parts = []
             if not (named or any(parts)):
                 parts = [(key,) for key in entity.members]
-            staying, decisions = entity.members, []
-            for part in parts:
-                if staying := tuple(key for key in staying if key not in part):
-                    decisions.append(NotSame(entity.entity_type, part, staying, lapses=not block))
-            if not decisions:
+            if not (decisions := parting(entity, parts, block)):
                 return Decided(None, (str(entity.entity_id),), Outcome(self.commit))
             require_unchanged([entity], seen)
             return self._decide(draft, decisions)
@@ -166,10 +171,8 @@ class Stewardship(Session):
             if bundle is None:
                 raise NotFoundError(f"there is no decision {number}", "`semhub decisions` lists them.")
             if bundle.action == "hierarchy":  # Later plans may rest on it, which undo checks.
-                raise InputError(
-                    f"decision {number} applied a hierarchy plan",
-                    f"Use: semhub hierarchy undo {bundle.reference}",
-                )
+                fix = f"Use: semhub hierarchy undo {bundle.reference}"
+                raise InputError(f"decision {number} applied a hierarchy plan", fix)
             return self._decided(draft, bundle if bundle.revoked else draft.revoke(bundle))
 
     def decisions(self, id: str | None = None, entity_type: str | None = None) -> list[Bundle]:

@@ -12,8 +12,8 @@ from semhub.hub.configuration.hooks import Hook, hooks_in
 from semhub.hub.configuration.options import SIDES, Side
 from semhub.hub.configuration.saving import Saving
 from semhub.hub.configuration.texts import Content, as_object
+from semhub.hub.configuration.trials import in_order, records_of, trial_merge
 from semhub.hub.document_lookup import read_final
-from semhub.hub.mastering.golden import merger_for
 from semhub.hub.references import locate_live
 from semhub.mapping.preview import EntityPreview, preview
 from semhub.model.access import Role
@@ -25,7 +25,7 @@ from semhub.project.mappings import read_mapping
 from semhub.project.readings import mapping_of
 from semhub.project.spelling import Spelling, is_xml
 from semhub.project.steps import flattened
-from semhub.store.shelves import DOCUMENTS, shelves_of
+from semhub.store.shelves import DOCUMENTS
 
 
 class Configuration(Saving):
@@ -68,7 +68,7 @@ class Configuration(Saving):
         """The triples that the merge of these records and entities would carry, as N-Triples with no final dot."""
         project = edited_project(self, edits or {})
         found = [locate_live(self.workspace, reference, entity_type) for reference in ids]
-        keys = list(dict.fromkeys(key for one in found for key in ([one.key] if one.key else one.members)))
+        keys = list(dict.fromkeys(key for one in found for key in records_of(one)))
         if len(keys) < 2 or len({one.entity_type for one in found}) > 1:
             raise InputError("a merge takes two records of one type", "Name two, or an entity that has two.")
         name = found[0].entity_type
@@ -76,16 +76,8 @@ class Configuration(Saving):
             raise ForbiddenError(
                 f"{name}'s triples may hold personal data", "Ask an admin for the pii right."
             )
-        rows = self.workspace.store.rows(shelves_of(name).records, keys)
-        records = Documents(pl.DataFrame({"key": keys}).join(rows, on="key", maintain_order="left"))
-        members = records.frame.select(entity_id=pl.repeat(found[0].entity_id, pl.len())).with_row_index(
-            "row"
-        )
-        with self.running_hooks():
-            merged = merger_for(project, name).merge(records, members)
-        for failure in merged.failures.values():
-            raise failure
-        return embedded_triples(merged.golden)["triple"].to_list()
+        golden = trial_merge(self, project, name, in_order(self, name, keys), str(found[0].entity_id))
+        return embedded_triples(golden)["triple"].to_list()
 
     def staged_uris(self, collection: str | None = None, limit: int = 20) -> list[str]:
         """Some staged documents to try a mapping on."""

@@ -23,6 +23,7 @@ from semhub.hub.configuration.options import MATCHING, MERGING, Home, Settings, 
 from semhub.hub.configuration.texts import Content, as_object, text_of
 from semhub.model.entity_types import UNTYPED
 from semhub.model.errors import Faults, InputError, NotFoundError, suggest
+from semhub.project.files import Files
 from semhub.project.models import find_type
 from semhub.project.project import Project
 from semhub.project.spelling import filled
@@ -72,7 +73,8 @@ class Editor:
         return Project.read(self._folder, self._earlier, Faults())
 
     def artifacts(self, kind: Kind) -> list[Artifact]:
-        found = artifacts_in(self._folder, self.project.files, kind)
+        unsaved = {file: text for file, text in self._earlier.items() if text is not None}
+        found = artifacts_in(self._folder, Files(self.project.files | unsaved), kind)
         return [artifact for artifact in found if self._earlier.get(artifact.file, "") is not None]
 
     def artifact(self, kind: Kind, name: str) -> Artifact:

@@ -7,6 +7,7 @@ from functools import partial
 from semhub.hub.configuration.artifacts import require_writable, stored_text, vocabulary_kind
 from semhub.hub.session import Session
 from semhub.model.access import Role
+from semhub.model.documents import Database
 from semhub.model.entity_types import EntityType
 from semhub.model.errors import ConfigError, Faults, ForbiddenError, InputError, LimitError, SemhubError
 from semhub.model.flows import Step
@@ -20,6 +21,8 @@ from semhub.project.source_queries import InCollections, parse_query
 Reach = tuple[str, object]
 """In words and as a value: a piece of configuration through which a hidden value could be read or guessed."""
 Hidden = Callable[[str], bool]
+
+_HARMLESS = ("description", "batchSize", "stopOnError")
 
 
 def edited_project(session: Session, edits: Mapping[str, str | None]) -> Project:
@@ -77,7 +80,8 @@ def _flagged(model: EntityType) -> dict[str, object]:
 
 
 def _require_no_new_reach(session: Session, before: Project, after: Project, files: Collection[str]) -> None:
-    guarded = {name: model for name, model in before.models.items() if model.has_pii}
+    models = [*session.workspace.active.models.items(), *before.models.items()]
+    guarded = {name: model for name, model in models if model.has_pii}
     if not guarded:
         return
     granted = [value for _, value in _reaches(session, before, guarded)]
@@ -94,7 +98,8 @@ def _require_no_new_reach(session: Session, before: Project, after: Project, fil
 
 def _reaches(session: Session, project: Project, guarded: Mapping[str, EntityType]) -> Iterator[Reach]:
     for step in _all_steps(project):
-        if not (step.kind.matches or step.kind.merges) or step.has_hooks:
+        masters = step.kind.matches or step.kind.merges
+        if not masters or step.has_hooks or step.source_database is Database.STAGING:
             settings = {key: value for key, value in step.options.items() if key not in _HARMLESS}
             yield f"the step {step.id}", settings
         elif not _selects_by_collection(step):
@@ -116,9 +121,6 @@ def _reaches(session: Session, project: Project, guarded: Mapping[str, EntityTyp
         yield from ((f"{what} of {name}", (name, value)) for what, value in reaches if value)
 
 
-_HARMLESS = ("description", "batchSize", "stopOnError")
-
-
 def _selects_by_collection(step: Step) -> bool:
     try:
         return isinstance(parse_query(step.source_query, step.file), InCollections | None)
@@ -130,7 +132,7 @@ def _match_reaches(options: MatchOptions, hidden: Hidden) -> Iterator[Reach]:
     """Weights and thresholds stay free: they tell no more than which records already agree."""
 
     def reads_hidden(field: Field | None) -> bool:
-        return field is None or field.locator is Locator.XPATH or hidden(field.path)
+        return field is None or field.locator is not Locator.PROPERTY or hidden(field.path)
 
     for ruleset in options.rulesets:
         for rule in ruleset.rules:

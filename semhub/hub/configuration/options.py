@@ -88,10 +88,12 @@ class Home:
         held = {} if is_xml(text) else flattened(self._holder(as_object(text, self.file)))
         own = held[self.side.key] if isinstance(held.get(self.side.key), dict) else _without_step(held)
         if own.keys() & _OLDER_SPELLING or not own or any(isinstance(own.get(key), dict) for key in _LISTS):
-            source = self.step.options if self.step else text
+            source: Content = text
             if self.step:
                 source = {k: v for k, v in self.step.options.items() if k != _other_key(self.side)}
-            return _without_step(self.side.as_step(self.side.read(source, {}, self.file, True)))
+            return _without_step(
+                self.side.as_step(self.side.read(source, {}, self.file, self.step is not None))
+            )
         return dict(own)
 
     def text_with(self, settings: Settings) -> str:
@@ -99,7 +101,7 @@ class Home:
         if text is None:
             return text_of(self._new_step() | settings, self.file)
         if is_xml(text):
-            options = self.side.read(settings | self.target, self.project.models, self.file, True)
+            options = self.side.read(settings | self.target, self.project.models, self.file, False)
             return self.side.write(options, Spelling.XML)
         whole = as_object(text, self.file)
         holder = self._holder(whole)

@@ -6,6 +6,7 @@ from itertools import combinations
 
 import polars as pl
 
+from semhub.hub.configuration.trials import records_of
 from semhub.hub.draft import Draft
 from semhub.hub.mastering.waiting_blocks import BLOCK, WAITING_BLOCKS, block_key, wait
 from semhub.hub.named_options.setups import Setups
@@ -17,10 +18,6 @@ from semhub.store.lookups import Lookups
 
 MAX_BLOCKED_URIS = 200
 """In one call, since every pair of them is blocked."""
-
-
-def records_of(located: Located) -> tuple[str, ...]:
-    return (located.key,) if located.key else located.members
 
 
 class Blocks(Setups):

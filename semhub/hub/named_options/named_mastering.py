@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from semhub.hub.adoption import adopt, adoptable
 from semhub.hub.configuration.options import MATCHING, MERGING
+from semhub.hub.configuration.trials import in_order, records_of, trial_merge
 from semhub.hub.document_lookup import merged_entity_id
 from semhub.hub.event_collections import event_collections
 from semhub.hub.history import History
@@ -15,18 +16,19 @@ from semhub.hub.mastering.golden import merger_for
 from semhub.hub.mastering.ids import PREFIX, age
 from semhub.hub.mastering.indexes import TypeIndexes
 from semhub.hub.named_options.audit import Activity, Audit
-from semhub.hub.named_options.blocks import records_of
 from semhub.hub.named_options.notifying import Notifying
 from semhub.hub.named_options.searching import Searching
 from semhub.hub.named_options.setups import Choice, Setup
 from semhub.hub.notifications import Notifications, notification_documents
 from semhub.hub.outcome import Outcome
 from semhub.hub.references import Located, locate_live
-from semhub.hub.stewardship import Stewardship
+from semhub.hub.stewardship import Stewardship, parting
+from semhub.matching.rules.pool import in_pool
 from semhub.model.access import Role
-from semhub.model.decisions import NotSame, Retire, Same
+from semhub.model.decisions import Retire, Same
 from semhub.model.documents import Database, Document, Documents
-from semhub.model.errors import InputError
+from semhub.model.errors import HookError, InputError
+from semhub.model.match_options import MatchOptions
 from semhub.paths.nodes import envelope_part, root
 from semhub.store.lookups import Lookups
 from semhub.store.shelves import DOCUMENTS, shelves_of
@@ -37,7 +39,6 @@ class Mastered:
     merged: Sequence[Document]
     notifications: Sequence[Document]
     """Those that the probes are now in."""
-    outcome: Outcome
 
 
 class NamedMastering(Searching, Notifying, History, Stewardship):
@@ -55,6 +56,7 @@ class NamedMastering(Searching, Notifying, History, Stewardship):
             adopt(draft, setup.entity_type, None, uris)
             draft.commit()
         decided = self.merge(*uris, into=next(filter(merged_entity_id, uris), None))
+        _require_hooks_ran(decided.outcome)
         return self._merged(setup.entity_type, decided.entity_ids)[0]
 
     def master_documents(
@@ -72,18 +74,17 @@ class NamedMastering(Searching, Notifying, History, Stewardship):
         self._activate(setup)
         with self.drafting("match and merge", Role.STEWARD) as draft:
             adopt(draft, name, matching, uris)
-            keys = [*draft.records(name).with_uri(uris)["key"]]
-            keys += (
-                key
-                for uri in filter(merged_entity_id, uris)
-                for key in locate_live(self.workspace, uri).members
-            )
-            draft.records(name).mark(keys, step, column="probes")
+            records = draft.records(name)
+            merges = [locate_live(self.workspace, uri) for uri in filter(merged_entity_id, uris)]
+            keys = [*records.with_uri(uris)["key"], *(key for merged in merges for key in merged.members)]
+            _require_in_pool(matching, records.get(keys))
+            records.mark(keys, step, column="probes")
             outcome = draft.commit()
+        _require_hooks_ran(outcome)
         with self.workspace.store.gate.reading(), self.running_hooks():
             ids = Lookups(self.workspace.store, name).entity_ids(keys)["entity_id"].unique().to_list()
-            notifications = notification_documents(self.workspace, Notifications(self.workspace).about(ids))
-            return Mastered(self._merged(name, ids), notifications, outcome)
+            notified = notification_documents(self.workspace, Notifications.about(self.workspace, name, ids))
+            return Mastered(self._merged(name, ids), notified)
 
     def unmerge_document(self, uri: str, members: Sequence[str] = (), *, block: bool = True) -> list[str]:
         """Takes these members out, or else undoes the last merge. Gives the URIs that are restored."""
@@ -96,11 +97,7 @@ class NamedMastering(Searching, Notifying, History, Stewardship):
                 raise InputError(f"{uri} is no longer a merged document", "It has been unmerged already.")
             leaving = [(key,) for key in self._keys_within(entity, members)]
             parts = leaving or self._audit(entity).last_inputs(str(entity.entity_id))
-            staying, decisions = entity.members, []
-            for part in parts:
-                if staying := tuple(key for key in staying if key not in part):
-                    decisions.append(NotSame(name, part, staying, lapses=not block))
-            draft.decide(decisions)
+            draft.decide(parting(entity, parts, block))
             draft.commit(atomic=True)
         ids = Lookups(self.workspace.store, name).entity_ids(entity.members)["entity_id"].unique()
         restored = self.workspace.store.rows(shelves_of(name).entities, ids)["uri"]
@@ -140,29 +137,18 @@ class NamedMastering(Searching, Notifying, History, Stewardship):
 
     def _previewed(self, setup: Setup, uris: Sequence[str]) -> Document:
         store, name, models = self.workspace.store, setup.entity_type, setup.project.models
-        batches, ids = [], []
+        batches, ids = [], [f"{PREFIX}{store.issued_ids + 1}"]
         for uri in uris:
             if located := self._located(uri):
-                keys = dict.fromkeys((*records_of(located), *located.members))
-                batches += [
-                    Documents.from_columns(store.rows(shelves_of(name).records, [key])) for key in keys
-                ]
+                batches.append(in_order(self, name, [*records_of(located), *located.members]))
                 ids.append(str(located.entity_id))
             else:
-                batches.append(
-                    adoptable(
-                        Documents(store.rows(DOCUMENTS[Database.FINAL], [uri])), name, models, None, uris
-                    )
-                )
-        records = Documents.concat(batches).filter(pl.struct("source", "source_id").is_first_distinct())
-        oldest = pl.DataFrame({"id": [*ids, f"{PREFIX}{store.issued_ids + 1}"]}).sort(age("id"))["id"][0]
+                plain = Documents(store.rows(DOCUMENTS[Database.FINAL], [uri]))
+                batches.append(adoptable(plain, name, models, None, uris))
+        oldest = pl.DataFrame({"id": ids}).sort(age("id"))["id"][0]
         entity_id = next(filter(None, map(merged_entity_id, uris)), oldest)
-        members = pl.DataFrame({"entity_id": [entity_id] * len(records)}).with_row_index("row")
-        with self.running_hooks():
-            merged = merger_for(setup.project, name).merge(records, members)
-        for failure in merged.failures.values():
-            raise failure
-        return next(iter(self.visible(merged.golden, models.get(name))))
+        golden = trial_merge(self, setup.project, name, Documents.concat(batches), entity_id)
+        return next(iter(self.visible(golden, models.get(name))))
 
     def _merged(self, name: str, entity_ids: Sequence[str]) -> list[Document]:
         rows = self.workspace.store.rows(shelves_of(name).entities, entity_ids)
@@ -199,3 +185,14 @@ class NamedMastering(Searching, Notifying, History, Stewardship):
             draft.decide([Retire(name, own), Same(name, members)])
             draft.commit(atomic=True)
         return str(locate_live(self.workspace, members[0], name).entity_id)
+
+
+def _require_in_pool(options: MatchOptions, probes: Documents) -> None:
+    for uri in probes.frame["uri"].filter(~in_pool(replace(options, filter_query=""), probes)):
+        fix = f"Put it in {' and '.join(options.content_collections or ())}."
+        raise InputError(f"{uri} is outside the content collections, so it cannot match", fix)
+
+
+def _require_hooks_ran(outcome: Outcome) -> None:
+    for failure in outcome.failures:
+        raise HookError(failure)

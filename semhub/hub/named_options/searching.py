@@ -7,9 +7,11 @@ import polars as pl
 
 from semhub.hub.adoption import adoptable
 from semhub.hub.configuration.options import MATCHING
+from semhub.hub.configuration.trials import records_of
 from semhub.hub.mastering.indexes import TypeIndexes
-from semhub.hub.named_options.blocks import Blocks, records_of
+from semhub.hub.named_options.blocks import Blocks
 from semhub.hub.named_options.setups import Choice, Setup
+from semhub.hub.workspace import Workspace
 from semhub.matching.compile import compile_matcher
 from semhub.matching.index import MatchIndex
 from semhub.matching.rules.explanation import MatchedNode
@@ -36,6 +38,19 @@ class DocumentMatches:
     total: int
     hits: Sequence[DocumentHit]
     """One page, best first."""
+    pool_size: int
+
+
+@dataclass(frozen=True, slots=True)
+class _Pool:
+    index: MatchIndex
+    plain: Documents
+    """The indexed documents that are no records yet."""
+
+
+def _last_pool(_: Workspace) -> dict[tuple[str, str, int], _Pool]:
+    """Holds one at most, so that a run of searches with no write between them indexes once."""
+    return {}
 
 
 class Searching(Blocks):
@@ -53,30 +68,38 @@ class Searching(Blocks):
         document = self._documents([probe])[0] if isinstance(probe, str) else probe
         setup = self._setup([document], self._options(MATCHING, options))
         name, model = setup.entity_type, setup.project.models.get(setup.entity_type)
-        stored = Documents(self.workspace.store.rows(DOCUMENTS[Database.FINAL]))
-        plain = adoptable(stored, name, setup.project.models, setup.matching[1]).with_columns(key=RECORD_KEY)
         # A guess at a hidden value must not score, or the score would tell whether it was right.
         record = self.visible(Documents.of([replace(document, source="", source_id=document.uri)]), model)
         with self.running_hooks():
-            index = self._index(setup, plain)
-            found = self._candidates(name, index.search(record), plain)
+            pool = self._pool(setup)
+            found = self._candidates(name, pool.index.search(record), pool.plain)
             found = found.filter(parse_filter(filter_query).matches(self.visible(Documents(found), model)))
             found = self._unblocked(found, document.uri).sort(-pl.col("score"), "shown")
             found = found.unique("shown", keep="first", maintain_order=True)
             page, hits = found.slice(offset, limit), []
-            matcher, seen = index.matcher, self.visible(Documents(page), model)
+            matcher, seen = pool.index.matcher, self.visible(Documents(page), model)
             for (uri, score), candidate in zip(page.select("shown", "score").iter_rows(), seen, strict=True):
-                explains = details and isinstance(matcher, RuleMatcher)
-                nodes = matcher.matched_nodes(next(iter(record)), candidate) if explains else ()  # type: ignore[attr-defined]
+                nodes = []
+                if details and isinstance(matcher, RuleMatcher):
+                    nodes = matcher.matched_nodes(next(iter(record)), candidate)
                 if threshold := matcher.linking.reached(score):
                     hits.append(DocumentHit(uri, score, threshold, nodes))
-        return DocumentMatches(found.height, hits)
+        return DocumentMatches(found.height, hits, len(pool.index))
 
-    def _index(self, setup: Setup, plain: Documents) -> MatchIndex:
+    def _pool(self, setup: Setup) -> _Pool:
+        kept = self.workspace.service(_last_pool)
+        key = setup.entity_type, setup.project.fingerprint(setup.entity_type), self.commit
+        if (pool := kept.get(key)) is None:
+            kept.clear()
+            pool = kept[key] = self._indexed(setup)
+        return pool
+
+    def _indexed(self, setup: Setup) -> _Pool:
         """A copy of the type's own index or, for other options, a new one; with the plain documents added."""
         workspace, project, name = self.workspace, setup.project, setup.entity_type
-        step, options = setup.matching
-        shelf = shelves_of(name).records
+        (step, options), shelf = setup.matching, shelves_of(name).records
+        stored = Documents(workspace.store.rows(DOCUMENTS[Database.FINAL]))
+        plain = adoptable(stored, name, project.models, options).with_columns(key=RECORD_KEY)
         rows = [shelf.rows(plain.frame)]
         if project.fingerprint(name) == workspace.active.fingerprint(name):
             own = workspace.match_indexes(name).steps[step]
@@ -84,20 +107,19 @@ class Searching(Blocks):
         else:
             index = MatchIndex(compile_matcher(options, project.models.get(name), project.resources))
             rows.append(workspace.store.rows(shelf))
-        records = pl.concat(rows).with_columns(probes=pl.lit([], pl.List(pl.String)))
-        TypeIndexes(name, "", {step: options}, {step: index}).update(
-            Documents(records), [], workspace.decisions
-        )
-        return index
+        records = Documents(pl.concat(rows).with_columns(probes=pl.lit([], pl.List(pl.String))))
+        TypeIndexes(name, "", {step: options}, {step: index}).update(records, [], workspace.decisions)
+        return _Pool(index, plain)
 
     def _candidates(self, name: str, hits: pl.DataFrame, plain: Documents) -> pl.DataFrame:
         """The hits' documents, with their `score` and the URI that each is `shown` under."""
         store, shelves = self.workspace.store, shelves_of(name)
         with store.gate.reading():
-            rows = pl.concat([store.rows(shelves.records, hits["key"]), shelves.records.rows(plain.frame)])
+            rows = store.rows(shelves.records, hits["key"])
             homes = Lookups(store, name).entity_ids(hits["key"])
             entities = store.rows(shelves.entities, homes["entity_id"].unique())
         homes = homes.join(entities.select(entity_id="key", shown="uri"), on="entity_id")
+        rows = pl.concat([rows, shelves.records.rows(plain.frame.join(hits, on="key", how="semi"))])
         found = rows.join(hits, on="key").join(homes, on="key", how="left")
         return found.with_columns(shown=pl.coalesce("shown", "uri"))
 

@@ -9,10 +9,11 @@ from semhub.hub.configuration.editor import Edits
 from semhub.hub.configuration.options import MATCHING, MERGING, Options, Side, home_of, settings_of
 from semhub.hub.configuration.texts import Content
 from semhub.hub.document_lookup import read_final
+from semhub.hub.notifications import DIRECTORY
 from semhub.hub.references import Located, locate_live
 from semhub.matching.rules.pool import MASTERED_CONTENT
 from semhub.model.access import Role
-from semhub.model.documents import Document, Documents
+from semhub.model.documents import Document, Documents, Format
 from semhub.model.entity_types import UNTYPED
 from semhub.model.errors import ConfigError, ForbiddenError, InputError, NotFoundError
 from semhub.model.match_options import MatchOptions
@@ -66,6 +67,9 @@ class Setups(Configuration):
         found = read_final(self, uris)
         if missing := [uri for uri in uris if uri not in found]:
             raise NotFoundError(f"there is no document {missing[0]}", "Write it to the final database first.")
+        for uri in uris:
+            if found[uri].format not in (Format.JSON, Format.XML) or uri.startswith(DIRECTORY):
+                raise InputError(f"{uri} cannot be mastered", "Name JSON or XML records.")
         return [found[uri] for uri in uris]
 
     def _located(self, uri: str) -> Located | None:

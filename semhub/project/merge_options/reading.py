@@ -26,7 +26,7 @@ from semhub.paths.compiler import compile_path
 from semhub.project.merge_options.collections import read_events, read_function, read_names
 from semhub.project.merge_options.settings import SettingsReader
 from semhub.project.models import find_type, type_name
-from semhub.project.spelling import STEP_KEYS, Section, open_options
+from semhub.project.spelling import STEP_KEYS, Section, filled, open_options
 
 CONVENTIONS = {"data-hub": DATA_HUB, "smart-mastering": SMART_MASTERING}
 PREFERENCES = {"complete": True, "rank": False}
@@ -55,7 +55,12 @@ def read_merge_options(
     wrapped = outer.section("options").data.keys() & {*_KEYS}
     if wrapped or outer.data.keys() == {"options"}:
         outer.allow("options", *STEP_KEYS)
+        around = filled(
+            targetEntity=outer.text("targetEntityType", "targetEntity"),
+            additionalCollections=outer.texts("additionalCollections"),
+        )
         outer = outer.section("options")
+        outer = replace(outer, data={**around, **outer.data})
     outer.allow(*_KEYS, *sorted(STEP_KEYS))
     body = outer.section("mergeOptions")
     body.allow(*_KEYS, "lang", "language")

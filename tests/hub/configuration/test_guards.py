@@ -37,6 +37,9 @@ LEAKS = {
         Kind.STEP,
         STEP | {"stepDefinitionType": "merging", "sourceQuery": "cts.jsonPropertyValueQuery('tax', '1')"},
     ),
+    "adopt staged documents": lambda e: e.put(
+        Kind.STEP, {"name": "s", "stepDefinitionType": "matching", "sourceDatabase": "staging"}
+    ),
     "template": lambda e: e.put(Kind.TEMPLATE, {"template": {"context": "//tax"}}, "t.json"),
     "placeholder": lambda e: e.setting(MATCHING, "Supplier", "placeholders", [{"values": ["1"]}]),
     "filter": lambda e: e.setting(

@@ -145,7 +145,8 @@ def test_a_template_is_a_file_of_the_project(hub, send):
 @pytest.mark.parametrize("uri", ["/../entities/Member.entity.json", "/tde/hook.py", "/tde/.hidden/a.json"])
 def test_a_template_stays_in_its_folder(send, uri):
     response = send("PUT", f"uri={uri}&database=Schemas", content=TEMPLATES["/tde/book.json"])
-    assert "cannot name a template" in response.json()["errorResponse"]["message"]
+    assert response.json()["errorResponse"]["messageCode"] == "BAD_INPUT"
+    assert uri.removeprefix("/") in response.json()["errorResponse"]["message"]
 
 
 def _multipart(*parts, end="--b--"):

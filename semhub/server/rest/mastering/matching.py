@@ -30,6 +30,8 @@ def match(call: Call) -> Response:
         for index, hit in enumerate(found.hits, start)
     ]
     page = {"total": found.total, "start": start, "page-length": length, "result": results}
+    if not found.pool_size:
+        page["warning"] = "No document is in the pool: check the content collections of the match options."
     return json_response({"results": page})
 
 

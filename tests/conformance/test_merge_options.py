@@ -1,37 +1,20 @@
-"""MarkLogic's own merge cases and option examples, run on the engine alone."""
+"""MarkLogic's own merge options: those of its cases, and those that its manual prints."""
 
 import json
 import re
 
 import polars as pl
 import pytest
-from lxml import etree
 
 from semhub.merging.merger import Merger
 from semhub.model.documents import Document, Documents, Format
 from semhub.model.merge_options import Event
-from semhub.paths.triples import embedded_triples
 from semhub.project.merge_options.reading import read_merge_options
 from semhub.project.merge_options.writing import write_merge_options
 from semhub.project.models import read_models
 from semhub.project.resources import ProjectResources
-from semhub.project.spelling import Spelling, camel_case
-
-CASES = [
-    "dh-merge-json-priority-order",
-    "dh-merge-retain-duplicates",
-    "dh-merge-xml-time-weight",
-    "sm-merge-by-length",
-    "sm-merge-by-source",
-    "sm-merge-json-array-limit",
-    "sm-merge-json-full",
-    "sm-merge-json-nested-paths",
-    "sm-merge-xml-default-strategy",
-    "sm-merge-xml-full",
-    "sm-merge-xml-nested-paths",
-    "sm-merge-xml-remerge",
-    "sm-merge-xml-timestamp",
-]
+from semhub.project.spelling import Spelling
+from tests.support.envelopes import holders_at
 
 
 def merge(merger, records):
@@ -39,71 +22,6 @@ def merge(merger, records):
     merged = merger.merge(records, members)
     assert not merged.failures
     return merged.golden
-
-
-def holders_at(document, path):
-    """The values at a path of local names. A JSON array is left whole at the last step."""
-    if document.format is Format.XML:
-        found = etree.fromstring(document.content).findall("/".join(f"{{*}}{s}" for s in path.split("/")))
-        return [element.text or "" for element in found]
-    found = [json.loads(document.content)["envelope"]]
-    for step in path.split("/"):
-        found = [holder[step] for holder in flattened(found) if step in holder]
-    return found
-
-
-def flattened(values):
-    return [item for value in values for item in (value if isinstance(value, list) else [value])]
-
-
-@pytest.mark.parametrize("name", CASES)
-def test_merge_case(shared, tmp_path, name):
-    folder = shared / "cases" / "mastering" / name
-    case = json.loads((folder / "case.json").read_text())
-    call, expected = case["call"], case["expect"]["merged"]
-    models = read_models([folder / file for file in case["models"]])
-    file = folder / call["merge_options"]
-    options = read_merge_options(file.read_bytes(), models, file, in_step=case["dialect"] == "dh")
-    merger = Merger(options, models.get(options.entity_type), ProjectResources(tmp_path))
-    # There is no merge of merges: an earlier merge stands for its members, and is not listed itself.
-    earlier = [uri for before in call.get("before", []) for uri in before["uris"]]
-    uris = [member for uri in call["uris"] for member in (earlier if uri == "$merged" else [uri])]
-    records = Documents.of(
-        Document(uri, (folder / case["documents"][uri]).read_text(), Format(uri.rpartition(".")[2]))
-        for uri in uris
-    )
-
-    golden = merge(merger, records)
-
-    (document,) = golden
-    for check in expected["values"]:
-        holders = holders_at(document, check["path"])
-        values = flattened(holders)
-        if "count" in check:
-            assert len(values) == check["count"], check["path"]
-            assert isinstance(holders[0], list) or not check.get("is_array")
-        elif check["ordered"]:
-            assert values == check["equals"], check["path"]
-        else:
-            assert sorted(values) == sorted(check["equals"]), check["path"]
-    assert holders_at(document, "headers/merges/document-uri") == sorted(uris)
-    assert set(expected.get("members", uris)) - {"$merged"} == set(uris)
-    if "triple_count" in expected:
-        assert len(embedded_triples(golden)) == expected["triple_count"]
-    for check in expected.get("lineage", []):
-        (explained,) = (
-            e for e in merger.explain(records) if check["path"].endswith(e.property.replace(".", "/"))
-        )
-        (value,) = (c for c in explained.candidates if c.kept and c.text == check["value"])
-        assert [record.uri for record in value.records] == check["uris"]
-    events = {camel_case(event): event for event in Event}
-    for event, collections in case["expect"].get("event_collections", {}).items():
-        assert set(merger.collections_for(events[event])) == set(collections)
-
-
-def test_every_merge_case_is_run(shared):
-    cases = (shared / "cases" / "mastering").glob("*/case.json")
-    assert {file.parent.name for file in cases if json.loads(file.read_text())["kind"] == "merge"} == {*CASES}
 
 
 @pytest.mark.parametrize("spelling", Spelling)

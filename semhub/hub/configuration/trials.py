@@ -1,0 +1,40 @@
+"""Merges records under options that may not be saved, with nothing written."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from semhub.hub.mastering.golden import merger_for
+from semhub.hub.references import Located
+from semhub.hub.session import Session
+from semhub.model.documents import Documents
+from semhub.model.errors import HookError
+from semhub.project.project import Project
+from semhub.store.shelves import shelves_of
+
+
+def records_of(located: Located) -> tuple[str, ...]:
+    """The record that was named, or else all of the entity's."""
+    return (located.key,) if located.key else located.members
+
+
+def in_order(session: Session, entity_type: str, keys: Sequence[str]) -> Documents:
+    rows = session.workspace.store.rows(shelves_of(entity_type).records, keys)
+    return Documents.from_columns(pl.DataFrame({"key": keys}).join(rows, on="key", maintain_order="left"))
+
+
+def trial_merge(
+    session: Session, project: Project, entity_type: str, records: Documents, entity_id: str
+) -> Documents:
+    """The golden record, as a batch of one. A record that is given twice counts once."""
+    records = records.filter(pl.struct("source", "source_id").is_first_distinct())
+    members = pl.DataFrame({"entity_id": [entity_id] * len(records)}).with_row_index("row")
+    with session.running_hooks():
+        merged = merger_for(project, entity_type).merge(records, members)
+    for failure in merged.failures.values():
+        raise (
+            HookError("a hook failed; its error is for readers with the pii right")
+            if session.is_restricted
+            else failure
+        )
+    return merged.golden
