@@ -13,6 +13,8 @@ from semhub.server.access import hub_of
 from semhub.server.rest.parameters import decoded, media_type
 
 _QUERY, _FORM = "application/sparql-query", "application/x-www-form-urlencoded"
+_NO_GRAPH = ("", "urn:x-rdflib:default")
+"""What an empty form field and rdflib send for the default graph."""
 
 
 class UnsupportedTypeError(InputError):
@@ -41,7 +43,7 @@ def sparql_request(request: Request, body: bytes) -> SparqlRequest:
     return SparqlRequest(
         texts[0],
         accept=request.headers.get("accept", ""),
-        default_graphs=[graph for graph in given.getlist("default-graph-uri") if graph],
+        default_graphs=[graph for graph in given.getlist("default-graph-uri") if graph not in _NO_GRAPH],
         named_graphs=[graph for graph in given.getlist("named-graph-uri") if graph],
     )
 

@@ -60,7 +60,13 @@ def by_optic(running):
     return sorted((row["_entity_id"], row["name"]) for row in rows)
 
 
-READERS = (by_sql, by_sparql, by_optic)
+def by_graphql(running):
+    answer = running.web.post("/graphql", json={"query": "{ suppliers { nodes { id name } } }"}).json()
+    assert "errors" not in answer, answer
+    return sorted((node["id"], node["name"]) for node in answer["data"]["suppliers"]["nodes"])
+
+
+READERS = (by_sql, by_sparql, by_optic, by_graphql)
 
 
 def test_one_answer_and_no_half_merge(running):
@@ -90,10 +96,10 @@ def test_runaway_queries_are_stopped_while_others_are_served(running, monkeypatc
     monkeypatch.setenv("SEMHUB_QUERY_SECONDS", "2")
     expected = by_sql(running)
     everything = " ".join(f"?s{n} ?p{n} ?o{n} ." for n in range(12))
-    joined = ", ".join(f"semhub.lineage l{n}" for n in range(20))
+    joined = "semhub.lineage, generate_series(1, 100000) a, generate_series(1, 100000) b"
     with ThreadPoolExecutor(2) as pool:
         slow_sparql = pool.submit(sparql, running, f"SELECT (COUNT(*) AS ?n) {{ {everything} }}")
-        slow_sql = pool.submit(sql, running, f"SELECT max(l0.value || l19.value) FROM {joined}")
+        slow_sql = pool.submit(sql, running, f"SELECT max(value || (a + b)) FROM {joined}")
         assert by_sql(running) == by_sparql(running) == expected
         assert not slow_sparql.done()
         assert "time limit" in slow_sparql.result().text

@@ -22,7 +22,8 @@ def test_both_ports_answer_and_a_signal_stops_them_cleanly(tmp_path):
         try:
             addresses = {}
             while len(addresses) < 2:
-                assert (line := server.stderr.readline())
+                line = server.stderr.readline()
+                assert line, "the server ended"
                 addresses |= dict(re.findall(r"(postgresql|http)://(127\.0\.0\.1:\S+)", line))
             answer = httpx.get(
                 f"http://{addresses['http']}/sparql?query=ASK{{}}", auth=("ana", secret), trust_env=False

@@ -7,11 +7,11 @@ from itertools import count, pairwise
 from sqlglot import ErrorLevel, Token, TokenType, exp
 from sqlglot.dialects.postgres import Postgres
 from sqlglot.errors import ParseError, TokenError, UnsupportedError
-from sqlglot.parsers.postgres import PostgresParser
 
 from semhub.model.errors import QueryError
 from semhub.query.errors import QuerySyntaxError, ReadOnlyError
 from semhub.query.limits import MAX_DEPTH, check_length, too_deep
+from semhub.query.sql.effort import BoundedGenerator, BoundedParser
 
 _FRAMES_PER_LEVEL = 40
 sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_DEPTH * _FRAMES_PER_LEVEL))
@@ -30,11 +30,11 @@ class _Hub(Postgres):
     TYPED_DIVISION = False
     NULL_ORDERING = "nulls_are_last"
 
-    class Parser(PostgresParser):
+    class Parser(BoundedParser):
         # PostgreSQL has none of these, and sqlglot would guess at the order of their arguments.
         FUNCTIONS = {  # noqa: RUF012
             name: build
-            for name, build in PostgresParser.FUNCTIONS.items()
+            for name, build in BoundedParser.FUNCTIONS.items()
             if name.replace("_", "") not in ("DATEDIFF", "DATEADD", "DATESUB")
         }
 
@@ -72,9 +72,11 @@ def parameter_count(text: str) -> int:
 
 def to_duckdb(tree: exp.Expr) -> str:
     try:
-        return tree.sql("duckdb", identify=True, comments=False, unsupported_level=ErrorLevel.RAISE)
+        return BoundedGenerator(tree).generate(tree)
     except UnsupportedError as error:
         raise QueryError(str(error), "Write it another way.") from None
+    except ParseError:  # A translation met arguments that it cannot use.
+        raise QuerySyntaxError("a function lacks an argument", "Check each call.") from None
     except RecursionError:
         raise too_deep() from None
 
@@ -92,7 +94,10 @@ def not_a_query(what: str) -> ReadOnlyError:
 def _tokens(text: str) -> list[Token]:
     check_length(text)
     try:
+        text.encode()
         return _DIALECT.tokenize(text)
+    except UnicodeEncodeError:
+        raise QuerySyntaxError("the query is not valid Unicode", "Send it as UTF-8.") from None
     except TokenError:
         raise QuerySyntaxError("a string, a quoted name or a comment is not closed", "Close it.") from None
 

@@ -8,12 +8,14 @@ from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
-from semhub.model.errors import QueryError, suggest
+from semhub.model.errors import LimitError, QueryError, suggest
 from semhub.model.templates import ViewName
 from semhub.query.catalog import Catalog, View
 from semhub.query.errors import UnknownColumnError
 from semhub.query.results import Column
 from semhub.query.sql.dialect import as_written
+
+MAX_COLUMNS = 10_000
 
 WRITTEN = "written"
 """The key, in an alias's `meta`, of the expression that it was made up for."""
@@ -63,7 +65,10 @@ class Names:
         sources, every = (
             self._joined(query.args["from_"].this, joins) if query.args.get("from_") else ([], [])
         )
-        return tuple(column for item in query.expressions for column in _projected(item, sources, every))
+        columns = tuple(column for item in query.expressions for column in _projected(item, sources, every))
+        if len(columns) > MAX_COLUMNS:
+            raise LimitError(f"a SELECT has more than {MAX_COLUMNS:,} columns", "List those that you need.")
+        return columns
 
     def _rename(self, table: exp.Table) -> None:
         found = self._found[id(table)]
