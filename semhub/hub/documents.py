@@ -9,6 +9,8 @@ from semhub.hub.adoption import claimed_source
 from semhub.hub.document_lookup import merged_entity_id, read_final
 from semhub.hub.draft import Draft
 from semhub.hub.graphs import Graphs
+from semhub.hub.guesses import refuse_guesses
+from semhub.hub.session import Session
 from semhub.hub.template_files import TemplateFiles
 from semhub.model.access import Role
 from semhub.model.documents import Database, Document, Documents, Format
@@ -86,7 +88,7 @@ class DocumentAccess(Graphs, TemplateFiles):
             for edit in edits:
                 written[edit.uri] = edit.applied_to(written.get(edit.uri) or stored.get(edit.uri))
             if database is Database.FINAL:
-                _put_final(draft, list(written.values()), claims)
+                _put_final(self, draft, list(written.values()), claims)
             else:
                 draft.put_documents(database, Documents.of(written.values()))
             draft.commit(atomic=True)
@@ -123,7 +125,9 @@ def _plain(rows: Documents) -> Documents:
     return Documents.from_columns(rows.frame)
 
 
-def _put_final(draft: Draft, documents: Sequence[Document], claims: Mapping[str, list[_Claim]]) -> None:
+def _put_final(
+    session: Session, draft: Draft, documents: Sequence[Document], claims: Mapping[str, list[_Claim]]
+) -> None:
     """Each document takes the place of whatever had its URI."""
     by_type: dict[str | None, list[Document]] = defaultdict(list)
     displaced: list[_Claim] = []
@@ -147,7 +151,8 @@ def _put_final(draft: Draft, documents: Sequence[Document], claims: Mapping[str,
             draft.put_documents(Database.FINAL, Documents.of(listed))
         else:
             draft.documents(Database.FINAL).remove([document.uri for document in listed])
-            draft.put_records(name, Documents.of(listed), probe=False)
+            refuse_guesses(session, draft.project.models.get(name), records := Documents.of(listed))
+            draft.put_records(name, records, probe=False)
 
 
 def _remove(draft: Draft, claims: Sequence[_Claim]) -> None:

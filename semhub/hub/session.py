@@ -15,7 +15,7 @@ from semhub.hub.workspace import Workspace
 from semhub.model.access import Principal, Role
 from semhub.model.documents import Documents
 from semhub.model.entity_types import UNTYPED, EntityType
-from semhub.model.errors import ForbiddenError, InputError, NotFoundError, suggest
+from semhub.model.errors import ForbiddenError, HookError, InputError, NotFoundError, suggest
 from semhub.model.progress import Progress, silent
 from semhub.paths.instances import redact
 from semhub.project.project import Project
@@ -24,6 +24,8 @@ from semhub.store.shelves import ACTIONS
 
 if TYPE_CHECKING:
     from semhub.hub.hub import Hub
+
+_HOOK_FAILED = "a hook failed; its error is for readers with the pii right"
 
 _current: ContextVar[Session] = ContextVar("current")
 _acting: ContextVar[bool] = ContextVar("acting", default=False)
@@ -77,6 +79,10 @@ class Session:
         token = _current.set(self.acting_as(Principal(self.principal.name, Role.DEVELOPER, cleared=True)))
         try:
             yield
+        except HookError as error:
+            if self.is_restricted:
+                raise HookError(_HOOK_FAILED, file=error.file) from None
+            raise
         finally:
             _current.reset(token)
 
@@ -112,9 +118,7 @@ class Session:
             outcome.warnings = [f"{len(outcome.warnings)} warnings, for readers with the pii right"] * bool(
                 outcome.warnings
             )
-            outcome.failures = ["a hook failed; its error is for readers with the pii right"] * bool(
-                outcome.failures
-            )
+            outcome.failures = [_HOOK_FAILED] * bool(outcome.failures)
         return outcome
 
     def require_clearance(self, what: str) -> None:

@@ -2,6 +2,7 @@
 
 from typing import Self
 
+from semhub.hub.mastering.personal_keys import path_in_keys
 from semhub.hub.session import Session
 from semhub.hub.user_file import UserFile
 from semhub.model.access import Principal, Role
@@ -12,6 +13,8 @@ class Users(Session):
     def sign_in(self, secret: str, name: str | None = None) -> Self | None:
         """The hub as the user with this secret sees it."""
         principal = UserFile(self.workspace.folder).authenticate(secret, name)
+        if principal and not principal.cleared:
+            self._require_impersonal_keys()
         return self.acting_as(principal) if principal else None
 
     def users(self) -> list[Principal]:
@@ -28,6 +31,19 @@ class Users(Session):
 
     def revoke_user(self, name: str) -> None:
         self._user_file().revoke(name)
+
+    def _require_impersonal_keys(self) -> None:
+        workspace = self.workspace
+        guarded = {name: model for name, model in workspace.served.models.items() if model.has_pii}
+        if any(workspace.active.models.get(name, model) != model for name, model in guarded.items()):
+            with self.drafting("apply configuration", Role.READER, project=workspace.served) as draft:
+                draft.commit()  # A flag that was added by hand has yet to mark any record.
+        for name, model in guarded.items():
+            if path := path_in_keys(workspace.store, model):
+                raise ForbiddenError(
+                    f"ids or URIs of {name} records are built from {path}, which is personal data",
+                    "Until those records are loaded under other ids, every user needs the pii right.",
+                )
 
     def _user_file(self) -> UserFile:
         self.principal.require(Role.ADMIN)

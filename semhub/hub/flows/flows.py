@@ -144,6 +144,8 @@ class Flows(Session):
         for key in (*_OF_MASTERING, "name", "stepDefinitionType"):
             if key in common or key in own:
                 raise InputError(f"a run cannot set {key}", "Edit the step's file; preview shows the effect.")
+        if {*common, *own} - {"batchSize", "stopOnError"}:
+            self.require_clearance("what other step options would read")
         configured = with_options(step, common, own)
         if (
             configured.ingestion

@@ -1,5 +1,7 @@
 """Loads tables whose columns are an entity's properties."""
 
+from collections.abc import Callable
+
 import polars as pl
 
 from semhub.hub.draft import Draft
@@ -17,7 +19,14 @@ from semhub.model.records import record_keys
 
 
 class DirectLoad:
-    def __init__(self, draft: Draft, entity_type: EntityType, counts: Counts) -> None:
+    def __init__(
+        self,
+        draft: Draft,
+        entity_type: EntityType,
+        counts: Counts,
+        vetted: Callable[[Documents], Documents] = lambda records: records,
+    ) -> None:
+        self._vetted = vetted
         self._draft, self._type, self._counts = draft, entity_type, counts
         self._occurrences: dict[str | None, Occurrences] = {}
         self._sources: set[str] = set()
@@ -77,7 +86,7 @@ class DirectLoad:
         counts.tally += Tally(stale=overtaken)
         if len(living):
             self.keys.append(record_keys(living))
-            counts.tally += draft.put_records(name, living, probe=True)
+            counts.tally += draft.put_records(name, self._vetted(living), probe=True)
         if len(tombstones):
             self.keys.append(keys := record_keys(tombstones))
             counts.tally += delete_records(draft, name, keys, tombstones.frame["updated"])

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from semhub.hub.guesses import with_hidden_kept
 from semhub.hub.intake import Counts, delete_records
 from semhub.hub.loading.direct import DirectLoad
 from semhub.hub.loading.files import FileLoad
@@ -52,6 +53,7 @@ class Loading(Session):
         given = replace(columns or Columns(), **{role: name for role, name in named.items() if name})  # type: ignore[arg-type]
         loaded = Loaded()
         with self.drafting("load", Role.STEWARD) as draft:
+            self.require_clearance("a file")
             request = Request(entity and self.entity_type_named(entity), as_source, given, snapshot, force)
             FileLoad(draft, request, loaded).take(list(inputs_of(data)))
             loaded.outcome = draft.commit()
@@ -76,7 +78,7 @@ class Loading(Session):
         table, loaded = table_of([rows] if isinstance(rows, Mapping) else rows), Loaded()
         with self.drafting("upsert", Role.STEWARD, reason=reason) as draft:
             model = find_type(draft.project.models, self.entity_type_named(entity_type))
-            direct = DirectLoad(draft, model, loaded)
+            direct = DirectLoad(draft, model, loaded, partial(with_hidden_kept, self, draft, model))
             direct.take(partial(iter, [table]), Columns(id, source, updated, deleted), as_source)
             loaded.keys = [key for keys in direct.keys for key in keys]
             loaded.outcome = draft.commit(atomic=True)

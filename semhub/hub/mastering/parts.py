@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from semhub.hub.mastering.personal_keys import key_marks
 from semhub.model.documents import Database, Documents
 from semhub.paths.triples import RELATIVE_BASE, absolute, embedded_triples
 from semhub.project.project import Project
@@ -25,7 +26,10 @@ class PartMaker:
         self._models, self._extractor = project.models, extractor
 
     def records(self, name: str, records: Documents, removed: Sequence[str] = ()) -> Part:
-        quads = statements.of_records(name, self._models.get(name), records) if len(records) else []
+        model = self._models.get(name)
+        quads = (
+            statements.of_records(name, model, records) + key_marks(model, records) if len(records) else []
+        )
         return Part(shelves_of(name).records, records.frame, removed, quads)
 
     def entities(self, name: str, rows: pl.DataFrame, envelopes: Documents) -> Part:
@@ -46,7 +50,7 @@ class PartMaker:
         shelf = shelves_of(name).revisions
         if not superseded.height:
             return Part(shelf, superseded)
-        rows = superseded.drop("golden").with_columns(key=pl.concat_str("key", "version", separator="/"))
+        rows = superseded.drop("golden").with_columns(key=pl.concat_str(pl.col("key").str.split("/").list.first(), "version", separator="/"))
         return Part(shelf, rows, quads=statements.of_revisions(name, self._models.get(name), rows))
 
     def reviews(self, name: str, rows: pl.DataFrame, closed: Sequence[str]) -> Part:

@@ -1,6 +1,9 @@
 """Finds records whose id or URI is built from a pii value. Ids are shown everywhere, so those cannot be hidden."""
 
+from itertools import islice
+
 import polars as pl
+from pyoxigraph import NamedNode
 
 from semhub.model.documents import Documents
 from semhub.model.entity_types import EntityType
@@ -51,7 +54,8 @@ def path_in_keys(reader: Reader, model: EntityType) -> str | None:
     """A pii property that the ids or URIs of some records are built from."""
     for path in personal_paths(model):
         for long, at_least in ((True, 1), (False, _COINCIDENCES)):
-            if reader.holds(_mark(model, path, long), v.PII_RECORDS_GRAPH, at_least):
+            pattern = None, NamedNode(_mark(model, path, long)), None, NamedNode(v.PII_RECORDS_GRAPH)
+            if any(True for _ in islice(reader.find(*pattern), at_least - 1, None)):
                 return path
     return None
 

@@ -1,0 +1,45 @@
+"""Writes by a principal who may not read pii values. What a guessed value merged with would tell if it was right."""
+
+import polars as pl
+
+from semhub.hub.draft import Draft
+from semhub.hub.session import Session
+from semhub.model.documents import Documents
+from semhub.model.entity_types import EntityType
+from semhub.model.errors import ForbiddenError
+from semhub.model.records import record_keys
+from semhub.paths.instances import leaf_values, replace_values
+
+
+def refuse_guesses(session: Session, model: EntityType | None, records: Documents) -> None:
+    if model and session.hides(model):
+        for path in _personal(model, records)["property"].head(1):
+            raise ForbiddenError(
+                f"{path} is personal data", "Leave it out, or ask an admin for the pii right."
+            )
+
+
+def with_hidden_kept(session: Session, draft: Draft, model: EntityType, records: Documents) -> Documents:
+    """New versions of records, with the stored values that their writer could not see and so did not send."""
+    if not session.hides(model) or not len(records):
+        return records
+    refuse_guesses(session, model, records)
+    keys = record_keys(records)
+    stored = draft.records(model.name).get(keys.unique())
+    kept = _personal(model, stored)
+    for path in kept["property"].unique():
+        step, *below = model.chain(path)
+        if below or step.many:  # Nothing says which member of the new version each would belong to.
+            raise ForbiddenError(
+                f"replacing a record would lose its {path}", "Ask an admin for the pii right."
+            )
+    kept = kept.select(
+        "property", key=stored.frame["key"][kept["row"]], old=pl.lit(None, pl.String), new="value"
+    )
+    return replace_values(records, model, kept.join(keys.to_frame().with_row_index("row"), on="key"))
+
+
+def _personal(model: EntityType, records: Documents) -> pl.DataFrame:
+    values = leaf_values(records, model)
+    hidden = [path for path in values["property"].unique() if any(step.pii for step in model.chain(path))]
+    return values.filter(pl.col("property").is_in(hidden))
