@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -184,7 +185,11 @@ class Draft:
             plan = self.plan()
             states = {**workspace.activation.types, **{name: part.state for name, part in plan.types.items()}}
             activation = Activation(self.project.files, states)
-            store.commit(self.activity, self._changes(plan, activation, atomic))
+            # A huge decision would take gigabytes as one write. It is stored first and its entities after it, with
+            # readers kept out meanwhile; if that is cut short, opening the hub completes it.
+            in_steps = atomic and chunks.size(plan) > chunks.BULK_ROWS and not self._edits_records()
+            with store.gate.writing() if in_steps else nullcontext():
+                store.commit(self.activity, self._changes(plan, activation, atomic and not in_steps))
         except BaseException:
             workspace.forget()
             raise
@@ -193,6 +198,9 @@ class Draft:
         workspace.changed_entities += plan.outcome.events.height
         self.outcome, plan.outcome.commit = plan.outcome, store.head
         return plan.outcome
+
+    def _edits_records(self) -> bool:
+        return any(own.removed or own.written.frame["edited"].any() for own in self._records.values())
 
     def _retemplate(self) -> None:
         """Plain documents give other triples under other templates."""
@@ -223,6 +231,8 @@ class Draft:
         # Between these commits a type is consistent, but not yet what its facts give. A crash leaves it marked so.
         halves = {name: _unsettled(part.state, active.types.get(name)) for name, part in plan.types.items()}
         unsettled = Activation(activation.files, {**activation.types, **halves})
+        if not self._edits_records():
+            first, last = first + last, []
         yield Changes(first + active.parts_to(unsettled), issued_ids=plan.issued_ids)
         yield from self._counted(chunks.chunked(plan, maker), "records and entities", total)
         yield Changes(last + unsettled.parts_to(activation))

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from semhub.hub.document_lookup import read_fragments
+from semhub.hub.folders import CHECKPOINTS
 from semhub.hub.session import Session
 from semhub.hub.workspace import Workspace
 from semhub.model.access import Role
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 
 
 def checkpoints(workspace: Workspace) -> Checkpoints:
-    started = Checkpoints(workspace.store, workspace.data / "checkpoints")
+    started = Checkpoints(workspace.store, workspace.data / CHECKPOINTS)
     workspace.closing.callback(started.clear)
     return started
 
@@ -63,22 +64,28 @@ class Queries(Session):
         )
 
     def optic(
-        self, plan: Plan | Mapping[str, Any] | str, bindings: Mapping[str, Any] | None = None
+        self,
+        plan: Plan | Mapping[str, Any] | str,
+        bindings: Mapping[str, Any] | None = None,
+        *,
+        cancelled: threading.Event | None = None,
     ) -> Result:
         """Runs a plan from `semhub.op`, as JSON, or as script text."""
         from semhub.query.optic import Sources, compile_plan, read_plan
 
         configured, parsed = self.views.configured(), read_plan(plan)
         sources = Sources(
-            sparql=lambda text, terms: self.sparql(SparqlRequest(text, bindings=terms)),
-            rows=lambda compiled: self._execute(configured, compiled),
+            sparql=lambda text, terms: self.sparql(SparqlRequest(text, bindings=terms), cancelled=cancelled),
+            rows=lambda compiled: self._execute(configured, compiled, cancelled=cancelled),
             documents=lambda names: read_fragments(self, names),
         )
 
         def run() -> tuple[Result, bool]:
             before = self.commit
             compiled = compile_plan(parsed, configured.catalog, bindings or {}, sources)
-            return self._execute(configured, compiled), not compiled.tables or self.commit == before
+            return self._execute(
+                configured, compiled, cancelled=cancelled
+            ), not compiled.tables or self.commit == before
 
         # A plan that also reads triples or documents reads more than once, and no commit may come between.
         result, is_consistent = run()
@@ -87,11 +94,11 @@ class Queries(Session):
                 result, _ = run()
         return result
 
-    def sparql(self, query: SparqlRequest | str) -> Result:
+    def sparql(self, query: SparqlRequest | str, *, cancelled: threading.Event | None = None) -> Result:
         """Runs a query of any form, and gives its answer as a table."""
         with self._dataset() as dataset:
             return self.workspace.service(sparql_runner).table(
-                _request(query), dataset, Limits.from_environment()
+                _request(query), dataset, Limits.from_environment(), cancelled
             )
 
     def sparql_answer(self, query: SparqlRequest | str, cancelled: threading.Event | None = None) -> Answer:
@@ -126,7 +133,9 @@ class Queries(Session):
     @contextmanager
     def _dataset(self) -> Iterator[Dataset]:
         self._reshape()
-        with self.workspace.service(checkpoints).current() as checkpoint:
+        with ExitStack() as using:
+            with self.workspace.store.gate.reading():
+                checkpoint = using.enter_context(self.workspace.service(checkpoints).current())
             if self.is_restricted:
                 yield Dataset(
                     checkpoint.folder, (), tuple(g for g in checkpoint.graphs if g not in v.PROTECTED_GRAPHS)

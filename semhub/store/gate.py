@@ -6,17 +6,18 @@ from contextlib import contextmanager
 
 
 class Gate:
+    """A thread that is inside may enter again, or it would wait for itself."""
+
     def __init__(self) -> None:
         self._changed = threading.Condition()
         self._readers: list[int] = []
-        self._closed = False
+        self._writer: int | None = None
 
     @contextmanager
     def reading(self) -> Iterator[None]:
         thread = threading.get_ident()
         with self._changed:
-            # A reader that is already inside must not wait for the writer that waits for it.
-            self._changed.wait_for(lambda: not self._closed or thread in self._readers)
+            self._changed.wait_for(lambda: self._writer in {None, thread} or thread in self._readers)
             self._readers.append(thread)
         try:
             yield
@@ -27,12 +28,14 @@ class Gate:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
+        """The caller keeps other writers out."""
+        outer = self._writer
         try:
             with self._changed:
-                self._closed = True
+                self._writer = threading.get_ident()
                 self._changed.wait_for(lambda: not self._readers)
             yield
         finally:
             with self._changed:
-                self._closed = False
+                self._writer = outer
                 self._changed.notify_all()

@@ -20,6 +20,7 @@ UPDATE_ROWS = 1_500
 def size(plan: Plan) -> int:
     return sum(
         len(part.records)
+        + part.history.height
         + len(part.pending.removed)
         + sum(revision.rows.height for revision in part.revisions)
         for part in plan.types.values()
@@ -35,6 +36,7 @@ def whole(plan: Plan, maker: PartMaker) -> Changes:
                 maker.entities(name, revision.rows, revision.served),
                 maker.revisions(name, revision.superseded),
             ]
+        parts.append(maker.revisions(name, part.history))
         if part.tasks:
             parts.append(maker.reviews(name, part.tasks.rows, part.tasks.closed))
     return Changes(parts, plan.outcome.events, plan.issued_ids)
@@ -67,6 +69,8 @@ def chunked(plan: Plan, maker: PartMaker) -> Iterator[tuple[int, Changes]]:
                 told.append(events(str(name), rows))
         yield chunk.height, Changes(parts, pl.concat(told) if told else None, plan.issued_ids, bool(fresh))
     for name, part in plan.types.items():
+        for rows in part.history.iter_slices(UPDATE_ROWS):
+            yield rows.height, Changes([maker.revisions(name, rows)])
         if part.tasks:
             yield from (
                 (0, changes) for changes in _review_chunks(name, part.tasks.rows, part.tasks.closed, maker)

@@ -38,6 +38,8 @@ class TypePlan:
     revisions: list[Revision] = field(default_factory=list)
     tasks: Tasks | None = None
     actions: list[pl.DataFrame] = field(default_factory=list)
+    history: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """Former versions to write again, since their triples may differ."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +103,8 @@ class Planner:
         rewrite = rewrite or bool(stored and stored.shape != state.shape)
         records = pending.get() if everything else pending.written
         plan = TypePlan(pending, state, records if rewrite else pending.written, rewrite)
+        if rewrite:
+            plan.history = pending.store.rows(pending.shelves.revisions)
         removed = list(pending.removed)
         touched = [records.frame["key"], pl.Series("key", [*removed, *seeds], pl.String)]
         if mastered:
