@@ -22,7 +22,7 @@ from semhub.hub.configuration.artifacts import (
 from semhub.hub.configuration.options import MATCHING, MERGING, Home, Settings, Side, home_of, settings_of
 from semhub.hub.configuration.texts import Content, as_object, text_of
 from semhub.model.entity_types import UNTYPED
-from semhub.model.errors import Faults, InputError, NotFoundError, suggest
+from semhub.model.errors import ConfigError, Faults, InputError, NotFoundError, suggest
 from semhub.project.files import Files
 from semhub.project.models import find_type
 from semhub.project.project import Project
@@ -100,7 +100,7 @@ class Editor:
         """At the end, or as step number `position`. A flow that does not exist is made."""
         known = next((found for found in self.artifacts(Kind.FLOW) if found.name == flow), None)
         data = as_object(known.text, known.file) if known else {"name": flow}
-        entries, entry = _in_order(data), {"stepId": self.artifact(Kind.STEP, step_id).name}
+        entries, entry = _in_order(_steps_of(data, flow)), {"stepId": self.artifact(Kind.STEP, step_id).name}
         if position is not None and not 1 <= position <= len(entries) + 1:
             raise InputError(f"{flow} can have no step {position}", f"Use 1 to {len(entries) + 1}.")
         if position is None and entry in entries:
@@ -113,10 +113,10 @@ class Editor:
         """The step's own file stays."""
         known = self.artifact(Kind.FLOW, flow)
         data = as_object(known.text, known.file)
-        steps = dict(data.get("steps") or {})
+        steps = _steps_of(data, flow)
         if steps.pop(str(number), None) is None:
             raise NotFoundError(f"{flow} has no step {number}", suggest(str(number), steps))
-        return self.put(Kind.FLOW, data | _numbered(_in_order({"steps": steps})), flow)
+        return self.put(Kind.FLOW, data | _numbered(_in_order(steps)), flow)
 
     def settings(self, side: Side[Any], entity_type: str, step: str | None = None) -> Settings:
         """The type's active options, in the spelling of a step."""
@@ -225,8 +225,13 @@ def _make_way(settings: Settings, strategy: Mapping[str, Any], former_name: str,
             ]
 
 
-def _in_order(flow: Mapping[str, Any]) -> list[Any]:
-    steps = flow.get("steps") or {}
+def _steps_of(flow: Mapping[str, Any], name: str) -> dict[str, Any]:
+    if not isinstance(steps := flow.get("steps") or {}, Mapping):
+        raise ConfigError(f"the steps of {name} are not an object", 'Number them, as in {"1": {...}}.')
+    return dict(steps)
+
+
+def _in_order(steps: Mapping[str, Any]) -> list[Any]:
     return [steps[number] for number in sorted(steps, key=lambda number: (len(number), number))]
 
 

@@ -31,7 +31,11 @@ def edited_project(session: Session, edits: Mapping[str, str | None]) -> Project
     workspace = session.workspace
     for file, text in edits.items():
         require_writable(workspace.folder, file)
-        if text and len(text.encode(errors="replace")) > MAX_FILE_BYTES:
+        try:
+            size = len((text or "").encode())
+        except UnicodeError as error:
+            raise InputError(f"this is not Unicode text: {error}", "Send it as UTF-8.", file) from error
+        if size > MAX_FILE_BYTES:
             raise LimitError(f"it is larger than {MAX_FILE_BYTES >> 20} MB", "Keep data elsewhere.", file)
         texts = (text, stored_text(workspace.folder, file)) if file.startswith(REFERENCE_DATA) else ()
         if any(each is not None and vocabulary_kind(each) is None for each in texts):

@@ -113,6 +113,7 @@ def test_named_options_are_read_in_any_spelling_and_keep_one_file(scenario):
     [
         (lambda e: e.delete(Kind.MODEL, "Supplier"), "Supplier"),
         (lambda e: e.put(Kind.MODEL, "{nope"), "line 1"),
+        (lambda e: e.put(Kind.FLOW, {"name": "f", "description": "\ud800"}), "not Unicode"),
         (lambda e: e.put(Kind.MODEL, model("Site", {"a": {"datatype": "strung"}})), "strung"),
         (lambda e: e.put(Kind.FLOW, {"name": "f", "steps": {"1": {"stepId": "absent"}}}), "absent"),
         (lambda e: e.put(Kind.MERGE_OPTIONS, {"mergeRulez": []}, "x"), "mergeRules"),
