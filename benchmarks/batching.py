@@ -39,9 +39,8 @@ def main() -> None:
         once = loaded(Path(scratch, "once"), records, [table])
         batched = loaded(Path(scratch, "batched"), records, [shuffled[start::10] for start in range(10)])
     agree = all(one.equals(other) for one, other in zip(once, batched, strict=True))
-    print(
-        f"{once[0].height:,} entities and {once[1].height:,} reviews: ten shuffled batches {'agree' if agree else 'DIFFER'}."
-    )
+    verdict = "agree" if agree else "DIFFER"
+    print(f"{once[0].height:,} entities and {once[1].height:,} reviews: ten shuffled batches {verdict}.")
     sys.exit(not agree)
 
 

@@ -52,6 +52,8 @@ class Draft:
         self._reset()
 
     def _reset(self) -> None:
+        self.is_ahead = False
+        """Whether planning has put records into the match indexes that the store does not have."""
         self.log = DecisionLog(parent=self.workspace.decisions)
         self._documents: dict[Database, PendingDocuments] = {}
         self._records: dict[str, PendingRecords] = {}
@@ -160,6 +162,7 @@ class Draft:
         def indexes_of(name: str) -> TypeIndexes:
             return workspace.indexes.of(self.project, name, workspace.decisions, self.progress)
 
+        self.is_ahead = any(self._records.values())
         planner = Planner(
             self.project,
             workspace.activation,

@@ -66,7 +66,11 @@ class Session:
         with self.workspace.exclusive(), self.running_hooks():
             activity = Activity(datetime.now(UTC), self.principal.name, action, reason, job)
             draft = Draft(self.workspace, project or self.workspace.project, activity, self.progress)
-            yield draft
+            try:
+                yield draft
+            finally:
+                if draft.is_ahead:
+                    self.workspace.indexes.drop()
             with suppress(OSError):  # An index that cannot be saved is rebuilt.
                 self.workspace.indexes.save()
         if draft.outcome is not None:

@@ -50,9 +50,8 @@ class PartMaker:
         shelf = shelves_of(name).revisions
         if not superseded.height:
             return Part(shelf, superseded)
-        rows = superseded.drop("golden").with_columns(
-            key=pl.concat_str(pl.col("key").str.split("/").list.first(), "version", separator="/")
-        )
+        entity_id = pl.col("key").str.split("/").list.first()  # Rows may be former versions already.
+        rows = superseded.drop("golden").with_columns(key=pl.concat_str(entity_id, "version", separator="/"))
         return Part(shelf, rows, quads=statements.of_revisions(name, self._models.get(name), rows))
 
     def reviews(self, name: str, rows: pl.DataFrame, closed: Sequence[str]) -> Part:
