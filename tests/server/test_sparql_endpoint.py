@@ -44,6 +44,7 @@ def test_rdflib_reads_a_named_graph(endpoint):
     assert {str(record).partition(":record:")[0] for record in records.subjects(NAME)} == {"urn:semhub"}
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:rdflib")
 @pytest.mark.parametrize(
     "media_type",
     [

@@ -81,7 +81,8 @@ def test_rows_of_arrays_and_structures_join_by_key():
 
 
 def test_an_xml_envelope_that_lacks_its_key_still_has_a_row():
-    content = '<envelope xmlns="http://marklogic.com/entity-services"><instance><Pet xmlns=""><nick-name>Mo</nick-name></Pet></instance></envelope>'
+    instance = '<instance><Pet xmlns=""><nick-name>Mo</nick-name></Pet></instance>'
+    content = f'<envelope xmlns="http://marklogic.com/entity-services">{instance}</envelope>'
     assert extracted([Document("/x", content, Format.XML)], 1)["Pet"].rows() == [
         (None, "Mo", None, None, "E1", None)
     ]

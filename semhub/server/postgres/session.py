@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 import pyarrow as pa
-from pg_mimic import PgError
+from pg_mimic import ARRAY_OID, PgError
 from pg_mimic.connection import Connection
 from pg_mimic.types import TEXT
 
@@ -108,8 +108,7 @@ class Session:
             return Statement(text, "SHOW", partial(self._show, found[1]))
         if found := _matching(rf"fetch\s+(?:forward\s+)?(all|next|\d+)?\s*(?:from\s+|in\s+)?{_NAME}", text):
             return Statement(text, "FETCH", partial(self._fetch, found[2], (found[1] or "next").lower()))
-        # A parameter of no stated type is sent as text.
-        oids = [oid or TEXT for oid in (*oids, *[None] * (parameter_count(text) - len(oids)))]
+        oids = _parameter_types(text, oids)
         if found := _matching(rf"declare\s+{_NAME}\s[\w\s]*?\bcursor\b[\w\s]*?\bfor\s(.*)", text):
             return Statement(text, "DECLARE CURSOR", partial(self._declare, found[1], found[2]), False, oids)
         return Statement(text, "SELECT", partial(self._query, sql), param_oids=oids)
@@ -174,6 +173,13 @@ class Session:
 
     def cursor(self, name: str) -> Result | None:
         return self._cursors.get(name)
+
+
+def _parameter_types(text: str, stated: Sequence[int | None]) -> list[int]:
+    """A parameter of no stated type is text or, where only an array can stand, an array of text."""
+    arrays = {int(number) for number in re.findall(r"\b(?:any|all)\s*\(\s*\$(\d{1,5})", text, re.IGNORECASE)}
+    oids = [*stated, *[None] * (parameter_count(text) - len(stated))]
+    return [oid or (ARRAY_OID[TEXT] if number in arrays else TEXT) for number, oid in enumerate(oids, 1)]
 
 
 def _matching(pattern: str, text: str) -> re.Match[str] | None:

@@ -33,6 +33,7 @@ _CONSTANTS: Mapping[str, object] = {
 }
 _TRUE = re.compile(r"pg_\w+_is_visible|pg_has_role")
 _NULL = re.compile(r"pg_get_\w+|\w+_description|pg_\w*size\w*|pg_tablespace_location|pg_relation_\w+")
+_SQL_NAMES = {kind.oid: kind.sql_name for kind in TYPES}
 _TYPE_NAMES = {"name": "TEXT", "char": "TEXT", "bpchar": "TEXT", "oid": "BIGINT"}
 
 
@@ -84,12 +85,16 @@ class Rewriter:
         match name, arguments:
             case "current_setting", [exp.Expr() as setting, *_]:
                 return _looked_up(exp.Lower(this=setting), self.settings)
+            case "quote_ident", [exp.Expr() as identifier]:
+                return exp.func(
+                    "regexp_replace", identifier, exp.convert("^(.*[^a-z0-9_].*)$"), exp.convert(r'"\1"')
+                )
             case "array_upper", [exp.Expr() as array, _]:
                 return exp.Anonymous(this="len", expressions=[array])
             case "set_config", [_, exp.Expr() as value, _]:
                 return value
             case "format_type", [exp.Expr() as oid, *_]:
-                return _looked_up(oid, {kind.oid: kind.sql_name for kind in TYPES})
+                return _looked_up(oid, _SQL_NAMES)
             case "to_regtype", [exp.Expr() as spelt]:
                 return _looked_up(
                     spelt, {name: kind.oid for kind in TYPES for name in (kind.name, kind.sql_name)}
@@ -109,6 +114,8 @@ class Rewriter:
         name = written.removeprefix("pg_catalog.").strip('"')
         if name == "regclass" and value.is_string and not value.name.isdecimal():
             return self._oid(value.name)
+        if name == "regtype" and isinstance(value, exp.Column):
+            return _looked_up(value, _SQL_NAMES)
         if name.startswith("reg"):
             return (
                 exp.convert(value.name.removeprefix("pg_catalog.")) if value.is_string else exp.paren(value)

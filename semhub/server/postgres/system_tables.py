@@ -21,7 +21,7 @@ from semhub.views.tables import locked_database, relation_name
 DATABASE = "semhub"
 SYSTEM_SCHEMAS = ("pg_catalog", "information_schema")
 
-_OWNER, _PG_CATALOG, _FIRST_OID = 10, 11, 16_384
+_OWNER, _PG_CATALOG, _TABLESPACE, _FIRST_OID = 10, 11, 1663, 16_384
 
 
 def _columns(**names_by_type: str) -> dict[str, tuple[pl.DataType, object]]:
@@ -68,6 +68,13 @@ _LAYOUTS = {
     "pg_catalog.pg_tables": _columns(
         text="schemaname tablename tableowner tablespace", false="hasindexes hasrules hastriggers rowsecurity"
     ),
+    "pg_catalog.pg_roles": _columns(
+        zero="oid rolconnlimit",
+        text="rolname rolvaliduntil",
+        false="rolsuper rolinherit rolcreaterole rolcreatedb rolcanlogin rolreplication rolbypassrls",
+    ),
+    "pg_catalog.pg_user": _columns(zero="usesysid", text="usename", false="usesuper usecreatedb"),
+    "pg_catalog.pg_tablespace": _columns(zero="oid spcowner", text="spcname", texts="spcacl spcoptions"),
     "pg_catalog.pg_settings": _columns(text="name setting"),
     "information_schema.schemata": _columns(text="catalog_name schema_name schema_owner"),
     "information_schema.tables": _columns(
@@ -144,12 +151,15 @@ class SystemTables:
             "pg_catalog.pg_type": _type_rows(),
             "pg_catalog.pg_database": [
                 {"oid": 1, "datname": DATABASE, "datdba": _OWNER, "encoding": 6, "datallowconn": True}
-                | {"datcollate": "C", "datctype": "C", "datlocprovider": "c"}
+                | {"datcollate": "C", "datctype": "C", "datlocprovider": "c", "dattablespace": _TABLESPACE}
             ],
             "pg_catalog.pg_tables": [
                 {"schemaname": view.name.schema, "tablename": view.name.view, "tableowner": DATABASE}
                 for view in views
             ],
+            "pg_catalog.pg_roles": [{"oid": _OWNER, "rolname": DATABASE, "rolconnlimit": -1}],
+            "pg_catalog.pg_user": [{"usesysid": _OWNER, "usename": DATABASE}],
+            "pg_catalog.pg_tablespace": [{"oid": _TABLESPACE, "spcname": "pg_default", "spcowner": _OWNER}],
             "pg_catalog.pg_settings": [{"name": "max_index_keys", "setting": "32"}],
             "information_schema.schemata": [
                 {"catalog_name": DATABASE, "schema_name": name, "schema_owner": DATABASE} for name in schemas

@@ -46,8 +46,13 @@ def test_columns_are_typed_and_star_keeps_their_order(hub):
         "OPTIONAL { ?z o:none ?none } } ORDER BY ?total"
     )
     assert [(column.name, column.type) for column in result.columns] == [
-        ("z", "sem:iri"), ("total", "xs:decimal"), ("at", "xs:dateTime"), ("day", "xs:date"), ("b", "xs:boolean"), ("none", "xs:string"),
-    ]  # fmt: skip
+        ("z", "sem:iri"),
+        ("total", "xs:decimal"),
+        ("at", "xs:dateTime"),
+        ("day", "xs:date"),
+        ("b", "xs:boolean"),
+        ("none", "xs:string"),
+    ]
     assert result.rows()[0][1:] == (
         Decimal("0.1"),
         datetime(2024, 5, 2, 0, 30, tzinfo=UTC),

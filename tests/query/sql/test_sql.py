@@ -31,7 +31,8 @@ def hub(tmp_path_factory):
         ('SELECT sum(total), sum(orderId) FROM "Order"', [(Decimal("27"), 33)]),
         ('SELECT count(*) FROM Customer LEFT JOIN "Order"', [(9,)]),
         (
-            'SELECT name, count(*) FROM Customer JOIN "Order" ON customerId = orderedBy GROUP BY customerId ORDER BY name',
+            'SELECT name, count(*) FROM Customer JOIN "Order" ON customerId = orderedBy '
+            "GROUP BY customerId ORDER BY name",
             [("Ada", 2), ("Çem", 1)],
         ),
         (

@@ -104,6 +104,11 @@ def test_prepared_statements_take_new_values(connection):
     assert found == [[("Ada",)], [("Çem",)], []]
 
 
+def test_a_list_of_text_is_an_array(connection):
+    query = "SELECT customerId FROM Customer WHERE name = ANY(%s) ORDER BY 1"
+    assert connection.execute(query, [["Noor", "a, b", "Ada"]]).fetchall() == [(1,), (3,)]
+
+
 def test_a_large_result_arrives_whole(connection):
     rows = connection.execute("SELECT n, 'row ' || n FROM generate_series(1, 25000) n").fetchall()
     assert rows == [(n, f"row {n}") for n in range(1, 25001)]
@@ -191,9 +196,12 @@ def test_a_huge_message_is_refused_before_it_is_read(login):
 
 
 def test_information_schema_lists_columns(connection):
-    query = "SELECT column_name, data_type FROM information_schema.columns WHERE table_name = %s ORDER BY ordinal_position"
+    query = """
+        SELECT quote_ident(column_name), data_type FROM information_schema.columns
+        WHERE table_name = %s ORDER BY ordinal_position
+    """
     assert connection.execute(query, ["Customer"]).fetchmany(2) == [
-        ("customerId", "bigint"),
+        ('"customerId"', "bigint"),
         ("name", "text"),
     ]
 
@@ -234,7 +242,7 @@ def test_psql_lists_and_describes(psql):
     assert psql(r"\d Customer")[:2] == ["customerId|bigint|||", "name|text|||"]
     assert psql(r"\d+ semhub.crosswalk")[0].startswith("entity_type|text|")
     assert "semhub|semhub" in psql(r"\dn")
-    assert psql(r"\l")[0].startswith("semhub|semhub|UTF8")
+    assert psql(r"\l+")[0].startswith("semhub|semhub|UTF8")
     assert "Order|Order|table|semhub" in [line[:24] for line in psql(r"\d", r"\dt+", r"\df", r"\du")]
 
 
