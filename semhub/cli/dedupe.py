@@ -1,6 +1,7 @@
 """`dedupe` and `evaluate`."""
 
 import json
+import os
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -32,6 +33,8 @@ def dedupe(
         decisions: A review.csv whose decision column has been filled in.
         clusters_only: Write only clusters.csv.
     """
+    # The matrices of training are small, and BLAS threads that wait for each other stall on a busy machine.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from semhub.hub.dedupe import REJECTS, REVIEW
     from semhub.hub.dedupe import dedupe as run
 

@@ -23,7 +23,6 @@ from semhub.hub.dedupe_matching import (
 from semhub.hub.dedupe_review import as_decisions, read_decided, review_table
 from semhub.ingest.spreadsheet import write_csv
 from semhub.learning.learner import LABEL_SCHEMA, STATISTICS_FILE
-from semhub.matching.arrays import firsts
 from semhub.matching.clustering.groups import Clustering, Population, cluster
 from semhub.matching.links import Executor, FoundLinks, find_links, threaded
 from semhub.model.columns import Columns
@@ -119,9 +118,8 @@ class Deduplicated:
         """Entities are numbered by their first record's key, so the order of the rows changes no id."""
         labels = self.clustering.labels
         in_key_order = labels[self.records.by_key]
-        ranks = np.argsort(in_key_order, kind="stable")
+        leaders = pl.Series(in_key_order).unique(maintain_order=True).to_numpy()
         numbers = np.zeros(len(labels), np.uint32)
-        leaders = in_key_order[np.sort(ranks[firsts(in_key_order[ranks])])]
         numbers[leaders] = np.arange(1, len(leaders) + 1)
         ids = "E" + pl.Series(numbers[labels]).cast(pl.String)
         return self.records.about.select("source", id="source_id", entity_id=ids)

@@ -16,8 +16,10 @@ from semhub.model.learned import DIFFERENT, SAME, WORDY, Band, Context, LearnedF
 
 _SAME, _ALIKE, _DIFFERENT = (BANDS.index(band) for band in (Band.SAME, Band.ALIKE, Band.DIFFERENT))
 _LEAST_PAIRS = 2
-_LEAST_LIFT = 3
+_LEAST_LIFT = 2
 _LEAST_JOINT_GAIN = 1.5
+_RARITY = 1
+"""A limit a little above a field's points still holds back its rare values."""
 _PRIOR_PAIRS = 5
 _STRANGERS = 0.1
 """So many strangers for each match are added to what was seen, so that a few odd matches cannot pass for relatives."""
@@ -135,7 +137,7 @@ def binding(contexts: Sequence[Context], points: Points) -> tuple[Context, ...]:
         return (
             context.limit - points[DIFFERENT]
             if context.band is Band.DIFFERENT
-            else points[SAME] - context.limit
+            else points[SAME] + _RARITY - context.limit
         )
 
     kept = [context for context in contexts if change(context) > 0.5]

@@ -148,6 +148,6 @@ def _fit(
         sample = replace(sample, weights=sample.weights * rivals.possible)
     trained = train(fields, find_anchors(fields, sampled), sample, decided, rivals)
     matches, _ = sample.split(trained.probabilities)
-    keys = choose_keys(trials, sample.packed, matches, len(rows) / len(features))
+    keys = choose_keys(trials, sample.packed, matches, len(features), len(rows) / len(features))
     merge_score = round(trained.even_odds + _CAUTION, 1)
     return _Fit(trained.fields, keys, merge_score, round(merge_score - _REVIEW_BAND, 1))

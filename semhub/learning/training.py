@@ -20,6 +20,8 @@ from semhub.matching.matcher import Scores
 from semhub.model.learned import LearnedField
 
 _ROUNDS = 8
+_UNLIKELY = 0.2
+"""Relatives below this count for nothing. They are so many that their small chances would add up, and grow."""
 _SPARSE = 1 / 3
 """A field that fewer records fill is weighed once, on the others' verdicts: it has too few pairs to steer by."""
 
@@ -54,6 +56,7 @@ def train(
     for dependence in [steering] * (0 if guess.final else _ROUNDS - 1) + [final]:
         for bound in guess.bounds:
             bound.enforce(probabilities, sample.weights * sample.candidates)
+        probabilities[guess.apart & (probabilities < _UNLIKELY)] = 0
         probabilities = np.where(np.isnan(labels), probabilities, labels)
         matches, others = sample.split(probabilities)
         # Only plain non-matches show what relatives share. Doubtful matches would teach that they share everything.

@@ -9,6 +9,8 @@ from semhub.model.learned import LEVELS, WORDY, Points, Role
 
 _PRIOR_PAIRS = 10
 """What is believed beforehand weighs as much as this many pairs."""
+_PRIOR_SHARE = 0.02
+"""And as this share of the matches besides, so that a level that training overlooked is never ruled out."""
 _LEAST_STRANGERS = 0.03
 """No level is taken to be rarer among non-matches than this many for each match, so none decides alone."""
 _LEAST_SLOPE = 0.1
@@ -20,7 +22,8 @@ def level_points(role: Role, levels: NDArray[np.uint8], matches: Scores, others:
     same, other = (
         np.bincount(levels, w, len(LEVELS[role]) + 1)[:-1].astype(float) for w in (matches, others)
     )
-    among_matches = (same + _PRIOR_PAIRS * match_shares(role)) / (same.sum() + _PRIOR_PAIRS)
+    belief = _PRIOR_PAIRS + _PRIOR_SHARE * same.sum()
+    among_matches = (same + belief * match_shares(role)) / (same.sum() + belief)
     strangers = np.maximum(other + 0.5, _LEAST_STRANGERS * same)
     strangers[1:] = np.maximum(strangers[1:], strangers[0] / 4)
     return _in_order(role, among_matches, strangers / strangers.sum())
