@@ -132,6 +132,8 @@ def _put_final(
     by_type: dict[str | None, list[Document]] = defaultdict(list)
     displaced: list[_Claim] = []
     batch = Documents.of(documents)
+    for model in draft.project.models.values():  # Mastering can adopt a plain document as any type.
+        refuse_guesses(session, model, batch)
     for row, reason in draft.workspace.extractor(draft.project).check(batch).head(1).iter_rows():
         raise InputError(reason, "Correct it, or set invalidValues to ignore.", documents[row].uri)
     claimed = entity_type_of(batch, draft.project.models)
@@ -151,8 +153,7 @@ def _put_final(
             draft.put_documents(Database.FINAL, Documents.of(listed))
         else:
             draft.documents(Database.FINAL).remove([document.uri for document in listed])
-            refuse_guesses(session, draft.project.models.get(name), records := Documents.of(listed))
-            draft.put_records(name, records, probe=False)
+            draft.put_records(name, Documents.of(listed), probe=False)
 
 
 def _remove(draft: Draft, claims: Sequence[_Claim]) -> None:

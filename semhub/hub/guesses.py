@@ -11,8 +11,8 @@ from semhub.model.records import record_keys
 from semhub.paths.instances import leaf_values, replace_values
 
 
-def refuse_guesses(session: Session, model: EntityType | None, records: Documents) -> None:
-    if model and session.hides(model):
+def refuse_guesses(session: Session, model: EntityType, records: Documents) -> None:
+    if session.hides(model):
         for path in _personal(model, records)["property"].head(1):
             raise ForbiddenError(
                 f"{path} is personal data", "Leave it out, or ask an admin for the pii right."

@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from semhub.hub.mastering.personal_keys import path_in_keys
+from semhub.hub.mastering.personal_keys import path_in_keys, personal_paths
 from semhub.hub.session import Session
 from semhub.hub.user_file import UserFile
 from semhub.model.access import Principal, Role
@@ -35,7 +35,8 @@ class Users(Session):
     def _require_impersonal_keys(self) -> None:
         workspace = self.workspace
         guarded = {name: model for name, model in workspace.served.models.items() if model.has_pii}
-        if any(workspace.active.models.get(name, model) != model for name, model in guarded.items()):
+        stored = workspace.active.models if guarded else {}
+        if any(personal_paths(stored.get(name, new)) != personal_paths(new) for name, new in guarded.items()):
             with self.drafting("apply configuration", Role.READER, project=workspace.served) as draft:
                 draft.commit()  # A flag that was added by hand has yet to mark any record.
         for name, model in guarded.items():

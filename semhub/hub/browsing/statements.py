@@ -49,7 +49,8 @@ class Statement:
         self._model = session.workspace.served.models.get(selection.entity_type)
         self._type = self._parameter(selection.entity_type)
         self._columns: dict[str, str] = {}
-        self._table = f"(SELECT DISTINCT entity_id AS {ENTITY_ID} FROM semhub.crosswalk WHERE entity_type = {self._type})"
+        self._crosswalk = f"FROM semhub.crosswalk WHERE entity_type = {self._type}"
+        self._table = f"(SELECT DISTINCT entity_id AS {ENTITY_ID} {self._crosswalk})"
         if self._model and self._model.generates_views:
             view, columns = next(iter(GeneratedViews(self._model).datatypes.items()))
             singles = [step for step in self._model.root.properties.values() if not step.many]
@@ -98,7 +99,7 @@ class Statement:
             conditions.append(self._filter(selection.filter))
         if self._among is not None:
             conditions.append(f"{_ID} IN (SELECT unnest({self._parameter(list(self._among))}::VARCHAR[]))")
-        records = f"SELECT entity_id FROM semhub.crosswalk WHERE entity_type = {self._type}"
+        records = f"SELECT entity_id {self._crosswalk}"
         if selection.source is not None:
             conditions.append(f"{_ID} IN ({records} AND source = {self._parameter(selection.source)})")
         if selection.merged is not None:

@@ -52,6 +52,19 @@ def with_defaults(
     return replace(given, **{name: first(name) for name in (*ROLES, "date_order", "decimal_mark")})  # type: ignore[arg-type]
 
 
+def usual_columns(project: Project, entity_type: str, given: Columns, headers: Sequence[str]) -> Columns:
+    """What is not given is as the type's ingestion steps have it, or else under the names that people use."""
+    columns = with_defaults(
+        given, [ingestion for _, ingestion in saved_sources(project, entity_type)], headers
+    )
+    model = project.models.get(entity_type)
+    ids = ("sourceId", "id", model and model.root.primary_key)
+    usual_id = next((found for name in ids if name and (found := find_header(name, headers))), None)
+    return replace(
+        columns, id=columns.id or usual_id, source=columns.source or find_header("source", headers)
+    )
+
+
 def load_as(draft: Draft, step: Step, inputs: Sequence[Input], request: Request, counts: Counts) -> None:
     context = Context(draft, force=request.force, probe=True)
     later = [replace(each, only_this_job=True) for each in mapping_steps_after(step, draft.project)]

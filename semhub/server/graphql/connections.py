@@ -126,7 +126,7 @@ _ANY_LISTING = _connection_type("EntityConnection", Listing, Entity, _edge_type(
 
 @strawberry.type
 class ListingQueries:
-    @strawberry.field(graphql_type=_ANY_LISTING)
+    @strawberry.field(graphql_type=_ANY_LISTING)  # type: ignore[untyped-decorator]
     def entities(
         self,
         info: Info,

@@ -12,7 +12,7 @@ from strawberry.extensions import SchemaExtension, ValidationCache
 from strawberry.types import ExecutionContext, ExecutionResult
 
 from semhub.server.graphql.errors import classify
-from semhub.server.graphql.limits import check_cost, parsed
+from semhub.server.graphql.limits import WORTH_KEEPING, check_cost, parsed
 
 
 class Guard(SchemaExtension):
@@ -29,6 +29,14 @@ class Guard(SchemaExtension):
         yield
 
 
+class KeptValidation(ValidationCache):
+    def on_validate(self) -> Iterator[None]:
+        if len(self.execution_context.query or "") < WORTH_KEEPING:
+            yield from super().on_validate()
+        else:
+            yield
+
+
 class OverSocket(SchemaExtension):
     """Strawberry runs what comes over a WebSocket on the event loop, so there each resolver is sent to a thread."""
 
@@ -39,7 +47,7 @@ class OverSocket(SchemaExtension):
         yield
 
     def resolve(
-        self, _next: Callable[..., Any], root: Any, info: GraphQLResolveInfo, *args: str, **kwargs: Any
+        self, _next: Callable[..., Any], root: Any, info: "GraphQLResolveInfo[Any]", *args: str, **kwargs: Any
     ) -> Any:
         field = info.parent_type.fields.get(info.field_name)
         if field is None or getattr(field.resolve, "_is_default", True):
@@ -58,7 +66,7 @@ class Schema(strawberry.Schema):
         return self._schema
 
     def get_extensions(self, sync: bool = False) -> list[SchemaExtension]:
-        return [Guard(), ValidationCache(), *([] if sync else [OverSocket()])]
+        return [Guard(), KeptValidation(), *([] if sync else [OverSocket()])]
 
     async def execute(self, query: str | None, *args: Any, **kwargs: Any) -> ExecutionResult:
         return await run_in_threadpool(self.execute_sync, query, *args, **kwargs)

@@ -82,8 +82,8 @@ class Outcome:
         """Each entity id that is concerned."""
         check_page_size(first, offset)
         return [
-            EntityChange(**row | {"kind": Change(row["kind"]), "members": row["members"] or []})
-            for row in self.whole.events.slice(offset, first).iter_rows(named=True)
+            EntityChange(kind=Change(row.pop("kind")), members=row.pop("members") or [], **row)
+            for row in self.whole.events.slice(offset, first).to_dicts()
         ]
 
 

@@ -112,7 +112,7 @@ class HierarchyQueries:
         ] = None,
         trust: Annotated[list[str] | None, meaning("Sources, the one whose records are kept first.")] = None,
     ) -> DuplicateCheck:
-        """Proposes the roots and the children that a hierarchy plan should pair."""
+        """Proposes the roots and the children that a hierarchy plan should pair. Needs a steward."""
         found = info.context.hub.check_duplicates(keys=keys and _lists(keys, "keys", str), trust=trust or ())
         return DuplicateCheck(
             top_level_matches=found.top_level_matches.to_dicts(),

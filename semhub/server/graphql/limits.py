@@ -17,6 +17,7 @@ from graphql import (
     SelectionSetNode,
     get_named_type,
     get_nullable_type,
+    is_introspection_type,
     is_list_type,
     parse,
     value_from_ast_untyped,
@@ -38,20 +39,21 @@ _READ_COST = 20
 _READ_ONE_BY_ONE = frozenset({"history", "valueHistory", "decisions", "facets"})
 _UNPAGED = 5
 """The length that a list with no page size is taken to have."""
-_WORTH_KEEPING = 10_000
+WORTH_KEEPING = 10_000
+"""A longer text carries its own data, and seldom comes again."""
 
 
 def parsed(text: str) -> DocumentNode:
-    return (_parse_kept if len(text) < _WORTH_KEEPING else _parse)(text)
+    return (_parse_kept if len(text) < WORTH_KEEPING else _parse)(text)
 
 
 def _parse(text: str) -> DocumentNode:
     check_length(text)
     try:
         document = parse(text, max_tokens=MAX_TOKENS)
-    except RecursionError:
-        raise _too_deep() from None
     except GraphQLSyntaxError as error:
+        if "nested too deeply" in error.message:
+            raise _too_deep() from None
         if f"{MAX_TOKENS} tokens" not in error.message:
             raise
         raise LimitError(
@@ -119,7 +121,9 @@ class _Estimate:
             )
         name = node.name.value
         field: GraphQLField | None = getattr(parent, "fields", {}).get(name)
-        if field is None:  # Introspection, whose depth validation has checked.
+        if (
+            parent is None or field is None or is_introspection_type(parent)
+        ):  # Validation has checked that depth.
             weight = _READ_COST if name in ("__schema", "__type") else 1
             return 1 + (weight * self.of(node.selection_set, None, 0, None) if node.selection_set else 0)
         if depth > MAX_DEPTH:

@@ -132,6 +132,10 @@ def _holder(root: Entity | _Structure) -> _Structure:
     return _Structure(root, root.stored.values) if isinstance(root, Entity) else root
 
 
+def _type_of(step: Property, member: Any) -> Any:
+    return list[member] if step.many else member | None
+
+
 def _shaped(step: Property, members: list[Any]) -> Any:
     return members if step.many else next(iter(members), None)
 
@@ -151,7 +155,7 @@ def _property_field(name: str, step: Property, structure: Any) -> StrawberryFiel
         "Personal data: empty without the pii right." if step.pii else "",
     )
     kind = structure or scalar_of(step)
-    return computed(name, list[kind] if step.many else kind | None, resolve, " ".join(filter(None, notes)))
+    return computed(name, _type_of(step, kind), resolve, " ".join(filter(None, notes)))
 
 
 def _target_field(name: str, step: Property, target: Any) -> StrawberryField:
@@ -160,11 +164,11 @@ def _target_field(name: str, step: Property, target: Any) -> StrawberryField:
         entity, path = holder.entity, holder.prefix + step.name
         found = entity.batch.once(("targets", path), lambda: _targets(entity.batch, path))
         ids = {link.value: link.target for link in entity.stored.references if link.property == path}
-        wanted = dict.fromkeys(ids.get(str(value)) for value in holder.members(step))
+        wanted = dict.fromkeys(ids.get(str(value)) or "" for value in holder.members(step))
         return _shaped(step, [found[entity_id] for entity_id in wanted if entity_id in found])
 
     description = f"What `{step.name}` points at. It follows merges and unmerges."
-    return computed(name, list[target] if step.many else target | None, resolve, description)
+    return computed(name, _type_of(step, target), resolve, description)
 
 
 def _targets(batch: Batch, path: str) -> Mapping[str, Entity]:

@@ -197,7 +197,7 @@ class OptionsQueries:
         merge_options: Unsaved = None,
         entity_type: TypeName = None,
     ) -> RulePreview:
-        """What these options would do to all the data. Nothing is written. Needs a developer."""
+        """What these options would do to all the data. Needs a developer; with none, the files are tried."""
         whole = info.context.hub.preview(_trying(info, match_options, merge_options, entity_type))
         count = whole.changed_values.height
         return RulePreview(outcome=outcome_of(whole.outcome), changed_value_count=count, whole=whole)

@@ -1,12 +1,16 @@
 """Records written one batch at a time, and mastered at once."""
 
-from collections.abc import Mapping, Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 import strawberry
 
+from semhub.hub.hub import Hub
 from semhub.hub.loading.loading import Loaded
-from semhub.model.columns import find_header
+from semhub.hub.loading.saved import usual_columns
+from semhub.hub.outcome import Tally
+from semhub.hub.references import locate
+from semhub.model.columns import Columns
+from semhub.model.errors import NotFoundError
 from semhub.server.graphql.context import Info
 from semhub.server.graphql.declaring import (
     Id,
@@ -71,9 +75,13 @@ def _result(loaded: Loaded, entity_type: str | None = None) -> RecordsResult:
     )
 
 
-def _first_key(rows: Sequence[Mapping[str, Any]], *choices: str | None) -> str | None:
-    keys = {key for row in rows for key in row}
-    return next((key for choice in choices if choice and (key := find_header(choice, keys))), None)
+def _names_something(hub: Hub, reference: str, entity_type: str | None) -> bool:
+    name = entity_type and hub.entity_type_named(entity_type)
+    try:
+        locate(hub.workspace, reference, name)
+    except NotFoundError:
+        return False
+    return True
 
 
 @strawberry.type
@@ -88,7 +96,10 @@ class RecordMutations:
             str | None, meaning(f"By default each record's `source`, or else `{DEFAULT_SOURCE}`.")
         ] = None,
         id_field: Annotated[
-            str | None, meaning("The key that holds the id: by default `sourceId`, `id` or the primary key.")
+            str | None,
+            meaning(
+                "The key that holds the id: by default the ingestion's, `sourceId`, `id` or the primary key."
+            ),
         ] = None,
         updated_field: Annotated[str | None, meaning("The key that holds the source's time.")] = None,
         deleted_field: Annotated[str | None, meaning("A key that is true in a deleted record.")] = None,
@@ -97,16 +108,17 @@ class RecordMutations:
         """Adds or replaces records, and masters them, in one commit. Needs a steward."""
         hub, name = info.context.hub, info.context.type_named(entity_type)
         rows = [json_object(record, "a record") for record in records]
-        model = hub.workspace.served.models.get(name)
-        source_field = None if source else _first_key(rows, "source")
+        given = Columns(id=id_field, updated=updated_field, deleted=deleted_field)
+        keys = usual_columns(hub.workspace.served, name, given, list({key for row in rows for key in row}))
+        source_field = None if source else keys.source
         loaded = hub.upsert(
             name,
             rows,
             as_source=None if source_field else source or DEFAULT_SOURCE,
             source=source_field,
-            id=id_field or _first_key(rows, "sourceId", "id", model.root.primary_key if model else None),
-            updated=updated_field,
-            deleted=deleted_field,
+            id=keys.id,
+            updated=keys.updated,
+            deleted=keys.deleted,
             reason=reason,
         )
         return _result(loaded, name)
@@ -120,4 +132,8 @@ class RecordMutations:
         reason: Reason = "",
     ) -> RecordsResult:
         """Deletes records, and masters what is left. Ids that name nothing are counted. Needs a steward."""
-        return _result(info.context.hub.delete(*ids, entity_type=entity_type, reason=reason, missing_ok=True))
+        hub = info.context.hub
+        known = [reference for reference in ids if _names_something(hub, reference, entity_type)]
+        loaded = hub.delete(*known, entity_type=entity_type, reason=reason)
+        loaded.tally += Tally(unknown=len(ids) - len(known))
+        return _result(loaded)

@@ -17,6 +17,7 @@ from semhub.paths.parsing import dump_json, parse_json
 from semhub.server.access import UnauthenticatedError, hub_of, signed_in
 from semhub.server.faults import status_of
 from semhub.server.graphql.context import Context
+from semhub.server.graphql.declaring import json_object
 from semhub.server.graphql.errors import extensions_of
 from semhub.server.graphql.limits import MAX_BODY_BYTES
 from semhub.server.graphql.schema import api_of
@@ -25,7 +26,7 @@ from semhub.server.graphql.schema import api_of
 class _View(GraphQL[Context, None]):
     def decode_json(self, data: str | bytes) -> object:
         try:
-            return parse_json(data)
+            return json_object(parse_json(data), "the request")
         except InputError as fault:  # The transports expect this kind.
             raise JSONDecodeError(str(fault), "", 0) from None
 

@@ -9,6 +9,7 @@ from pg_mimic.connection import Connection
 from pg_mimic.stream import ConnectionClosed, PgStream
 
 from semhub.hub.hub import Hub
+from semhub.model.errors import SemhubError
 from semhub.query.sql.dialect import split_statements
 from semhub.server.postgres.rows import data_rows, row_description
 from semhub.server.postgres.session import Session
@@ -41,7 +42,11 @@ class HubConnection(Connection):  # type: ignore[misc]
         self.session = Session(self, self._signed_in)
 
     def _signed_in(self) -> Hub:
-        if (hub := self._hub.sign_in(self._password, self.username)) is None:
+        try:
+            hub = self._hub.sign_in(self._password, self.username)
+        except SemhubError as refusal:
+            raise PgError("28000", str(refusal)) from None
+        if hub is None:
             raise PgError("28P01", f'password authentication failed for user "{self.username}"')
         return hub
 
