@@ -2,27 +2,37 @@
 
 from __future__ import annotations
 
+import os
 import shlex
+import sys
+import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from semhub.cli.output import opened, print_table, progress_bars
+from semhub.cli.output import opened, print_table, progress_bars, say
+from semhub.model.errors import NotFoundError
 
 if TYPE_CHECKING:
     from semhub.hub.hub import Hub
 
+_USER = "demo"
 _CUSTOMER = "crm/301"
 _HOUSEHOLD = ("crm/302", "crm/303", "crm/304")
 _SHOWN = ("customerId", "firstName", "lastName", "phone", "birthDate", "street")
 
 
-def demo(folder: Path = Path("semhub-demo"), /) -> None:
+def demo(folder: Path = Path("semhub-demo"), /, *, serve: bool = False, port: int = 8000) -> None:
     """Write the example project of customers and orders, run it, and show what came of it.
 
     Parameters
     ----------
     folder
         Where to write it.
+    serve
+        Open the console on it instead, for this machine only, until interrupted.
+    port
+        The port to serve on. 0 takes any that is free.
     """
     from semhub.demo import write_demo
 
@@ -30,12 +40,47 @@ def demo(folder: Path = Path("semhub-demo"), /) -> None:
     with opened(folder) as hub:
         with progress_bars() as progress:
             hub.acting_as(hub.principal, progress).run()
+        if serve:
+            _serve(hub, port)
+            return
         _show_merges(hub)
         _show_queries(hub, folder)
     place = shlex.quote(str(folder))
     print(
         f"\nNext: semhub explain {_CUSTOMER} -p {place}, or open the console with semhub demo {place} --serve"
     )
+
+
+def _serve(hub: Hub, port: int) -> None:
+    """Its user lasts only as long as the server."""
+    from semhub.server import running
+    from semhub.server.console.pages.sign_in import invitation
+
+    with suppress(NotFoundError):  # Left by a server that was killed.
+        hub.revoke_user(_USER)
+    secret = hub.add_user(_USER, "admin", pii=True)
+
+    def welcome(announcement: str) -> None:
+        address = announcement.split()[-1]
+        say(f"{announcement}. Press Ctrl+C to stop.")
+        print(f"Open this link, which signs you in once:\n  {address}{invitation(hub, secret)}")
+        print(f"Or sign in, or call the API, with this secret:\n  {secret}", flush=True)
+        if sys.stdout.isatty():
+            _open_browser(address + invitation(hub, secret))
+
+    try:
+        running.serve(hub, "127.0.0.1", port, None, welcome)
+    finally:
+        with suppress(NotFoundError):
+            hub.revoke_user(_USER)
+
+
+def _open_browser(address: str) -> None:
+    import webbrowser
+
+    # With no display, a text browser would take over the terminal.
+    if sys.platform != "linux" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY"}:
+        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 
 
 def _show_merges(hub: Hub) -> None:

@@ -6,19 +6,21 @@ from os import PathLike
 from pathlib import Path
 from typing import Self
 
-from semhub.hub.browsing import Browsing
+from semhub.hub.background import BackgroundRuns
 from semhub.hub.configuration import Configuration
 from semhub.hub.documents import DocumentAccess
 from semhub.hub.entities import Entities
 from semhub.hub.explanations import Explanations
+from semhub.hub.exploring import Exploring
 from semhub.hub.export import Export
-from semhub.hub.flows import Flows
 from semhub.hub.hierarchies import Hierarchies
 from semhub.hub.history import History
 from semhub.hub.loading import Loading
 from semhub.hub.named_options import NamedMastering
 from semhub.hub.operations import Operations
+from semhub.hub.operations.restoring import restore
 from semhub.hub.previews import Previews
+from semhub.hub.rejects import Rejects
 from semhub.hub.retraining import Retraining
 from semhub.hub.review_files import ReviewFiles
 from semhub.hub.stewardship import Stewardship
@@ -46,8 +48,9 @@ class Hub(
     Retraining,
     Operations,
     Configuration,
-    Browsing,
-    Flows,
+    Exploring,
+    BackgroundRuns,
+    Rejects,
     Loading,
     DocumentAccess,
     Export,
@@ -67,11 +70,13 @@ class Hub(
     def open(cls, folder: str | PathLike[str] = ".", progress: Progress = silent) -> Self:
         hub = cls(Workspace(Path(folder)), owner(), progress)
         try:
-            hub._finish_interrupted_write()
+            hub.recover()
         except BaseException:
             hub.close()
             raise
         return hub
+
+    restore = staticmethod(restore)
 
     def close(self) -> None:
         """After a large job, this caches the views, so that the next process answers at once."""
@@ -91,7 +96,7 @@ class Hub(
             self.workspace.changed_entities = 0
         self.close()
 
-    def _finish_interrupted_write(self) -> None:
+    def recover(self) -> None:
         """Any write masters the types that a killed job left half written. If a hook is missing, a later one will."""
         if not self.workspace.activation.is_settled:
             with (
@@ -99,3 +104,5 @@ class Hub(
                 self.drafting("recover", Role.ADMIN, project=self.workspace.active) as draft,
             ):
                 draft.commit()
+        with suppress(SemhubError):  # The next `erase` says what is in its way.
+            self.finish_erasure()

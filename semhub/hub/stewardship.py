@@ -167,13 +167,14 @@ class Stewardship(Session):
     def revoke(self, number: int, *, reason: str = "") -> Decided:
         """Takes a decision back. The entities become what they would be had it never been made."""
         with self.drafting("revoke", Role.STEWARD, reason=reason) as draft:
-            bundle = self.workspace.decisions.bundles.get(number)
-            if bundle is None:
-                raise NotFoundError(f"there is no decision {number}", "`semhub decisions` lists them.")
-            if bundle.action == "hierarchy":  # Later plans may rest on it, which undo checks.
-                fix = f"Use: semhub hierarchy undo {bundle.reference}"
-                raise InputError(f"decision {number} applied a hierarchy plan", fix)
-            return self._decided(draft, bundle if bundle.revoked else draft.revoke(bundle))
+            return self._decided(draft, self._revoked(draft, number))
+
+    def revoke_all(self, numbers: Sequence[int], *, reason: str = "") -> Outcome:
+        """Takes several decisions back, all or none."""
+        with self.drafting("revoke", Role.STEWARD, reason=reason) as draft:
+            for number in set(numbers):
+                self._revoked(draft, number)
+            return draft.commit(atomic=True)
 
     def decisions(self, id: str | None = None, entity_type: str | None = None) -> list[Bundle]:
         """The decisions about one entity's records, or all of them, oldest first. Revoked ones are included."""
@@ -184,6 +185,15 @@ class Stewardship(Session):
             entity = locate(self.workspace, id, entity_type)
             bundles = log.bundles_naming(entity.entity_type, entity.members or [str(entity.key)])
         return [visible_bundle(self, bundle) for bundle in bundles]
+
+    def _revoked(self, draft: Draft, number: int) -> Bundle:
+        bundle = self.workspace.decisions.bundles.get(number)
+        if bundle is None:
+            raise NotFoundError(f"there is no decision {number}", "`semhub decisions` lists them.")
+        if bundle.action == "hierarchy":  # Later plans may rest on it, which undo checks.
+            fix = f"Use: semhub hierarchy undo {bundle.reference}"
+            raise InputError(f"decision {number} applied a hierarchy plan", fix)
+        return bundle if bundle.revoked else draft.revoke(bundle)
 
     def _of_one_type(self, ids: Sequence[str], entity_type: str | None) -> list[Located]:
         if len(set(ids)) < 2:

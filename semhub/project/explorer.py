@@ -1,7 +1,7 @@
 """Reads `source_explorer.json`, or derives the same from the models' foreign keys."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -35,6 +35,14 @@ def read_explorers(folder: Path, models: Models) -> dict[str, Explorer]:
     return explorers
 
 
+def shown_objects(folder: Path, models: Models) -> dict[str, SourceObject]:
+    """Every type, as the first source that lists it has it, and with every foreign key as a lookup."""
+    listed: dict[str, SourceObject] = {}
+    for explorer in read_explorers(folder, models).values():
+        listed = {**explorer.objects, **listed}
+    return _completed(listed, models)
+
+
 def merge_explorer(folder: Path, models: Models) -> Explorer:
     """The source that hierarchy merges use, with every other foreign key as a lookup that does not own.
 
@@ -45,14 +53,18 @@ def merge_explorer(folder: Path, models: Models) -> Explorer:
     if chosen is None and len(explorers) > 1:
         raise ConfigError("it has several sources", f"Name the one to merge by {MERGE_SOURCE}.", FILE)
     explorer = explorers[chosen or next(iter(explorers))]
+    return replace(explorer, objects=_completed(explorer.objects, models))
+
+
+def _completed(given: Mapping[str, SourceObject], models: Models) -> dict[str, SourceObject]:
     objects = {}
     for name, model in sorted(models.items()):
         derived = _derived(model, models)
-        own = explorer.objects.get(name) or replace(derived, lookups=())
+        own = given.get(name) or replace(derived, lookups=())
         listed = {lookup.field for lookup in own.lookups}
         others = [replace(each, owns=False) for each in derived.lookups if each.field not in listed]
         objects[name] = replace(own, lookups=(*own.lookups, *others))
-    return replace(explorer, objects=objects)
+    return objects
 
 
 def _derived(model: EntityType, models: Models) -> SourceObject:

@@ -18,18 +18,20 @@ MAX_BODY_BYTES = 64 * 2**20
 
 def create_app(hub: Hub) -> Starlette:
     """`hub` is the owner's; each request gets its user's."""
+    metrics = monitoring.Metrics(hub)
     app = Starlette(
         routes=[
-            *monitoring.routes,
+            *monitoring.routes(metrics),
             *graphql.routes,
             *sparql.routes,
             *mastering.routes,
             *rest.routes,
             *console.routes,
         ],
-        middleware=[Middleware(Access, hub=hub, public={"/health"}, refuse=fault_response)],
+        middleware=[Middleware(Access, hub=hub, public={"/health", *console.PUBLIC}, refuse=fault_response)],
         exception_handlers={SemhubError: fault_response},
         max_body_size=MAX_BODY_BYTES,
     )
+    app.add_middleware(monitoring.Observer, metrics=metrics)
     app.state.hub = hub
     return app

@@ -1,1 +1,1 @@
-"""The steward's console."""
+"""The steward's console: server-rendered pages over the hub's use cases."""

@@ -1,0 +1,1 @@
+"""A module for each area of the console. Each exports its `routes`."""

@@ -1,0 +1,190 @@
+"""One entity beside its records, and the decisions that a steward makes about it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from starlette.responses import Response
+
+from semhub.hub.entities import Entity, Record
+from semhub.hub.explanations import EntityExplanation
+from semhub.hub.history import Version
+from semhub.hub.stewardship import Decided
+from semhub.merging.explanation import PINNED, CandidateValue
+from semhub.model.access import Role
+from semhub.model.errors import InputError, RetiredError
+from semhub.server.console import values
+from semhub.server.console.rendering import url
+from semhub.server.console.visits import Visit, action, page
+
+_RECORDS = 12
+_VERSIONS = 30
+_DECISIONS = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """One property of the golden record."""
+
+    path: str
+    value: Any
+    is_hidden: bool
+    rule: str
+    candidates: Sequence[CandidateValue]
+    keys: Sequence[str]
+    """Of the entity's records, by the row numbers that candidates use."""
+
+    @property
+    def winner(self) -> CandidateValue | None:
+        return next((candidate for candidate in self.candidates if candidate.kept), None)
+
+    @property
+    def is_pinned(self) -> bool:
+        return self.rule == PINNED
+
+    @property
+    def editable(self) -> str:
+        return values.typed_in(self.value)
+
+    def candidate_of(self, key: str) -> CandidateValue | None:
+        return next((c for c in self.candidates if any(self.keys[r.row] == key for r in c.records)), None)
+
+    def gave(self, key: str) -> bool:
+        """Whether the record has the value that is served."""
+        candidate = self.candidate_of(key)
+        return bool(
+            candidate and candidate.kept and (candidate is self.winner or isinstance(self.value, list))
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """A version, as what it changed."""
+
+    version: Version
+    joined: Sequence[str]
+    left: Sequence[str]
+    changes: Sequence[tuple[str, Any, Any]]
+
+
+def _entity(visit: Visit) -> Response:
+    hub = visit.hub
+    try:
+        entity = hub.entity(visit["id"])
+    except RetiredError as error:
+        return visit.page("retired.html", fault=error, steps=_steps(hub.history(visit["id"])))
+    explanation = hub.explain_entity(entity.id)
+    start = visit.fields.count("start") or 0
+    members = explanation.members[start : start + _RECORDS]
+    records = hub.records(entity.entity_type, [member.key for member in members])
+    return visit.page(
+        "entity.html",
+        entity=entity,
+        explanation=explanation,
+        members=[(member, records[member.key]) for member in members if member.key in records],
+        start=start,
+        size=_RECORDS,
+        rows=list(_rows(visit, entity, explanation, records)),
+        ancestors=hub.ancestors(entity),
+        parents=hub.parents(entity),
+        children=hub.children(entity),
+        objects=hub.source_objects(),
+        reviews=hub.reviews(entity_id=entity.id, limit=5),
+        steps=_steps(hub.history(entity.id)),
+    )
+
+
+def _rows(
+    visit: Visit, entity: Entity, explanation: EntityExplanation, records: Mapping[str, Record]
+) -> Iterator[Row]:
+    model = visit.hub.workspace.served.models.get(entity.entity_type)
+    explained = {each.property: each for each in explanation.properties}
+    golden, keys = values.cells(entity.values), [member.key for member in explanation.members]
+    for path in values.paths(model, entity.values, *(record.values for record in records.values())):
+        above = (path.rsplit(".", depth)[0] for depth in range(path.count(".") + 1))
+        why = next((explained[each] for each in above if each in explained), None)
+        is_hidden = path not in golden and visit.hub.hides(model, path)
+        yield Row(
+            path, golden.get(path), is_hidden, why.rule if why else "", why.candidates if why else (), keys
+        )
+
+
+def _steps(versions: Sequence[Version]) -> list[Step]:
+    """The latest, newest first."""
+    steps = []
+    for earlier, version in list(zip([None, *versions], versions, strict=False))[-_VERSIONS:]:
+        if earlier is None or not (earlier.members and version.members):
+            steps.append(Step(version, version.members, (), ()))
+            continue
+        old, new = values.cells(earlier.values), values.cells(version.values)
+        steps.append(
+            Step(
+                version,
+                sorted(set(version.members) - set(earlier.members)),
+                sorted(set(earlier.members) - set(version.members)),
+                [
+                    (path, old.get(path), new.get(path))
+                    for path in old | new
+                    if old.get(path) != new.get(path)
+                ],
+            )
+        )
+    return steps[::-1]
+
+
+def _find(visit: Visit) -> Response:
+    """An id goes straight to its entity, and other words to a search."""
+    text = visit.fields.text("q")
+    entity = visit.hub.entity_called(text)
+    return visit.done(url("/entities", entity.id) if entity else url("/explore", q=text))
+
+
+def _unmerge(visit: Visit) -> Response:
+    fields = visit.fields
+    members = [] if fields.flag("all") else fields.texts("member")
+    if not (members or fields.flag("all")):
+        raise InputError("no record is chosen", "Tick the records to take out.")
+    decided = visit.hub.unmerge(
+        visit["id"],
+        members=members,
+        block=fields.flag("block"),
+        reason=fields.text("reason"),
+        seen=fields.count("seen"),
+    )
+    return announce(visit, visit["id"], decided, f"Unmerged into {', '.join(decided.entity_ids[:10])}.")
+
+
+def _pin(visit: Visit) -> Response:
+    fields, path = visit.fields, visit.fields.required("property")
+    if fields.flag("unpin"):
+        outcome = visit.hub.unpin(visit["id"], path, reason=fields.text("reason")).outcome
+        return visit.done(url("/entities", visit["id"]), f"The rules choose {path} again.", outcome)
+    value = fields.text("value") or None
+    decided = visit.hub.pin(visit["id"], path, value, reason=fields.text("reason"), seen=fields.count("seen"))
+    return announce(visit, visit["id"], decided, f"Pinned {path}.")
+
+
+def announce(visit: Visit, entity_id: str, decided: Decided, text: str) -> Response:
+    undo = [decided.bundle.number] if decided.bundle else []
+    return visit.done(url("/entities", entity_id), text, decided.outcome, undo)
+
+
+def _decisions(visit: Visit) -> Response:
+    start, bundles = visit.fields.count("start") or 0, visit.hub.decisions()[::-1]
+    shown = bundles[start : start + _DECISIONS]
+    return visit.page("decisions.html", bundles=shown, total=len(bundles), start=start, size=_DECISIONS)
+
+
+def _revoke(visit: Visit) -> Response:
+    revoked = visit.hub.revoke_all(visit.fields.counts("decision"))
+    return visit.done(visit.back("/decisions"), "Undone.", revoked)
+
+
+routes = [
+    page("/find", _find),
+    page("/entities/{id:path}", _entity),
+    action("/entities/{id}/unmerge", _unmerge, Role.STEWARD),
+    action("/entities/{id}/pin", _pin, Role.STEWARD),
+    page("/decisions", _decisions),
+    action("/decisions/revoke", _revoke, Role.STEWARD),
+]

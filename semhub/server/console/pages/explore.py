@@ -1,0 +1,66 @@
+"""Search and facets for each type."""
+
+from collections import defaultdict
+
+from starlette.responses import Response
+
+from semhub.hub.browsing.selections import AllOf, AnyOf, Condition, Filter, Operator, Order, Selection, Window
+from semhub.server.console import values
+from semhub.server.console.visits import Visit, page
+
+_PAGE = 50
+_COLUMNS = 10
+
+
+def _explore(visit: Visit) -> Response:
+    hub, fields = visit.hub, visit.fields
+    types = {counts.entity_type: counts for counts in hub.overview()}
+    if not (types or "type" in fields):
+        return visit.page("no_types.html", area="explore")
+    name = hub.entity_type_named(fields.text("type") or next(iter(types)))
+    model, objects = hub.workspace.served.models.get(name), hub.source_objects()
+    selection = _selection(visit, name)
+    order = [Order(fields.text("sort"), fields.flag("down"))] if fields.text("sort") else []
+    before = fields.text("before") or None
+    found = hub.browse(
+        selection, order, Window(_PAGE, fields.text("after") or None, before, from_end=bool(before))
+    )
+    own = objects.get(name)
+    labels = own.fields if own else {}
+    columns = list(labels) or values.paths(model, *(entity.values for entity in found.entities))
+    faceted = [path for path in own.facet_fields if not hub.hides(model, path)] if own else []
+    return visit.page(
+        "explore.html",
+        name=name,
+        types=types,
+        objects=objects,
+        found=found,
+        total=hub.count(selection),
+        facets=hub.facets(selection, faceted),
+        labels=labels,
+        sortable=[p for p, chain in model.leaves().items() if not any(s.many for s in chain)]
+        if model
+        else [],
+        columns=[path for path in columns if not hub.hides(model, path)][:_COLUMNS],
+    )
+
+
+def _selection(visit: Visit, name: str) -> Selection:
+    """Each `where` is `PROPERTY=VALUE`. Values of one property are alternatives."""
+    fields, wanted = visit.fields, defaultdict(list)
+    for text in fields.texts("where"):
+        path, _, value = text.partition("=")
+        wanted[path].append(Condition(path, Operator.EQ, value))
+    filters: list[Filter] = [AnyOf(conditions) for conditions in wanted.values()]
+    if parent := fields.text("under"):
+        filters.append(visit.hub.pointing_at(visit.hub.entity(parent), name, fields.text("via")) or AnyOf([]))
+    return Selection(
+        name,
+        AllOf(filters) if filters else None,
+        fields.text("q"),
+        fields.text("source") or None,
+        {"yes": True, "no": False}.get(fields.text("merged")),
+    )
+
+
+routes = [page("/explore", _explore)]

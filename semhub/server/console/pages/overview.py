@@ -1,0 +1,23 @@
+"""The first page, and the rows that were set aside."""
+
+from starlette.responses import Response
+
+from semhub.server.console.visits import Visit, page
+
+_RECENT = 5
+_PAGE = 100
+
+
+def _overview(visit: Visit) -> Response:
+    hub = visit.hub
+    return visit.page(
+        "overview.html", types=hub.overview(), jobs=hub.jobs(_RECENT), rejects=hub.rejects(_RECENT)
+    )
+
+
+def _rejects(visit: Visit) -> Response:
+    start = visit.fields.count("start") or 0
+    return visit.page("rejects.html", rejects=visit.hub.rejects(_PAGE, start), start=start, size=_PAGE)
+
+
+routes = [page("/", _overview), page("/rejects", _rejects)]

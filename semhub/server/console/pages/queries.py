@@ -1,0 +1,89 @@
+"""The query page, for all four languages."""
+
+import io
+import json
+import time
+from itertools import islice
+from typing import Any
+
+import polars as pl
+from starlette.responses import Response
+
+from semhub.hub.examples import Language, examples_in
+from semhub.ingest.spreadsheet import write_csv
+from semhub.model.access import Role
+from semhub.model.errors import InputError, QueryError
+from semhub.paths.parsing import dump_json, parse_json
+from semhub.server.console import values
+from semhub.server.console.rendering import HEADERS
+from semhub.server.console.visits import Visit, action, page
+from semhub.server.graphql.schema import answer
+
+_ROWS = 500
+_CHARACTERS = 200_000
+
+
+def _query(visit: Visit) -> Response:
+    hub, fields = visit.hub, visit.fields
+    language = fields.choice("language", Language) if "language" in fields else Language.SQL
+    examples = {
+        each.name: each.text for each in examples_in(hub.workspace.folder) if each.language is language
+    }
+    example = fields.text("example") or next(iter(examples), "")
+    return visit.page(
+        "query.html", language=language, examples=examples, example=example, views=hub.catalog()
+    )
+
+
+def _run(visit: Visit) -> Response:
+    hub, fields, started = visit.hub, visit.fields, time.perf_counter()
+    language, text = fields.choice("language", Language), fields.required("query")
+    if language is Language.GRAPHQL:
+        return _graphql(visit, text)
+    result = (
+        hub.sql(text)
+        if language is Language.SQL
+        else hub.optic(text)
+        if language is Language.OPTIC
+        else hub.sparql(text)
+    )
+    if fields.flag("csv"):
+        return _download(result.to_polars())
+    rows = list(islice(result.iter_rows(), _ROWS))
+    milliseconds = round((time.perf_counter() - started) * 1000)
+    return visit.page("query_rows.html", result=result, rows=rows, milliseconds=milliseconds)
+
+
+def _graphql(visit: Visit, text: str) -> Response:
+    variables = parse_json(visit.fields.text("variables", "{}"), "the variables")
+    if not isinstance(variables, dict):
+        raise InputError("the variables are no JSON object", 'Write them as {"id": "E1"}.')
+    answered = json.loads(
+        dump_json(answer(visit.hub, text, variables, visit.fields.text("operation") or None))
+    )
+    if not visit.fields.flag("csv"):
+        return visit.page(
+            "query_json.html", text=json.dumps(answered, indent=2, ensure_ascii=False), limit=_CHARACTERS
+        )
+    if errors := answered.get("errors"):
+        raise QueryError(errors[0]["message"])
+    rows = [
+        {path: values.typed_in(cell) for path, cell in values.cells(row).items()}
+        for row in _rows(answered["data"])
+    ]
+    return _download(pl.DataFrame(rows, infer_schema_length=None))
+
+
+def _rows(data: dict[str, Any]) -> list[dict[str, Any]]:
+    """The objects of the answer's first list, or else the answer as one row."""
+    items = next((cell for cell in values.cells(data).values() if isinstance(cell, list)), [data])
+    return [item if isinstance(item, dict) else {"value": item} for item in items]
+
+
+def _download(frame: pl.DataFrame) -> Response:
+    write_csv(frame, buffer := io.BytesIO())
+    headers = HEADERS | {"Content-Disposition": 'attachment; filename="query.csv"'}
+    return Response(buffer.getvalue(), media_type="text/csv", headers=headers)
+
+
+routes = [page("/query", _query), action("/query", _run, Role.READER)]
