@@ -9,12 +9,12 @@ from pathlib import Path
 
 import polars as pl
 
-from benchmarks.projects import ENTITY, people_rules, write_project
-from benchmarks.timing import Row, people, report, seconds
+from benchmarks.hubs import SPARE_SINGLES, people_hub
+from benchmarks.projects import ENTITY
+from benchmarks.timing import Row, report, seconds
 from semhub import Hub
 
 SMALL_ROWS = 10_000
-SINGLES = 100
 
 
 @dataclass(frozen=True)
@@ -26,19 +26,16 @@ class Costs:
 
 
 def measure(rows: int, seed: int, scratch: Path) -> Costs:
-    """The rows held back are of the same population, so that many of them join an entity."""
-    table = pl.read_csv(people(rows, seed) / "records.csv", infer_schema=False)
-    scratch.mkdir()
-    table[SINGLES + rows // 100 :].write_csv(scratch / "first.csv")
-    table[SINGLES : SINGLES + rows // 100].write_csv(scratch / "more.csv")
-    singles = table.head(SINGLES).to_dicts()
-    with Hub.open(write_project(scratch / "project", scratch / "first.csv", people_rules())) as hub:
-        run = seconds(hub.run)
+    built = people_hub(rows, seed)
+    spare = pl.read_csv(built.spare, infer_schema=False)
+    singles, project = spare.head(SPARE_SINGLES).to_dicts(), built.copy(scratch)
+    spare.slice(SPARE_SINGLES).write_csv(scratch / "more.csv")
+    with Hub.open(project) as hub:
         upsert = partial(hub.upsert, ENTITY, id="id", source="source", updated="updated_at")
         upserts = [seconds(partial(upsert, [row])) for row in singles]
         matches = [seconds(partial(hub.match, f"{row['source']}/{row['id']}")) for row in singles]
         more = seconds(partial(hub.load, scratch / "more.csv", ENTITY))
-    return Costs(run, statistics.median(upserts), statistics.median(matches), more)
+    return Costs(built.run.seconds, statistics.median(upserts), statistics.median(matches), more)
 
 
 def main() -> None:

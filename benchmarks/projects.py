@@ -2,11 +2,18 @@
 
 import csv
 import json
+import re
+from collections.abc import Sequence
 from pathlib import Path
+from xml.sax.saxutils import escape
+
+import polars as pl
 
 from benchmarks.timing import SHARED
 
 ENTITY = "Person"
+_NOT_PROPERTIES = ("id", "source", "updated_at")
+_ADDRESS = ("street", "city", "state", "zip")
 
 
 def exact(weight: int, *properties: str) -> dict[str, object]:
@@ -34,36 +41,82 @@ def people_rules() -> dict[str, object]:
 def write_project(folder: Path, records: Path, rules: dict[str, object]) -> Path:
     with records.open(newline="") as file:
         header = next(csv.reader(file))
-    properties = [name for name in header if name not in {"id", "source", "updated_at"}]
-    timed = {"updatedColumn": "updated_at"} if "updated_at" in header else {}
-    target = {"targetEntityType": ENTITY, "sourceQuery": f"cts.collectionQuery(['{ENTITY}'])"}
-    table = {
+    names = [name for name in header if name not in _NOT_PROPERTIES]
+    ingestion = {
         "inputFilePath": str(records),
         "sourceFormat": "table",
         "idColumn": "id",
         "sourceColumn": "source",
     }
+    if "updated_at" in header:
+        ingestion["updatedColumn"] = "updated_at"
+    return _write(folder, {ENTITY: _texts(names)}, ingestion, {"properties": _mapped(names)}, rules)
+
+
+def write_nested_project(folder: Path, table: pl.DataFrame, format: str) -> Path:
+    """The same people in JSON or XML files of a thousand each, with the address as a structured property."""
+    names = [name for name in table.columns if name not in (*_NOT_PROPERTIES, *_ADDRESS)]
+    (folder / "input").mkdir(parents=True)
+    for number, part in enumerate(table.select("id", *names, home=pl.struct(_ADDRESS)).iter_slices(1000)):
+        rows = part.to_dicts()
+        if format == "json":
+            text = json.dumps({"people": {"person": rows}})
+        else:
+            text = f"<people>{''.join(_element('person', row) for row in rows)}</people>"
+        (folder / "input" / f"{number}.{format}").write_text(text)
+    address = {
+        "sourcedFrom": "home",
+        "targetEntityType": "#/definitions/Address",
+        "properties": _mapped(_ADDRESS),
+    }
+    mapping = {
+        "expressionContext": "/people/person",
+        "uriExpression": "concat('/person/', id)",
+        "targetFormat": format,
+        "properties": _mapped(names) | {"home": address},
+    }
+    definitions = {ENTITY: _texts(names), "Address": _texts(_ADDRESS)}
+    definitions[ENTITY]["properties"]["home"] = {"$ref": "#/definitions/Address"}
+    rules = json.loads(re.sub(f'(?<=Path": ")(?={"|".join(_ADDRESS)})', "home.", json.dumps(people_rules())))
+    ingestion = {"inputFilePath": "input", "sourceFormat": format, "targetFormat": format}
+    return _write(folder, definitions, ingestion, mapping, rules)
+
+
+def _element(name: str, value: object) -> str:
+    if value is None:
+        return ""
+    inner = (
+        "".join(_element(*child) for child in value.items())
+        if isinstance(value, dict)
+        else escape(str(value))
+    )
+    return f"<{name}>{inner}</{name}>"
+
+
+def _texts(names: Sequence[str]) -> dict:
+    return {"properties": {name: {"datatype": "string"} for name in names}}
+
+
+def _mapped(names: Sequence[str]) -> dict:
+    return {name: {"sourcedFrom": name} for name in names}
+
+
+def _write(folder: Path, definitions: dict, ingestion: dict, mapping: dict, rules: dict) -> Path:
+    target = {"targetEntityType": ENTITY, "sourceQuery": f"cts.collectionQuery(['{ENTITY}'])"}
     newest = {"strategyName": "newest", "default": True, "maxValues": 1, "rankBy": ["newest"]}
     steps = {
-        "ingestion": table | timed,
+        "ingestion": ingestion,
         "mapping": target
-        | {
-            "sourceQuery": "cts.collectionQuery(['people'])",
-            "collections": [ENTITY],
-            "properties": {name: {"sourcedFrom": name} for name in properties},
-        },
+        | {"sourceQuery": "cts.collectionQuery(['people'])", "collections": [ENTITY]}
+        | mapping,
         "matching": target | rules,
         "merging": target | {"mergeStrategies": [newest]},
     }
+    info = {"title": ENTITY, "version": "1.0.0", "baseUri": "http://example.org/"}
+    numbered = {str(number): {"stepId": f"people-{kind}"} for number, kind in enumerate(steps, 1)}
     files = {
-        f"entities/{ENTITY}.entity.json": {
-            "info": {"title": ENTITY, "version": "1.0.0", "baseUri": "http://example.org/"},
-            "definitions": {ENTITY: {"properties": {name: {"datatype": "string"} for name in properties}}},
-        },
-        "flows/people.flow.json": {
-            "name": "people",
-            "steps": {str(number): {"stepId": f"people-{kind}"} for number, kind in enumerate(steps, 1)},
-        },
+        f"entities/{ENTITY}.entity.json": {"info": info, "definitions": definitions},
+        "flows/people.flow.json": {"name": "people", "steps": numbered},
     }
     for kind, step in steps.items():
         files[f"steps/{kind}/people.step.json"] = {"name": "people", "stepDefinitionType": kind, **step}
