@@ -119,7 +119,7 @@ def _widened(trial: Trial, matches: float, share: float) -> BlockingKey:
 
 
 def _pairs(keys: Keys, share: float) -> tuple[Packed, int, float]:
-    """A key's pairs, the number withheld, and the share of its rows that are over its cap, which shrinks with the sample."""
+    """A key's pairs, the number withheld, and the share of its rows over the cap. Caps shrink with the sample."""
     # Short hashes sort faster, and are enough for a trial.
     blocks, rows = unpack(np.sort(pack(keys.hashes >> np.uint64(32), keys.rows)))
     starts, sizes = runs(blocks)

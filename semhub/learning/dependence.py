@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from semhub.learning.pairs import PairSample
-from semhub.matching.learned.points import BANDS
+from semhub.learning.pairs import Graded, PairSample
+from semhub.matching.learned.points import BANDS, bands_of_levels
 from semhub.matching.matcher import Scores
 from semhub.model.learned import DIFFERENT, SAME, WORDY, Band, Context, LearnedField, Points, Role
 
@@ -35,7 +35,7 @@ class Dependence:
     """A field depends only on more telling ones, so that a story is counted at the field that tells it best."""
 
     def __init__(self, fields: Sequence[LearnedField], anchors: Collection[str], sample: PairSample) -> None:
-        self.fields, self._anchors = fields, anchors
+        self.fields, self._anchors, self._graded = fields, anchors, sample.fields
         columns = [sample.fields[field.name].bands == band for field in fields for band in range(len(BANDS))]
         self._flags = np.array(columns, np.float32).T.copy()
         self._same = self._flags[:, _SAME :: len(BANDS)].copy()
@@ -47,10 +47,13 @@ class Dependence:
         places = np.argsort(order)
         self._earlier = places[:, None] < places
 
-    def contexts(self, matches: Scores, others: Scores) -> dict[str, list[Context]]:
+    def contexts(self, points: Sequence[Points], matches: Scores, others: Scores) -> dict[str, list[Context]]:
         """By field, from how many matches and how many non-matches each pair stands for."""
-        (same,), (other, variance) = self._together(matches, 1), self._together(others, 1, 2)
-        own = np.einsum("aabb->ab", same)
+        stakes = np.stack(
+            [_stakes(f, self._graded[f.name], own) for f, own in zip(self.fields, points, strict=True)]
+        )
+        (same,), (other, variance) = self._together(stakes, matches, 1), self._together(stakes, others, 1, 2)
+        own = (matches.astype(np.float32) @ self._flags).reshape(len(self.fields), len(BANDS))
         agreeing = own.cumsum(axis=1)[:, :_DIFFERENT] + 0.8 * _PRIOR_PAIRS
         agreeing /= own.sum(axis=1, keepdims=True) + _PRIOR_PAIRS
 
@@ -122,12 +125,28 @@ class Dependence:
             (other.name, Band.SAME): _PERSONAL[field.role] for other in self.fields if other.role in _CONTACTS
         }
 
-    def _together(self, weights: Scores, *powers: int) -> Iterator[Together]:
+    def _together(self, stakes: NDArray[np.float32], weights: Scores, *powers: int) -> Iterator[Together]:
         counted = np.flatnonzero(weights > 1e-3)
         flags, shape = self._flags.take(counted, axis=0), (len(self.fields), len(BANDS))
+        staked = (
+            np.repeat(stakes.take(counted, axis=1) * weights[counted].astype(np.float32), len(BANDS), axis=0)
+            * flags.T
+        )
         for power in powers:
-            counts = flags.T @ (flags * weights[counted, None].astype(np.float32) ** power)
-            yield counts.astype(np.float64).reshape(*shape, *shape).transpose(0, 2, 1, 3)
+            yield (staked**power @ flags).astype(np.float64).reshape(*shape, *shape).transpose(0, 2, 1, 3)
+
+
+def _stakes(field: LearnedField, graded: Graded, points: Points) -> NDArray[np.float32]:
+    """How much each pair counts in what is learned from the field's band: the odds that it gives, against the band's best.
+
+    Many strangers live on nearly the same street, and would hide the few who share a rare one exactly.
+    """
+    by_level, bands = np.array([*points.values(), 0]), bands_of_levels(field.role)
+    best = np.array([by_level[bands == band].max() for band in bands])
+    lowered = (by_level - best).astype(np.float32).take(graded.levels) + graded.rarities.clip(max=0) * (
+        graded.levels == 0
+    )
+    return np.exp2(lowered * (graded.bands < _DIFFERENT))
 
 
 def binding(contexts: Sequence[Context], points: Points) -> tuple[Context, ...]:

@@ -59,15 +59,16 @@ def train(
         probabilities[guess.apart & (probabilities < _UNLIKELY)] = 0
         probabilities = np.where(np.isnan(labels), probabilities, labels)
         matches, others = sample.split(probabilities)
-        # Only plain non-matches show what relatives share. Doubtful matches would teach that they share everything.
-        contexts = dependence.contexts(
-            matches, others * ((probabilities < 0.5) & (guess.apart | (labels == 0)))
-        )
         fair = sample.by_record(matches)
+        learned = [
+            level_points(f.role, sample.fields[f.name].levels, fair, others) for f in dependence.fields
+        ]
+        # Only plain non-matches show what relatives share. Doubtful matches would teach that they share everything.
+        relatives = others * ((probabilities < 0.5) & (guess.apart | (labels == 0)))
+        contexts = dependence.contexts(learned, matches, relatives)
         weighed, scores = [], np.zeros(len(matches), np.float32)
-        for field in dependence.fields:
+        for field, points in zip(dependence.fields, learned, strict=True):
             graded = sample.fields[field.name]
-            points = level_points(field.role, graded.levels, fair, others)
             weighed.append(replace(field, points=points, contexts=binding(contexts[field.name], points)))
             scores += PointsTable(weighed[-1]).points(graded.grades, graded.rarities, banded)
         unmatched = rivals.unmatched_pairs(matches) if rivals else others.sum()

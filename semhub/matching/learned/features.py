@@ -91,6 +91,9 @@ class Values:
     def column(self, kind: str = "text") -> pl.Series:
         return self.features.get_column(column_name(self.field, kind))
 
+    def has(self, kind: str) -> bool:
+        return column_name(self.field, kind) in self.features
+
     def at(self, kind: str, rows: Rows) -> NDArray[np.generic]:
         column = self.column(kind)
         return column.to_numpy().take(rows) if column.n_chunks() == 1 else column.gather(rows).to_numpy()

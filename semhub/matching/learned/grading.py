@@ -61,12 +61,10 @@ def grade(features: pl.DataFrame, field: LearnedField, left: Rows, right: Rows) 
     if sketch_tests := _SKETCH_TESTS.get(field.role):
         settle(sketch_tests(pairs))
     if field.swaps_with and "swapped" in levels:
-        other = Values(features, field.swaps_with)
-        crossed = other.at("hash", pairs.right) == ours[open_], other.at("hash", pairs.left) == theirs[open_]
-        settle({"swapped": crossed[0] | crossed[1]})
+        settle({"swapped": _swapped(pairs, Values(features, field.swaps_with), field.role)})
     if field.role in _TEXT_TESTS:
         share, text_tests = _TEXT_TESTS[field.role]
-        if len(near := np.flatnonzero(pairs.resemble(share))):
+        if len(near := np.flatnonzero(_resemble(*pairs.both("signature"), share))):
             settle(text_tests(_Pairs(values, pairs.left.take(near), pairs.right.take(near))), near)
     grades[open_] = found
     return grades
@@ -82,12 +80,6 @@ class _Pairs:
 
     def both(self, kind: str) -> tuple[NDArray[Any], NDArray[Any]]:
         return self.values.at(kind, self.left), self.values.at(kind, self.right)
-
-    def resemble(self, share: float) -> Flags:
-        """Whether this share of the shorter value's signature is in the other's."""
-        ours, theirs = self.both("signature")
-        fewest = np.minimum(np.bitwise_count(ours), np.bitwise_count(theirs))
-        return np.bitwise_count(ours & theirs) >= fewest * np.float32(share)  # type: ignore[no-any-return]
 
     @cached_property
     def same_start(self) -> Flags:
@@ -133,6 +125,25 @@ def _overlap(pairs: _Pairs) -> NDArray[np.float64]:
     ours, theirs = (side.astype(np.float64) for side in pairs.both("length"))
     shared = sketches.shared_weight(pairs.values.column("trigrams"), pairs.left, pairs.right)
     return shared / (np.minimum(ours, theirs) ** 1.5 * np.maximum(ours, theirs) ** 0.5)
+
+
+def _swapped(pairs: _Pairs, other: Values, role: Role) -> Flags:
+    """One value in the other's place accounts for a surname. A given name needs the second to fit as well."""
+    crossings = ((pairs.left, pairs.right), (pairs.right, pairs.left))
+    one, two = (pairs.values.at("hash", ours) == other.at("hash", theirs) for ours, theirs in crossings)
+    swapped: Flags = one | two
+    if role is Role.GIVEN_NAME and other.has("signature"):
+        half = np.flatnonzero(one ^ two)
+        ours, theirs = (np.where(two[half], near[half], far[half]) for near, far in crossings)
+        fits = _resemble(pairs.values.at("signature", ours), other.at("signature", theirs), 0.5)
+        swapped[half] = fits | (other.at("hash", theirs) == 0)
+    return swapped
+
+
+def _resemble(ours: NDArray[Any], theirs: NDArray[Any], share: float) -> Flags:
+    """Whether this share of the shorter value's signature is in the other's."""
+    fewest = np.minimum(np.bitwise_count(ours), np.bitwise_count(theirs))
+    return np.asarray(np.bitwise_count(ours & theirs) >= fewest * np.float32(share))
 
 
 def _name(pairs: _Pairs) -> Tests:

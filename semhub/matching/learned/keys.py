@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from semhub.matching.learned import sketches
-from semhub.matching.learned.features import Values, column_name
+from semhub.matching.learned.features import Values
 from semhub.matching.matcher import Keys, Rows
 from semhub.model.learned import BlockingKey, Cut, KeyPart
 
@@ -29,7 +29,7 @@ def part_hashes(features: pl.DataFrame, part: KeyPart) -> PartHashes:
     if part.cut is Cut.WHOLE:
         return PartHashes(values.column("hash").to_numpy())
     if part.cut is Cut.START:
-        if column_name(part.field, "start") in features:
+        if values.has("start"):
             return PartHashes(values.column("start").to_numpy())
         return PartHashes(sketches.hashes(values.column().str.head(5)))
     words = values.column().str.split(" ").list.head(MAX_WORDS)
