@@ -1,10 +1,17 @@
-"""The `semhub` command: its table of verbs, and how faults end it."""
+"""The `semhub` command: its table of verbs, where each runs, and how faults end it."""
 
+import io
+import os
+import signal
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
-from cyclopts import App
+from cyclopts import App, Group
 
+from semhub.cli.forwarding.caller import current_caller
+from semhub.cli.forwarding.client import forward, server_of
+from semhub.cli.output import HERE, INTERRUPTED, callers_path, cancellation, say
 from semhub.model.errors import SemhubError
 
 # Modules load when their verb is called, since start-up counts in every command.
@@ -54,23 +61,73 @@ COMMANDS = {
     },
 }
 
+_NEVER_FORWARDED = ("serve", "restore")  # They need the project to themselves.
+
 
 def build() -> App:
     app = App(name="semhub", help="An open master-data hub.", result_action="return_value")
-    for group, commands in COMMANDS.items():
-        for name, target in commands.items():
-            app.command(f"semhub.cli.{target}", name=name, group=group)
+    for place, (title, commands) in enumerate(COMMANDS.items()):
+        group = Group(title, sort_key=place)
+        for rank, (name, target) in enumerate(commands.items()):
+            app.command(f"semhub.cli.{target}", name=name, group=group, sort_key=rank)
+    options = Group("Options", sort_key=len(COMMANDS))
+    for flag in (*app.help_flags, *app.version_flags):
+        app[flag].group = options
     return app
 
 
 def run(arguments: Sequence[str]) -> int:
-    """Runs one command. A command that returns a number exits with it."""
+    """Runs one command, in the server if one holds its project. A command that returns a number exits with it."""
     try:
-        return int(build()(list(arguments)) or 0)
+        code = _dispatch(list(arguments))
+        sys.stdout.flush()
     except SemhubError as fault:
-        print(f"semhub: {fault}", file=sys.stderr)
+        say(f"semhub: {fault}")
+        return INTERRUPTED if (cancelled := cancellation()) and cancelled.is_set() else 1
+    except BrokenPipeError:
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        say(f"semhub: {SemhubError(error.strerror or str(error), file=error.filename)}")
         return 1
+    except KeyboardInterrupt:
+        say("semhub: interrupted. What was stored is kept; repeat the command to finish it.")
+        return INTERRUPTED
+    return code
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # For a terminal that has only ASCII.
+    code = run(sys.argv[1:])
+    try:
+        sys.stdout.flush()
+    except OSError:  # Python would try again as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(code)
+
+
+def _dispatch(arguments: list[str]) -> int:
+    app = build()
+    if not arguments or arguments[0] in app.help_flags:
+        for commands in COMMANDS.values():
+            for name in commands:
+                app[name]  # Loads the command, for the first line of its docstring.
+    command, bound, _ = app.parse_args(arguments)
+    if current_caller.get():
+        bound.arguments = {name: _located(value) for name, value in bound.arguments.items()}
+    elif (
+        "project" in bound.signature.parameters
+        and arguments[0] not in _NEVER_FORWARDED
+        and (server := server_of(bound.arguments.get("project", HERE)))
+    ):
+        return forward(server, arguments)
+    if "project" in bound.signature.parameters:
+        bound.arguments.setdefault("project", callers_path(HERE))
+    return int(command(*bound.args, **bound.kwargs) or 0)
+
+
+def _located(value: object) -> object:
+    if isinstance(value, list | tuple):
+        return type(value)(map(_located, value))
+    return callers_path(value) if isinstance(value, Path) else value

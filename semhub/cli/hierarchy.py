@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from semhub.cli.output import HERE, ProjectFolder, opened, print_table, printable, say
+from semhub.cli.output import HERE, ProjectFolder, callers_path, opened, print_table, printable, say
 from semhub.cli.stewardship import Reason
 from semhub.model.errors import InputError
 
@@ -135,7 +135,8 @@ def list_plans(*, project: ProjectFolder = HERE) -> None:
 
 
 def _reference(plan: str) -> Path | str:
-    return plan if plan.isalnum() and len(plan) == 16 and not Path(plan).exists() else Path(plan)
+    path = callers_path(Path(plan))
+    return plan if plan.isalnum() and len(plan) == 16 and not path.exists() else path
 
 
 def _print(text: object) -> None:

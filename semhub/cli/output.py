@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import signal
 import sys
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
+from semhub.cli.forwarding.caller import current_caller
 from semhub.model.errors import InputError
 from semhub.model.progress import Progress, silent
 
@@ -17,6 +20,9 @@ if TYPE_CHECKING:
     from semhub.hub.hub import Hub
 
 HERE = Path()
+INTERRUPTED = 128 + signal.SIGINT
+
+Flag = Annotated[bool, Parameter(negative=())]
 ProjectFolder = Annotated[Path, Parameter(name=["--project", "-p"], help="The project folder.")]
 EntityTypeName = Annotated[
     str | None, Parameter(name="--entity", help="The type, if records of several have that id.")
@@ -30,12 +36,18 @@ def say(message: object) -> None:
     print(message, file=sys.stderr)
 
 
+def callers_path(path: Path) -> Path:
+    """A forwarded command's paths start where it was typed. Arguments declared as `Path` already do."""
+    caller = current_caller.get()
+    return caller.locate(path) if caller else path
+
+
 def text_or_file(argument: str) -> str:
     """An argument's text or, for `@FILE`, the file's."""
     if not argument.startswith("@"):
         return argument
     try:
-        return Path(argument[1:]).read_text(encoding="utf-8-sig")
+        return callers_path(Path(argument[1:])).read_text(encoding="utf-8-sig")
     except (OSError, UnicodeDecodeError) as error:
         raise InputError(f"it cannot be read: {error}", "Name a UTF-8 text file.", argument[1:]) from None
 
@@ -43,6 +55,10 @@ def text_or_file(argument: str) -> str:
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
     """One bar, for the current stage, that vanishes at the end. Logs and pipes get none."""
+    if caller := current_caller.get():
+        with caller.progress_bars() as progress:
+            yield progress
+        return
     if not sys.stderr.isatty():
         yield silent
         return
@@ -76,8 +92,47 @@ def opened(project: Path) -> Iterator[Hub]:
     """The hub, as its owner. Print results after leaving this block, when the progress bar is gone."""
     from semhub.hub.hub import Hub
 
-    with progress_bars() as progress, Hub.open(project, progress) as hub:
-        yield hub
+    with progress_bars() as progress:
+        if caller := current_caller.get():
+            yield caller.hub.acting_as(caller.hub.principal, progress)
+        else:
+            with Hub.open(project, progress) as hub:
+                yield hub
+
+
+@contextmanager
+def on_interrupt(stop: Callable[[], None]) -> Iterator[None]:
+    """The first Ctrl-C or SIGTERM calls `stop`. The second is an ordinary one."""
+    if caller := current_caller.get():
+        caller.stop_gently = stop
+        try:
+            yield
+        finally:
+            caller.stop_gently = None
+        return
+    is_main = threading.current_thread() is threading.main_thread()
+    usual = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM) if is_main}
+
+    def restore() -> None:
+        for number, handler in usual.items():
+            signal.signal(number, handler)
+
+    def ask(*_: object) -> None:
+        restore()
+        stop()
+
+    for number in usual:
+        signal.signal(number, ask)
+    try:
+        yield
+    finally:
+        restore()
+
+
+def cancellation() -> threading.Event | None:
+    """What stops a forwarded query, which reports no progress and cannot take a signal."""
+    caller = current_caller.get()
+    return caller.aborted if caller else None
 
 
 def print_table(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:

@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from semhub.cli.output import HERE, OutputFormat, ProjectFolder, opened, print_table, say, text_or_file
+from semhub.cli.output import (
+    HERE,
+    OutputFormat,
+    ProjectFolder,
+    cancellation,
+    opened,
+    print_table,
+    say,
+    text_or_file,
+)
 
 if TYPE_CHECKING:
     from semhub.query.results import Result
@@ -20,21 +29,21 @@ Query = Annotated[
 def sql(text: Query, /, *, format: OutputFormat = "table", project: ProjectFolder = HERE) -> None:
     """Run one SELECT over the views."""
     with opened(project) as hub:
-        result = hub.sql(text_or_file(text))
+        result = hub.sql(text_or_file(text), cancelled=cancellation())
     print_result(result, format)
 
 
 def optic(text: Query, /, *, format: OutputFormat = "table", project: ProjectFolder = HERE) -> None:
     """Run an Optic script or JSON plan."""
     with opened(project) as hub:
-        result = hub.optic(text_or_file(text))
+        result = hub.optic(text_or_file(text), cancelled=cancellation())
     print_result(result, format)
 
 
 def sparql(text: Query, /, *, format: OutputFormat = "table", project: ProjectFolder = HERE) -> None:
     """Run a SPARQL query over the entities and their provenance."""
     with opened(project) as hub:
-        result = hub.sparql(text_or_file(text))
+        result = hub.sparql(text_or_file(text), cancelled=cancellation())
     print_result(result, format)
 
 

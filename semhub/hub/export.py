@@ -21,6 +21,7 @@ from semhub.model.errors import InputError
 from semhub.model.templates import ENTITY_ID, HUB_SCHEMA
 from semhub.query.limits import Limits
 from semhub.store.dump import write_n_quads
+from semhub.store.durable import replacing
 from semhub.store.lookups import Lookups
 from semhub.store.shelves import shelves_of
 
@@ -129,15 +130,12 @@ class Export(Queries):
         """Whoever watches the file never sees half of it."""
         if path.resolve().is_relative_to(self.workspace.data):
             raise InputError("that folder holds the store", "Write the export elsewhere.", path)
-        partial = path.with_name(f".{path.name}.partial")
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                with (gzip.open if path.suffix.lower() == ".gz" else open)(partial, "wb") as stream:
-                    yield cast(IO[bytes], stream)
-                partial.replace(path)
-            finally:
-                partial.unlink(missing_ok=True)
+            with (
+                replacing(path) as file,
+                gzip.open(file, "wb") if path.suffix.lower() == ".gz" else file as stream,
+            ):
+                yield cast(IO[bytes], stream)
         except OSError as error:
             raise InputError(
                 f"it cannot be written: {error.strerror or error}", "Check the path.", path

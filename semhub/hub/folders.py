@@ -1,10 +1,13 @@
 """Where a project keeps its data."""
 
+import fcntl
 from pathlib import Path
+from typing import IO
 
-from semhub.model.errors import InputError
+from semhub.model.errors import InputError, StoreError
 
 DATA_FOLDER = ".semhub"
+STORE, INDEXES, CHECKPOINTS, STATISTICS, USERS = "store", "indexes", "checkpoints", "statistics", "users.json"
 
 
 def data_folder(project: Path) -> Path:
@@ -19,3 +22,18 @@ def data_folder(project: Path) -> Path:
         data.chmod(0o700)
         (data / ".gitignore").write_text("*\n")
     return data
+
+
+def lock_project(project: Path) -> IO[str]:
+    """Keeps other processes out until the file is closed, or this process ends in any way."""
+    lock = (data_folder(project) / "lock").open("a")
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        lock.close()
+        raise StoreError(
+            "another process has the project open",
+            "Wait for it to end, or stop it. Beside `semhub serve`, most commands can run at once.",
+            project.resolve(),
+        ) from None
+    return lock

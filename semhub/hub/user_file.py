@@ -2,7 +2,6 @@
 
 import fcntl
 import hashlib
-import os
 import re
 import secrets
 from collections.abc import Iterator
@@ -11,9 +10,10 @@ from pathlib import Path
 
 import orjson
 
-from semhub.hub.folders import data_folder
+from semhub.hub.folders import USERS, data_folder
 from semhub.model.access import Principal, Role
 from semhub.model.errors import InputError, NotFoundError, suggest
+from semhub.store.durable import replacing
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,63}")
 
@@ -25,7 +25,7 @@ def _digest(secret: str) -> str:
 
 class UserFile:
     def __init__(self, project: Path) -> None:
-        self.path = data_folder(project) / "users.json"
+        self.path = data_folder(project) / USERS
 
     def users(self) -> list[Principal]:
         return sorted(self._read().values(), key=lambda user: user.name)
@@ -69,9 +69,5 @@ class UserFile:
             fcntl.flock(lock, fcntl.LOCK_EX)
             users = self._read()
             yield users
-            draft = self.path.with_suffix(".new")
-            with draft.open("wb") as file:
+            with replacing(self.path) as file:
                 file.write(orjson.dumps(users, option=orjson.OPT_INDENT_2))
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(self.path)

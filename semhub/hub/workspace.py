@@ -9,10 +9,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from semhub.hub.folders import data_folder
+from semhub.hub.folders import CHECKPOINTS, INDEXES, STORE, data_folder, lock_project
 from semhub.hub.mastering.activation import Activation
 from semhub.hub.mastering.decision_log import DecisionLog
 from semhub.hub.mastering.indexes import Indexes, TypeIndexes
+from semhub.hub.restored_files import finish_restore
 from semhub.model.errors import ConfigError, InputError
 from semhub.project.project import Project
 from semhub.store.store import Store
@@ -25,8 +26,15 @@ class Workspace:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
         self.data = data_folder(folder)
-        self.store = Store(self.data / "store")
-        self.indexes_folder = self.data / "indexes"
+        self._lock = lock_project(folder)
+        try:
+            finish_restore(self.folder)
+            shutil.rmtree(self.data / CHECKPOINTS, ignore_errors=True)  # A killed process's.
+            self.store = Store(self.data / STORE)
+        except BaseException:
+            self._lock.close()
+            raise
+        self.indexes_folder = self.data / INDEXES
         """All that is in it can be deleted at any time, and is rebuilt."""
         if not self.store.head:
             shutil.rmtree(self.indexes_folder, ignore_errors=True)  # They were another store's.
@@ -145,3 +153,4 @@ class Workspace:
                 self._services.clear()
                 self.indexes.drop()
                 self.store.close()
+                self._lock.close()

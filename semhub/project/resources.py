@@ -17,7 +17,8 @@ from semhub.model.hooks import HookRef
 
 MODULES = "modules"
 REFERENCE_DATA = "src/main/ml-data"
-_BY_PATH = (".semhub/statistics", "exclusionLists")
+EXCLUSION_LISTS = "exclusionLists"
+_BY_PATH = (".semhub/statistics", EXCLUSION_LISTS)
 """The folders whose files are named by their path in the project."""
 
 

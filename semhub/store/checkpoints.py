@@ -51,9 +51,9 @@ class Checkpoints:
                     shutil.rmtree(unused.folder, ignore_errors=True)
 
     def clear(self) -> None:
-        self._newest = None
-        self._users.clear()
-        shutil.rmtree(self._folder, ignore_errors=True)
+        with self._lock:
+            self._newest = None
+            shutil.rmtree(self._folder, ignore_errors=True)
 
     def _make(self) -> Checkpoint:
         commit, folder = self._store.head, self._folder / uuid4().hex

@@ -63,6 +63,17 @@ def commit_quads(changes: Changes, activity: Activity, number: int, issued_ids: 
     return pl.concat([own, *(frame for part in changes.parts for frame in part_quads(part, number))])
 
 
+def with_reason(reader: Reader, key: str, reason: str) -> Part:
+    """An earlier commit as it is, but for its reason."""
+    commit = f"<{COMMITS.subject(key)}>"
+    row, comment = f"{commit} <{COMMITS.predicate}> ", f"{commit} <{v.RDFS}comment> "
+    kept = [quad for quad in reader.quads_of(commit[1:-1]) if not quad[0].startswith((row, comment))]
+    derived = pl.DataFrame(
+        [*kept, (f"{comment}{Literal(reason)}", v.PROVENANCE_GRAPH)], QUAD_SCHEMA, orient="row"
+    )
+    return Part(COMMITS, reader.rows(COMMITS, [key]).with_columns(reason=pl.lit(reason)), quads=[derived])
+
+
 def _row(header: dict[str, object], content: str) -> Literal:
     return Literal(f"{orjson.dumps(header).decode()}\n{content}")
 

@@ -1,18 +1,22 @@
 """The store on disk: one writer, numbered commits, each on disk before it is acknowledged."""
 
 import os
+import shutil
 from collections import deque
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pyoxigraph
 from pyoxigraph import Literal, NamedNode, Quad, RdfFormat
 
 from semhub.model.errors import StoreError
+from semhub.store import generations
 from semhub.store import vocabulary as v
 from semhub.store.changes import Activity, Changes
 from semhub.store.commit import commit_quads, n_quads, update_text
+from semhub.store.durable import sync
 from semhub.store.gate import Gate
 from semhub.store.reader import Reader
 from semhub.store.shelves import COMMITS
@@ -24,17 +28,12 @@ _FLUSH_QUADS = 100_000  # More than this in the log makes the next open slow.
 
 class Store(Reader):
     def __init__(self, folder: Path) -> None:
+        """The caller keeps other processes out."""
         self.folder = folder
-        try:
-            super().__init__(pyoxigraph.Store(folder))
-        except OSError as error:
-            if "lock" in str(error).lower():
-                raise StoreError(
-                    "another process has the store open", "Wait for it to end.", folder
-                ) from None
-            raise StoreError(f"the store cannot be opened: {error}", "Restore a backup.", folder) from None
+        generations.settle(folder)
         for leftover in folder.glob("bulk-*.sst"):  # What a killed load was writing.
             leftover.unlink()
+        super().__init__(_opened(folder))
         self.gate = Gate()
         self._logs: set[str] = set()
         self._unflushed = 0
@@ -86,6 +85,18 @@ class Store(Reader):
         finally:
             del self.oxigraph  # Oxigraph has no close: it lets go of the folder with its last reference.
 
+    def move_to(self, built: Path) -> None:
+        """Goes on in a closed copy of this store, and removes the old files."""
+        old, newest = self.folder, generations.promote(built, self.folder)
+        try:
+            with self.gate.writing():
+                self.oxigraph, self.folder = _opened(newest), newest
+        except BaseException:
+            shutil.rmtree(newest)  # Or the next opening would prefer it, and lose the writes in between.
+            raise
+        self._logs, self._unflushed = set(), 0
+        shutil.rmtree(old)
+
     def _bulk_load(self, text: bytes) -> None:
         self.oxigraph.bulk_load(text, RdfFormat.N_QUADS, lenient=True)
 
@@ -108,14 +119,8 @@ class Store(Reader):
         """Oxigraph writes its log without syncing it."""
         logs = {name for name in os.listdir(self.folder) if name.endswith(".log")}  # noqa: PTH208
         for name in logs if logs == self._logs else [*logs, "."]:
-            try:
-                descriptor = os.open(self.folder / name, os.O_RDONLY)
-            except FileNotFoundError:
-                continue  # Flushed and removed meanwhile.
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+            with suppress(FileNotFoundError):  # Flushed and removed meanwhile.
+                sync(self.folder / name)
         self._logs = logs
 
     def _check_format(self) -> None:
@@ -129,10 +134,7 @@ class Store(Reader):
             self.oxigraph.add(Quad(store, predicate, Literal(v.FORMAT_VERSION), graph))
         elif max(found) > v.FORMAT_VERSION:
             del self.oxigraph
-            problem = (
-                f"the store has format {max(found)}, and this release reads up to format {v.FORMAT_VERSION}"
-            )
-            raise StoreError(problem, "Upgrade semhub.", self.folder)
+            raise too_new(max(found), self.folder)
 
     def _find_head(self) -> None:
         """Gallops to the last commit. A crash between parallel loads can leave one number unused."""
@@ -145,3 +147,16 @@ class Store(Reader):
             head, step = (head + step, step * 2) if near(head + step) else (head, step // 2)
         self.head = head
         self.issued_ids = self.rows(COMMITS, [str(head)])["issued_ids"][0] if head else 0
+
+
+def too_new(format_: int, file: Path) -> StoreError:
+    problem = f"it has format {format_}, and this release reads up to format {v.FORMAT_VERSION}"
+    return StoreError(problem, "Upgrade semhub.", file)
+
+
+def _opened(folder: Path) -> pyoxigraph.Store:
+    try:
+        return pyoxigraph.Store(folder)
+    except (OSError, RuntimeError) as error:  # The second is how Oxigraph reports corruption.
+        fix = "If the disk is full, free some space. If the store is damaged, restore a backup."
+        raise StoreError(f"the store cannot be opened: {error}", fix, folder) from None

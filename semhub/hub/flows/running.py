@@ -39,6 +39,9 @@ class LiveJobs:
         if len(self.jobs) > REMEMBERED_JOBS:
             self.jobs.popitem(last=False)
 
+    def forget_ended(self) -> None:
+        self.jobs = OrderedDict((key, live) for key, live in self.jobs.items() if live[0].ended is None)
+
 
 class Runner:
     """Work is stored once, at the end, unless a step needs to read what earlier ones did from the store."""

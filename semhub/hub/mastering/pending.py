@@ -65,6 +65,10 @@ class PendingDocuments:
         """Writes these rows again as they are, with all that is derived from them."""
         self._write(self.get(keys))
 
+    def edit(self, rows: Documents) -> None:
+        """Writes rows that `get` gave, with other content."""
+        self._write(rows)
+
     def drop_reverted(self) -> None:
         """A row that one step edited and a later one edited back is no change, so a rerun writes nothing."""
         if self._edited_twice:

@@ -1,0 +1,5 @@
+"""Backup, restore and erasure."""
+
+from semhub.hub.operations.operations import Operations
+
+__all__ = ["Operations"]

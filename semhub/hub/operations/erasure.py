@@ -1,0 +1,220 @@
+"""Erasure in two halves, so that a crash leaves it either not begun or finished by the next opening.
+
+The first commit deletes the records and notes what is left to do. The rest cleans history, and then copies the
+live quads, less that note, into new files.
+"""
+
+import re
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+
+import orjson
+import polars as pl
+
+from semhub.hub.draft import Draft
+from semhub.hub.flows.running import LiveJobs
+from semhub.hub.hierarchies.plans import forget_plan_tables
+from semhub.hub.intake import mapped_from
+from semhub.hub.operations import scrubbing
+from semhub.hub.operations.aliases import aliases
+from semhub.hub.operations.frequencies import scrub_frequencies
+from semhub.hub.operations.scrubbing import Censor, Keys
+from semhub.hub.operations.subjects import (
+    SHORTEST_VALUE,
+    Subjects,
+    find_subjects,
+    former_values,
+    own_documents,
+    quoted,
+    values_of,
+)
+from semhub.hub.queries import checkpoints, sparql_runner
+from semhub.hub.session import Session
+from semhub.hub.workspace import Workspace
+from semhub.model.access import Role
+from semhub.model.decisions import Pin
+from semhub.model.documents import Database, Documents
+from semhub.model.errors import HookError, InputError
+from semhub.store.dump import rewrite
+from semhub.store.shelves import shelf
+
+UNFINISHED = shelf("erasure")
+_NOTE = "unfinished"
+_SHOWN = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Erased:
+    records: int
+    documents: int
+    commit: int
+    """The one that records the erasure."""
+    files: Sequence[str]
+    """The input files that the records were read from."""
+    other_documents: Sequence[str]
+    """The URIs of plain documents that were not named, and quote a value that no record holds now."""
+
+    def __str__(self) -> str:
+        lines = [
+            f"Erased {self.records:,} records and {self.documents:,} raw documents, in commit {self.commit}.",
+            "The erasure is complete. Earlier backups and exports still hold the values.",
+        ]
+        if self.files:
+            lines.append(f"Remove them at the source too, or a load brings them back: {_some(self.files)}.")
+        if self.other_documents:
+            lines.append(
+                f"These documents quote some of them; erase them if need be: {_some(self.other_documents)}."
+            )
+        return "\n".join(lines)
+
+
+@dataclass(frozen=True, slots=True)
+class _Note:
+    keys: Keys
+    unpinned: Keys
+    siblings: Keys
+    """Records that stay, though they were mapped from an erased document."""
+    entity_ids: Sequence[str]
+    values: Sequence[str]
+    """Those that no other record holds."""
+    reasons: Mapping[str, str]
+    """Of decisions on the records, before and after."""
+    uris: Sequence[str]
+
+
+def begin_erasure(
+    session: Session, references: Sequence[str], entity_type: str | None, reason: str
+) -> Erased:
+    if not references:
+        raise InputError("no record is named", "Name one as SOURCE/ID.")
+    session.progress("Finding values", 0, None)
+    with session.drafting("erase", Role.ADMIN) as draft:
+        subjects = find_subjects(draft, references, entity_type)
+        for name, keys in subjects.keys.items():
+            scrub_frequencies(draft, name, keys)
+        # Other frequencies are another model, which the same commit must apply.
+        draft.project = session.workspace.project
+        own = Documents.concat(Documents.from_columns(each.frame) for each in own_documents(draft, subjects))
+        ids = (key.partition("/")[2] for keys in subjects.keys.values() for key in keys)
+        values = values_of(own) | {id_ for id_ in ids if len(id_) >= SHORTEST_VALUE}
+        former = former_values(draft, subjects) - values - _pinned(draft)
+        homes = [draft.records(name).lookups.entity_ids(keys) for name, keys in subjects.keys.items()]
+
+        siblings = _remove(draft, subjects)
+        unique = (values | former) - _held_by_records(draft, values | former)
+        censor, before = Censor(values | former), draft.log.bundles
+        unpinned = scrubbing.scrub_decisions(draft, subjects.keys, censor, Censor(unique))
+        note = _Note(
+            {name: sorted(keys) for name, keys in subjects.keys.items()},
+            unpinned,
+            siblings,
+            [entity_id for found in homes for entity_id in found["entity_id"]],
+            sorted(unique),
+            {before[number].reason: bundle.reason for number, bundle in draft.log.own.items()},
+            own.frame["uri"].unique().sort().to_list(),
+        )
+        others = _documents_quoting(draft, unique)
+        draft.put_row(UNFINISHED, _NOTE, orjson.dumps(asdict(note)).decode())
+        count = sum(map(len, subjects.keys.values()))
+        draft.activity = replace(draft.activity, reason=censor(reason))
+        commit = draft.commit(atomic=True).commit
+    files = own.frame["file"].drop_nulls().unique().sort().to_list()
+    return Erased(count, sum(map(len, subjects.uris.values())), commit, files, others)
+
+
+def finish_erasure(session: Session) -> None:
+    workspace = session.workspace
+    if (text := workspace.store.content(UNFINISHED, _NOTE)) is None:
+        return
+    note = _Note(**orjson.loads(text))
+    with session.drafting("erase", Role.ADMIN, project=workspace.served) as draft:
+        _merge_stale_entities(draft, note)
+        session.progress("Cleaning history", 0, None)
+        censor = Censor(note.values)
+        scrubbing.scrub_history(draft, note.keys, note.unpinned, note.siblings, censor)
+        scrubbing.scrub_reasons(draft, censor, note.reasons)
+        scrubbing.scrub_rejects(draft, censor)
+        scrubbing.scrub_jobs(draft, censor)
+        forget_plan_tables(draft)
+        draft.commit(atomic=True)
+
+        replacements = aliases(draft, note.keys, note.uris)
+        own_lines = re.compile(rb"^<%b> .*\n" % re.escape(UNFINISHED.subject(_NOTE)).encode(), re.MULTILINE)
+
+        def cleaned(lines: bytes) -> bytes:
+            session.progress("Copying the store", 0, None)
+            text = pl.Series([own_lines.sub(b"", lines).decode()])
+            return str((text.str.replace_many(replacements) if replacements else text)[0]).encode()
+
+        _drop_derived(workspace)  # Before, since a crash just after the copy leaves no note to come back to.
+        rewrite(workspace.store, cleaned)
+        _drop_derived(workspace)
+
+
+def _remove(draft: Draft, subjects: Subjects) -> dict[str, list[str]]:
+    """Returns the other records that came of the same raw documents. They lose their attached copy."""
+    for name, keys in subjects.keys.items():
+        draft.records(name).delete(list(keys))
+    for database, uris in subjects.uris.items():
+        draft.documents(database).remove(list(uris))
+    origins, siblings = pl.Series(list(subjects.uris[Database.STAGING]), dtype=pl.String), {}
+    for name in draft.entity_types:
+        rows = Documents(mapped_from(draft, name, origins))
+        siblings[name] = rows.frame["key"].to_list()
+        draft.records(name).edit(rows.with_columns(content=scrubbing.without_attachments(rows)))
+    return siblings
+
+
+def _pinned(draft: Draft) -> set[str]:
+    """A steward's own value is in former versions too, and is no record's."""
+    decisions = (decision for bundle in draft.log.bundles.values() for decision in bundle.decisions)
+    return {str(decision.value) for decision in decisions if isinstance(decision, Pin)}
+
+
+def _held_by_records(draft: Draft, values: set[str]) -> set[str]:
+    contents = (draft.records(name).get().frame["content"] for name in draft.entity_types)
+    return {
+        value for content in contents for value in quoted(content, values).explode().drop_nulls().unique()
+    }
+
+
+def _documents_quoting(draft: Draft, values: set[str]) -> list[str]:
+    censor, found = Censor(values), set[str]()
+    for database in Database:
+        rows = draft.documents(database).get().frame
+        suspects = rows.filter(censor.suspects(rows["content"])).select("uri", "content")
+        found |= {uri for uri, content in suspects.iter_rows() if censor(content) != content}
+    return sorted(found)
+
+
+def _merge_stale_entities(draft: Draft, note: _Note) -> None:
+    """An entity whose hook failed is held as it was, with the erased values."""
+
+    def stale() -> list[str]:
+        records = map(draft.records, note.keys)
+        return [own.entity_type for own in records if set(own.lookups.stale_ids()) & set(note.entity_ids)]
+
+    if names := stale():
+        for name in names:
+            draft.rebuild(name)
+        failures = draft.commit().failures
+        if stale():
+            fix = "Correct the hook: the next command then finishes the erasure."
+            raise HookError(f"the erasure is not complete, because a hook fails: {failures[0]}", fix)
+
+
+def _drop_derived(workspace: Workspace) -> None:
+    from semhub.hub.view_tables import redacted_views, whole_views
+
+    workspace.forget()
+    workspace.service(LiveJobs.start).forget_ended()
+    for views in (whole_views, redacted_views):
+        workspace.service(views).tables.clear()
+    workspace.service(sparql_runner).close()
+    workspace.service(checkpoints).clear()
+    shutil.rmtree(workspace.indexes_folder, ignore_errors=True)
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:_SHOWN]) + (f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else "")

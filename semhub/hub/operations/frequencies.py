@@ -1,0 +1,50 @@
+"""Takes erased values out of a learned model's statistics, which list the values that were common."""
+
+import polars as pl
+
+from semhub.hub.draft import Draft
+from semhub.hub.folders import STATISTICS
+from semhub.hub.mastering.pending import among
+from semhub.matching.learned.features import Cleaned
+from semhub.matching.learned.statistics import FieldStatistics, read_statistics, write_statistics
+from semhub.matching.rules.places import field_path
+from semhub.model.documents import Documents
+from semhub.model.entity_types import EntityType
+from semhub.model.learned import LearnedField
+from semhub.model.match_options import Field
+from semhub.paths.columns import extract
+from semhub.store.durable import replacing
+
+
+def scrub_frequencies(draft: Draft, entity_type: str, keys: set[str]) -> None:
+    """A value that other records hold too stays, so the model changes only if it must."""
+    project = draft.project
+    models = [own.learned for own in project.mastering(entity_type).matching.values() if own.learned]
+    if not models or not keys:
+        return
+    records, model = draft.records(entity_type).get(), project.models.get(entity_type)
+    erased, others = records.filter(among("key", list(keys))), records.filter(~among("key", list(keys)))
+    unheld = {
+        field.name: list(_values(erased, field, model) - _values(others, field, model))
+        for learned in models
+        for field in learned.fields
+    }
+    named = (project.resources.candidates(learned.statistics) for learned in models if learned.statistics)
+    files = {
+        *(file for found in named for file in found),
+        *(draft.workspace.data / STATISTICS).glob("*.arrow"),
+    }
+    for file in files:
+        before = read_statistics(file.read_bytes(), str(file)) if file.is_file() else {}
+        after = {
+            name: FieldStatistics(own.frame.remove(pl.col("value").is_in(unheld.get(name, []))))
+            for name, own in before.items()
+        }
+        if any(after[name].frame.height < own.frame.height for name, own in before.items()):
+            with replacing(file) as stream:
+                stream.write(write_statistics(after))
+
+
+def _values(records: Documents, field: LearnedField, model: EntityType | None) -> set[str]:
+    (texts,) = extract(records, [field_path(Field.of(field.property), model)])
+    return set(Cleaned.of(texts.list.first(), field).values.drop_nulls())

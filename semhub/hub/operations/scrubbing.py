@@ -1,0 +1,158 @@
+"""Takes erased records' values out of all else that the store keeps. Each step can be repeated."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import orjson
+import polars as pl
+
+from semhub.hub.draft import Draft
+from semhub.hub.mastering.pending import among
+from semhub.hub.operations.subjects import former_versions, quoted, with_members
+from semhub.model.decisions import Bundle, Decision, Pin, named_keys
+from semhub.model.documents import Document, Documents, Format
+from semhub.model.records import REJECT_SCHEMA
+from semhub.paths.parsing import dump_json, dump_xml, parse
+from semhub.store.changes import Part
+from semhub.store.commit import with_reason
+from semhub.store.shelves import COMMITS, JOBS, REJECTS, shelves_of
+from semhub.store.statements import served
+
+ERASED = "[erased]"
+
+Keys = Mapping[str, Collection[str]]
+"""Of records, by entity type."""
+
+
+class Censor:
+    """Blanks values in free text, as whole words and in any letter case."""
+
+    def __init__(self, values: Iterable[str]) -> None:
+        self.values = sorted(values, key=len, reverse=True)
+        self._pattern = re.compile(
+            rf"(?<![^\W_])(?:{'|'.join(map(re.escape, self.values)) or '(?!)'})(?![^\W_])", re.I
+        )
+
+    def __call__(self, text: str) -> str:
+        return self._pattern.sub(ERASED, text)
+
+    def tree(self, value: Any) -> Any:
+        """For parsed JSON."""
+        if isinstance(value, dict):
+            return {key: self.tree(member) for key, member in value.items()}
+        if isinstance(value, list):
+            return list(map(self.tree, value))
+        return self(value) if isinstance(value, str) else value
+
+    def suspects(self, texts: pl.Series) -> pl.Series:
+        """A quick test by column, which misses no text that quotes a value."""
+        return quoted(texts, self.values).list.len() > 0
+
+
+def scrub_decisions(draft: Draft, erased: Keys, own: Censor, unique: Censor) -> dict[str, list[str]]:
+    """Empties the pins of the records and of their values. Returns the records that those pins named."""
+    unpinned: dict[str, list[str]] = {}
+
+    def is_about(decision: Decision) -> list[bool]:
+        return [key in erased.get(decision.entity_type, ()) for key in named_keys(decision)]
+
+    def scrubbed(decision: Decision) -> Decision:
+        if not isinstance(decision, Pin):
+            return decision
+        text = dump_json(decision.value)
+        if not all(is_about(decision)) and unique(text) == text:
+            return decision
+        unpinned.setdefault(decision.entity_type, []).extend(named_keys(decision))
+        return Pin(decision.entity_type, ERASED, decision.property, None)  # No record has that key.
+
+    def rewritten(bundle: Bundle) -> Bundle:
+        censor = own if any(any(is_about(decision)) for decision in bundle.decisions) else unique
+        return replace(bundle, reason=censor(bundle.reason), decisions=tuple(map(scrubbed, bundle.decisions)))
+
+    for bundle in draft.log.bundles.values():
+        if (clean := rewritten(bundle)) != bundle:
+            draft.log.put(bundle)  # So that the entities which it named are merged again.
+            draft.log.put(clean)
+    return unpinned
+
+
+def without_attachments(documents: Documents) -> pl.Series:
+    """The content of envelopes, less the source documents that mapping attached to them."""
+    return pl.Series("content", list(map(_without_attachments, documents)), pl.String)
+
+
+def _without_attachments(document: Document) -> str:
+    if "attachments" not in document.content or document.format not in (Format.JSON, Format.XML):
+        return document.content
+    tree = parse(document)
+    if document.format is Format.XML:
+        for element in tree.findall("{*}attachments"):
+            tree.remove(element)
+        return dump_xml(tree)
+    if isinstance(tree, dict) and isinstance(envelope := tree.get("envelope"), dict):
+        envelope.pop("attachments", None)
+    return dump_json(tree)
+
+
+def scrub_history(draft: Draft, erased: Keys, unpinned: Keys, siblings: Keys, unique: Censor) -> None:
+    """Former versions keep their times and members, and lose their values."""
+    for name in draft.entity_types:
+        keys = list(erased.get(name, ()))
+        rows = former_versions(draft, name, [*keys, *unpinned.get(name, ()), *siblings.get(name, ())])
+        if rows.height:
+            rows = rows.with_columns(without_attachments(served(rows)))
+            blank = with_members(keys) | (
+                with_members(unpinned.get(name, ())) & unique.suspects(rows["content"])
+            )
+            blanked = {
+                "content": pl.lit("{}"),
+                "format": pl.lit(Format.JSON.value),
+                "uri": pl.lit(ERASED),
+                "links": None,
+            }
+            rows = rows.with_columns(
+                *(
+                    pl.when(blank).then(value).otherwise(column).alias(column)
+                    for column, value in blanked.items()
+                ),
+                key=pl.col("key").str.split("/").list.first(),
+            )
+            draft.put_part(draft.maker.revisions(name, rows))
+        tombstones = shelves_of(name).tombstones
+        if marked := draft.workspace.store.rows(tombstones, keys)["key"].to_list():
+            draft.put_part(Part(tombstones, tombstones.rows(), marked))
+
+
+def scrub_reasons(draft: Draft, censor: Censor, rewritten: Mapping[str, str]) -> None:
+    """A decision's reason is its commit's too, so `rewritten` has those that were changed."""
+    store = draft.workspace.store
+    commits = store.rows(COMMITS)
+    suspects = commits.filter(censor.suspects(commits["reason"]) | among("reason", list(rewritten)))
+    for key, reason in suspects.select("key", "reason").iter_rows():
+        if (clean := censor(rewritten.get(reason, reason))) != reason:
+            draft.put_part(with_reason(store, key, clean))
+
+
+def scrub_rejects(draft: Draft, censor: Censor) -> None:
+    """A rejected row that quotes a value is likely the same person's, so only its file and line stay."""
+    for scope, content in draft.workspace.store.rows(REJECTS).select("key", "content").iter_rows():
+        rejects = pl.read_ndjson(content.encode(), schema=REJECT_SCHEMA)
+        texts = rejects.select(pl.concat_str("reason", "row", separator=" ", ignore_nulls=True)).to_series()
+        if rows := [at for at in censor.suspects(texts).arg_true() if censor(texts[at]) != texts[at]]:
+            blanked = (rejects[column].scatter(rows, ERASED) for column in ("reason", "row"))
+            draft.put_rejects(scope, rejects.with_columns(*blanked))
+
+
+def scrub_jobs(draft: Draft, censor: Censor) -> None:
+    jobs = draft.workspace.store.rows(JOBS)
+    for row in jobs.filter(censor.suspects(jobs["content"])).iter_rows(named=True):
+        report = orjson.loads(row["content"])
+        report["options"] = censor.tree(report["options"])
+        for step in report["stepResponses"].values():  # An error may quote a row whole.
+            step["stepOutput"] = step["stepOutput"] and [
+                line if censor(line) == line else ERASED for line in step["stepOutput"]
+            ]
+        about = {column: row[column] for column in JOBS.columns}
+        draft.put_row(JOBS, row["key"], orjson.dumps(report).decode(), **about)

@@ -1,0 +1,111 @@
+"""Finds what an erasure is about: the records, the documents that they came from, and their values."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from semhub.hub.draft import Draft
+from semhub.hub.mastering.pending import among
+from semhub.hub.references import entity_rows, find_record
+from semhub.model.documents import Database, Documents, Format
+from semhub.model.errors import InputError, NotFoundError
+from semhub.paths.instances import leaf_values
+from semhub.paths.parsing import dump_json
+from semhub.store.shelves import DOCUMENTS, shelves_of
+from semhub.store.statements import served
+
+SHORTEST_VALUE = 4
+"""A shorter one, such as an initial or a house number, tells nothing alone and turns up everywhere."""
+
+
+@dataclass(slots=True)
+class Subjects:
+    keys: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    """Of records, live or deleted, by entity type."""
+    uris: defaultdict[Database, set[str]] = field(default_factory=lambda: defaultdict(set))
+    """Of plain documents."""
+
+
+def find_subjects(draft: Draft, references: Sequence[str], entity_type: str | None) -> Subjects:
+    subjects, workspace = Subjects(), draft.workspace
+    names = [entity_type] if entity_type else draft.entity_types
+    members = {name: former_versions(draft, name)["members"].explode().drop_nulls() for name in names}
+    for reference in map(str.strip, references):
+        if found := next(entity_rows(workspace, [reference]), None):
+            subjects.keys[found[0]] |= _of_entity(draft, *found)
+            continue
+        try:
+            name, key = find_record(workspace, reference, entity_type)
+            subjects.keys[name].add(key)
+        except NotFoundError:
+            deleted = [name for name in names if reference in members[name]]
+            plain = [db for db in Database if workspace.store.content(DOCUMENTS[db], reference) is not None]
+            if len(deleted) > 1:
+                raise InputError(f"{reference} named records of several types", "Give --entity.") from None
+            if not deleted and not plain:
+                raise
+            for name in deleted:
+                subjects.keys[name].add(reference)
+            for database in plain:
+                subjects.uris[database].add(reference)
+    for name in draft.entity_types:  # Naming a raw document names all that was made of it.
+        mapped = draft.records(name).lookups.keys_mapped_from(subjects.uris[Database.STAGING])
+        subjects.keys[name].update(mapped)
+    for name, keys in subjects.keys.items():
+        subjects.uris[Database.STAGING].update(
+            draft.records(name).get(list(keys)).frame["origin"].drop_nulls()
+        )
+    return subjects
+
+
+def _of_entity(draft: Draft, entity_type: str, row: pl.DataFrame) -> set[str]:
+    """Its records, and the deleted ones that it had. One that has moved to another entity is another's."""
+    entity_id, members, other_id = row.select("key", "members", "other_id").row(0)
+    if not members and other_id:
+        raise InputError(f"{entity_id} has been merged into {other_id}", "Name that entity, or the records.")
+    versions = former_versions(draft, entity_type).filter(pl.col("key").str.starts_with(f"{entity_id}/"))
+    former = set(versions["members"].explode().drop_nulls())
+    return {*(members or ()), *(former - set(draft.records(entity_type).get(list(former)).frame["key"]))}
+
+
+def former_versions(draft: Draft, entity_type: str, keys: Iterable[str] | None = None) -> pl.DataFrame:
+    """All of a type's, or those that any of these records was part of."""
+    rows = draft.workspace.store.rows(shelves_of(entity_type).revisions)
+    return rows if keys is None else rows.filter(with_members(keys))
+
+
+def with_members(keys: Iterable[str]) -> pl.Expr:
+    return pl.col("members").list.eval(pl.element().is_in(list(keys))).list.any().fill_null(False)
+
+
+def values_of(documents: Documents) -> set[str]:
+    """Without the envelope's own headers."""
+    structured = documents.filter(among("format", [Format.JSON, Format.XML]))
+    values = leaf_values(structured, None)["value"].str.strip_chars()
+    return {value for value in values if len(value) >= SHORTEST_VALUE}
+
+
+def former_values(draft: Draft, subjects: Subjects) -> set[str]:
+    """A record's older versions are gone, but their values may be among those that its entity had."""
+    versions = (former_versions(draft, name, keys) for name, keys in subjects.keys.items() if keys)
+    return {value for rows in versions for value in values_of(served(rows))}
+
+
+def own_documents(draft: Draft, subjects: Subjects) -> Iterator[Documents]:
+    yield from (draft.records(name).get(list(keys)) for name, keys in subjects.keys.items())
+    yield from (draft.documents(database).get(list(uris)) for database, uris in subjects.uris.items())
+
+
+def quoted(contents: pl.Series, values: Iterable[str]) -> pl.Series:
+    """For each text, the values that it holds, as they are given."""
+    by_spelling = {
+        spelling.lower(): value
+        for value in values
+        for spelling in (value, dump_json(value)[1:-1], value.replace("&", "&amp;"))
+    }
+    if not by_spelling:
+        return pl.Series([[]] * len(contents), dtype=pl.List(pl.String))
+    found = contents.str.to_lowercase().str.extract_many(list(by_spelling), overlapping=True)
+    return found.list.eval(pl.element().replace(by_spelling)).fill_null([])

@@ -1,0 +1,56 @@
+import os
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from semhub.cli.app import COMMANDS, run
+from tests.support.processes import SEMHUB
+
+HEAVY = {"duckdb", "lxml", "numpy", "polars", "pyarrow", "pyoxigraph", "rdflib", "sqlglot", "starlette"}
+
+
+def test_help_summarises_each_command_in_order_and_loads_no_heavy_library():
+    script = (
+        "import sys; from semhub.cli.app import run; run(['--help']); print(*sys.modules, file=sys.stderr)"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert re.findall(r"─ (\w+) ─", done.stdout) == [*COMMANDS, "Options"]
+    summarised = re.findall(r"^│ ([a-z-]+) +[A-Z]", done.stdout, re.MULTILINE)
+    assert [name for name in summarised if name[0] != "-"] == [
+        name for own in COMMANDS.values() for name in own
+    ]
+    assert HEAVY.isdisjoint(done.stderr.split())
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_ends_a_command_with_one_line(tmp_path):
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run([*SEMHUB, "user", "list"], cwd=tmp_path, stdout=full, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (1, b"semhub: No space left on device.\n")
+
+
+def test_a_closed_pipe_ends_a_command_in_silence(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*SEMHUB, "user", "list"], cwd=tmp_path, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_a_command_cleanly(tmp_path, stop):
+    os.mkfifo(pipe := tmp_path / "ids")
+    with subprocess.Popen([*SEMHUB, "delete", f"@{pipe}"], stderr=subprocess.PIPE) as command, pipe.open("w"):
+        command.send_signal(stop)
+        _, err = command.communicate(timeout=20)
+    assert command.returncode == 130 and err.startswith(b"semhub: interrupted")
+
+
+def test_a_folder_that_cannot_be_made_is_named(tmp_path, capsys):
+    (tmp_path / ".semhub").touch()
+    assert run(["verify", "-p", str(tmp_path)]) == 1
+    assert ".semhub: File exists" in capsys.readouterr().err
