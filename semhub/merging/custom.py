@@ -58,7 +58,9 @@ class Hooks:
             self._functions[ref] = resources.hook(ref, parameters)
 
     def of(self, field: Field) -> HookRef | None:
-        return None if field.by_children else self._options.hook_of(field.rule.settings)
+        return (
+            None if field.by_children or not self._functions else self._options.hook_of(field.rule.settings)
+        )
 
     def merge_values(
         self, ref: HookRef, field: Field, offered: Sequence[Offer], origins: Mapping[int, Origin]

@@ -230,8 +230,11 @@ def instance_node(document: Node) -> Node:
 
 def entity_node(document: Node, type_name: str | None) -> Node:
     """The node whose children are the properties: the instance, less the wrapper that names its type."""
-    instance = instance_node(document)
-    return unwrapped(instance, type_name or claimed_type(instance))
+    known: dict[str | None, Node] = vars(document).setdefault("entities", {})  # Each property's path asks.
+    if type_name not in known:
+        instance = instance_node(document)
+        known[type_name] = unwrapped(instance, type_name or claimed_type(instance))
+    return known[type_name]
 
 
 def claimed_type(instance: Node) -> str | None:
