@@ -1,5 +1,6 @@
 """Lists and counts entities. What needs a value runs as SQL, so it sees only what its principal may read."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -62,13 +63,6 @@ class TypeCounts:
         return 1 - self.entities / self.records if self.records else 0.0
 
 
-_SOURCES = """
-    SELECT entity_type, source, count(*), count(DISTINCT entity_id) FROM semhub.crosswalk GROUP BY 1, 2 ORDER BY 2
-"""
-_TYPES = """
-    SELECT entity_type, sum(n), count(*), count_if(n > 1)
-    FROM (SELECT entity_type, entity_id, count(*) AS n FROM semhub.crosswalk GROUP BY 1, 2) GROUP BY 1
-"""
 _REVIEWS = "SELECT entity_type, count(*) FROM semhub.reviews GROUP BY 1"
 
 
@@ -156,15 +150,11 @@ class Browsing(Queries, Entities):
 
     def overview(self) -> list[TypeCounts]:
         """Records, entities and open reviews, by type and source."""
-        totals = {name: counts for name, *counts in self.sql(_TYPES).rows()}
         reviews = dict(self.sql(_REVIEWS).rows())
-        sources = list(self.sql(_SOURCES).rows())
-        found = []
-        for name in sorted({*self.workspace.served.models, *totals}):
-            records, entities, merged = map(int, totals.get(name, (0, 0, 0)))
-            own = [SourceCounts(*counts) for of, *counts in sources if of == name]
-            found.append(TypeCounts(name, records, entities, merged, reviews.get(name, 0), own))
-        return found
+        with self.workspace.store.gate.reading():
+            makeups = {name: own for name, own in self.workspace.service(Roster).makeups().items() if own}
+        names = sorted({*self.workspace.served.models, *makeups})
+        return [_counted(name, makeups.get(name, {}), reviews.get(name, 0)) for name in names]
 
     def _selection(self, selection: Selection | str) -> Selection:
         if isinstance(selection, str):
@@ -224,6 +214,22 @@ class Browsing(Queries, Entities):
             if source.isdecimal() and (unquote(node).split("/")[::2] if node else []) == parents:
                 found[target.removeprefix(v.ENTITY)].add(PREFIX + source)
         return found
+
+
+def _counted(entity_type: str, makeups: Mapping[tuple[str, ...], int], open_reviews: int) -> TypeCounts:
+    records, entities = Counter[str](), Counter[str]()
+    for sources, count in makeups.items():
+        for source, repeats in Counter(sources).items():
+            records[source] += count * repeats
+            entities[source] += count
+    return TypeCounts(
+        entity_type,
+        records.total(),
+        sum(makeups.values()),
+        sum(count for sources, count in makeups.items() if len(sources) > 1),
+        open_reviews,
+        [SourceCounts(source, records[source], entities[source]) for source in sorted(records)],
+    )
 
 
 def _ages(window: Window) -> tuple[int, int | None]:

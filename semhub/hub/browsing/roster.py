@@ -1,8 +1,10 @@
-"""The live ids of each type, so that a plain page and its total cost the same in a hub of any size."""
+"""The live ids of each type, so that a plain page and the counts cost the same in a hub of any size."""
 
 import io
 import threading
+from array import array
 from collections import Counter, defaultdict
+from urllib.parse import unquote
 
 import numpy as np
 import polars as pl
@@ -12,21 +14,55 @@ from semhub.hub.workspace import Workspace
 from semhub.store.shelves import EVENT_SCHEMA, FEED
 
 _BATCH_CHARACTERS = 2**24
+_MAKEUP = (
+    pl.col("members").list.eval(pl.element().str.extract("^([^/]*/)")).list.sort().list.join("").fill_null("")
+)
+"""Such as `crm/crm/shop/`, and blank for an id that is not live."""
+
+
+class Makeups:
+    """The sources of each id's records. Few combinations occur, so an id holds the number of its own."""
+
+    def __init__(self) -> None:
+        self._numbers = {"": 0}
+        self._by_age = array("I")
+        self._counts = np.zeros(1, np.int64)
+
+    def set(self, ages: np.ndarray, makeups: pl.Series) -> None:
+        used = {text: self._numbers.setdefault(text, len(self._numbers)) for text in makeups.unique()}
+        new = makeups.replace_strict(used, return_dtype=pl.UInt32).to_numpy()
+        self._by_age.extend([0] * (int(ages.max()) + 1 - len(self._by_age)))
+        self._counts = np.pad(self._counts, (0, len(self._numbers) - len(self._counts)))
+        held = np.frombuffer(self._by_age, np.uint32)
+        np.subtract.at(self._counts, held[ages], 1)
+        np.add.at(self._counts, new, 1)
+        held[ages] = new
+
+    def counts(self) -> dict[tuple[str, ...], int]:
+        counted = zip(self._numbers, self._counts.tolist(), strict=True)
+        return {tuple(map(unquote, text.split("/")[:-1])): count for text, count in counted if text and count}
 
 
 class Roster:
-    """A byte per id ever issued, which follows the change feed. Call it inside `gate.reading()`."""
+    """A few bytes per id ever issued, which follows the change feed. Call it inside `gate.reading()`."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._store, self._lock = workspace.store, threading.Lock()
         self._commit = 0
         self._live: defaultdict[str, bytearray] = defaultdict(bytearray)
         self._totals: Counter[str] = Counter()
+        self._makeups: defaultdict[str, Makeups] = defaultdict(Makeups)
 
     def total(self, entity_type: str) -> int:
         with self._lock:
             self._catch_up()
             return self._totals[entity_type]
+
+    def makeups(self) -> dict[str, dict[tuple[str, ...], int]]:
+        """For each type, how many entities have records from just these sources, repeats included."""
+        with self._lock:
+            self._catch_up()
+            return {name: makeups.counts() for name, makeups in self._makeups.items()}
 
     def between(self, entity_type: str, low: int, high: int | None, limit: int, from_end: bool) -> list[int]:
         """The ages above `low` and below `high`, from one end."""
@@ -53,12 +89,12 @@ class Roster:
         self._commit = head
 
     def _apply(self, events: pl.DataFrame) -> None:
-        is_live = pl.col("members").list.len().fill_null(0) > 0
-        latest = events.select("entity_type", age=age("entity_id"), live=is_live).unique("age", keep="last")
+        latest = events.select("entity_type", age=age("entity_id"), makeup=_MAKEUP).unique("age", keep="last")
         for (name,), part in latest.partition_by("entity_type", as_dict=True).items():
-            live, ages, flags = self._live[name], part["age"].to_numpy(), part["live"].to_numpy()
+            live, ages, flags = self._live[name], part["age"].to_numpy(), (part["makeup"] != "").to_numpy()
             live.extend(bytes(max(int(ages.max()) + 1 - len(live), 0)))
             self._totals[name] += _set(live, ages, flags)
+            self._makeups[name].set(ages, part["makeup"])
 
 
 def _set(live: bytearray, ages: np.ndarray, flags: np.ndarray) -> int:

@@ -28,6 +28,7 @@ from semhub.views.generated import GeneratedViews
 from semhub.views.table import quoted
 
 MAX_WORDS = 32
+MAX_CONDITIONS = 500
 
 _ID = f"e.{ENTITY_ID}"
 _AGE = f"CAST(substr({_ID}, {len(PREFIX) + 1}) AS BIGINT)"
@@ -48,6 +49,7 @@ class Statement:
         self._session, self._selection, self._among = session, selection, among
         self._model = session.workspace.served.models.get(selection.entity_type)
         self._type = self._parameter(selection.entity_type)
+        self._conditions = 0
         self._columns: dict[str, str] = {}
         self._crosswalk = f"FROM semhub.crosswalk WHERE entity_type = {self._type}"
         self._table = f"(SELECT DISTINCT entity_id AS {ENTITY_ID} {self._crosswalk})"
@@ -123,6 +125,11 @@ class Statement:
         return conditions
 
     def _filter(self, filter: Filter) -> str:
+        self._conditions += not (isinstance(filter, AllOf) and filter.filters)
+        if self._conditions > MAX_CONDITIONS:
+            raise LimitError(
+                f"a filter has at most {MAX_CONDITIONS} tests", "Test for many values with `in`."
+            )
         match filter:
             case AllOf(filters):
                 return f"({' AND '.join(map(self._filter, filters)) or 'true'})"

@@ -2,17 +2,25 @@
 
 import asyncio
 import inspect
+import re
 from collections.abc import AsyncIterator, Callable, Iterator
+from functools import partial
 from typing import Any
 
 import strawberry
+from anyio import CapacityLimiter, to_thread
 from graphql import GraphQLError, GraphQLResolveInfo, GraphQLSchema, get_operation_ast
 from starlette.concurrency import run_in_threadpool
 from strawberry.extensions import SchemaExtension, ValidationCache
 from strawberry.types import ExecutionContext, ExecutionResult
+from strawberry.types.graphql import OperationType
 
 from semhub.server.graphql.errors import classify
 from semhub.server.graphql.limits import WORTH_KEEPING, check_cost, parsed
+
+# During a long load these queue up. With threads of their own, they cannot take those that reads need.
+_MAY_WAIT = re.compile(r"\b(?:mutation|mergePreview|preview)\b")
+_WAITING_FOR_THE_WRITER = CapacityLimiter(100)
 
 
 class Guard(SchemaExtension):
@@ -69,7 +77,9 @@ class Schema(strawberry.Schema):
         return [Guard(), KeptValidation(), *([] if sync else [OverSocket()])]
 
     async def execute(self, query: str | None, *args: Any, **kwargs: Any) -> ExecutionResult:
-        return await run_in_threadpool(self.execute_sync, query, *args, **kwargs)
+        kwargs["allowed_operation_types"] -= {OperationType.SUBSCRIPTION}
+        limiter = _WAITING_FOR_THE_WRITER if _MAY_WAIT.search(query or "") else None
+        return await to_thread.run_sync(partial(self.execute_sync, query, *args, **kwargs), limiter=limiter)
 
     def process_errors(
         self, errors: list[GraphQLError], execution_context: ExecutionContext | None = None

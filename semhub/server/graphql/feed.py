@@ -12,6 +12,7 @@ from semhub.hub import outcome as hub_outcome
 from semhub.hub.browsing.selections import MAX_PAGE, check_page_size
 from semhub.hub.history import Event
 from semhub.hub.outcome import Change
+from semhub.model.errors import OutdatedError
 from semhub.server.graphql.context import Context, Info, Later
 from semhub.server.graphql.declaring import Id, about, copied, meaning
 from semhub.server.graphql.entities import Entity
@@ -95,6 +96,10 @@ def _page(context: Context, after: str, size: int, entity_type: str | None) -> C
     hub = context.hub
     head = hub.commit
     events: Sequence[Event] = hub.changes(after, size + 1, entity_type and hub.entity_type_named(entity_type))
+    if int(after.partition(".")[0]) > hub.commit:  # As after a restore. Going on would skip events.
+        raise OutdatedError(
+            f"the cursor {after} is past the last commit", "Read the feed from its beginning."
+        )
     shown = events[:size]
     entities = context.later({event.entity_id for event in shown})
     # With nothing to show, the cursor still moves past the commits that were searched.

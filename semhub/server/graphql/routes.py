@@ -14,7 +14,7 @@ from strawberry.asgi import GraphQL
 from semhub.hub.hub import Hub
 from semhub.model.errors import InputError, SemhubError
 from semhub.paths.parsing import dump_json, parse_json
-from semhub.server.access import UnauthenticatedError, hub_of, signed_in
+from semhub.server.access import UnauthenticatedError, hub_of, user_of
 from semhub.server.faults import status_of
 from semhub.server.graphql.context import Context
 from semhub.server.graphql.declaring import json_object
@@ -42,7 +42,7 @@ async def _run(connection: Request | WebSocket) -> Any:
 
 
 def _signed_in_again(connection: HTTPConnection) -> Hub:
-    if hub := signed_in(hub_of(connection), connection.headers.get("authorization", "")):
+    if hub := user_of(hub_of(connection), connection):
         return hub
     raise UnauthenticatedError("this user has been revoked", "Connect with another secret.")
 

@@ -39,29 +39,29 @@ from semhub.server.graphql.stewardship import StewardshipMutations, StewardshipQ
 from semhub.server.graphql.users import UserMutations, UserQueries
 
 _QUERIES = (
-    UserQueries,
-    HierarchyQueries,
-    OptionsQueries,
-    ArtifactQueries,
-    FlowQueries,
-    LanguageQueries,
-    FeedQueries,
-    StewardshipQueries,
-    ReviewQueries,
-    MatchingQueries,
-    OverviewQueries,
-    ListingQueries,
     EntityQueries,
+    ListingQueries,
+    OverviewQueries,
+    MatchingQueries,
+    ReviewQueries,
+    StewardshipQueries,
+    FeedQueries,
+    LanguageQueries,
+    FlowQueries,
+    ArtifactQueries,
+    OptionsQueries,
+    HierarchyQueries,
+    UserQueries,
 )
 _MUTATIONS = (
-    UserMutations,
-    HierarchyMutations,
-    ArtifactMutations,
-    OptionsMutations,
-    FlowMutations,
-    ReviewMutations,
-    StewardshipMutations,
     RecordMutations,
+    StewardshipMutations,
+    ReviewMutations,
+    FlowMutations,
+    OptionsMutations,
+    ArtifactMutations,
+    HierarchyMutations,
+    UserMutations,
 )
 _MUTATION = fill_object(blank("Mutation", "Writes. Each is on disk before it is answered.", *_MUTATIONS), [])
 

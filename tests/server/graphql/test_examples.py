@@ -149,11 +149,32 @@ def test_a_malformed_request_has_a_code(url, headers, body):
     assert (response.status_code, response.json()["errors"][0]["extensions"]["code"]) == (400, "BAD_INPUT")
 
 
+def test_a_subscription_needs_a_socket(url, headers):
+    response = httpx2.post(url, headers=headers, json={"query": "subscription { changes { kind } }"})
+    assert response.status_code == 400 and "subscriptions are not allowed" in response.text
+
+
 def test_get_reads_but_never_writes_or_shows_a_page(url, headers):
     assert httpx2.get(url, headers=headers, params={"query": "{ commit }"}).json()["data"]["commit"]
     write = {"query": 'mutation { deleteRecords(ids: ["crm/301"]) { deleted } }'}
     assert httpx2.get(url, headers=headers, params=write).status_code == 400
     assert httpx2.get(url, headers=headers | {"Accept": "text/html"}).status_code == 400
+
+
+def test_reads_are_answered_while_writes_queue(hub, url, headers):
+    write = {"query": 'mutation { deleteRecords(ids: ["none/0"]) { unknown } }'}
+
+    async def read_behind_writes():
+        async with httpx2.AsyncClient(headers=headers, timeout=30) as http:
+            with hub.workspace.exclusive():
+                writes = [asyncio.create_task(http.post(url, json=write)) for _ in range(45)]
+                await asyncio.sleep(0.3)
+                read = await http.post(url, json={"query": '{ entity(id: "E1") { id } }'})
+                assert not any(each.done() for each in writes)
+            await asyncio.gather(*writes)
+            return read.json()
+
+    assert wait(read_behind_writes()) == {"data": {"entity": {"id": "E1"}}}
 
 
 def test_a_large_body_is_refused(url, headers):

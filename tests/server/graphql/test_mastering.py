@@ -38,6 +38,12 @@ def test_upsert_and_delete_say_what_happened_and_can_be_retried(hub):
     assert deleted == {"deleted": 1, "unknown": 1}
 
 
+def test_a_records_id_defaults_to_its_primary_key(demo):
+    text = """mutation { upsertRecords(source: "crm", records: {customerId: 302, lastName: "Renamed"}) {
+        updated recordIds } }"""
+    assert ask_one(demo, text) == {"updated": 1, "recordIds": ["crm/302"]}
+
+
 def test_a_record_is_matched_before_it_is_created(hub):
     text = "query ($r: JSON) { match(record: $r) { totalCount nodes { score record { id } entity { values } } } }"
     commit, found = hub.commit, ask_one(hub, text, r={"Name": "Acme", "tax": "T1"})
