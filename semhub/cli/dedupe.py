@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from semhub.cli.columns import NO_FLAGS, ColumnFlags
-from semhub.cli.output import printable, progress_bars, say
+from semhub.cli.output import Scheduler, printable, progress_bars, say
 from semhub.model.errors import InputError
 
 
@@ -21,6 +21,7 @@ def dedupe(
     trust: str = "",
     decisions: Path | None = None,
     clusters_only: Annotated[bool, Parameter(negative=())] = False,
+    scheduler: Scheduler = None,
 ) -> None:
     """Finds the duplicates in some files, with no project and no rules.
 
@@ -50,6 +51,7 @@ def dedupe(
             trust=[name.strip() for name in trust.split(",") if name.strip()],
             decisions=decisions,
             clusters_only=clusters_only,
+            scheduler=scheduler,
             progress=progress,
         )
     for note in result.notes:

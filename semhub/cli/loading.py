@@ -15,6 +15,7 @@ from semhub.cli.output import (
     EntityTypeName,
     Flag,
     ProjectFolder,
+    Scheduler,
     on_interrupt,
     opened,
     print_table,
@@ -37,6 +38,7 @@ def run(
     options: str | None = None,
     resume: Flag = False,
     force: Flag = False,
+    scheduler: Scheduler = None,
     project: ProjectFolder = HERE,
 ) -> int:
     """Run flows in order, or the only one. Ctrl-C stores what is done and stops.
@@ -59,9 +61,16 @@ def run(
     canceled = threading.Event()
     with opened(project) as hub, on_interrupt(canceled.set):
         if resume:
-            result = hub.resume(*flows[:1], force=force, canceled=canceled)
+            result = hub.resume(*flows[:1], force=force, canceled=canceled, scheduler=scheduler)
         else:
-            result = hub.run(*flows, steps=picked or None, options=stronger, force=force, canceled=canceled)
+            result = hub.run(
+                *flows,
+                steps=picked or None,
+                options=stronger,
+                force=force,
+                canceled=canceled,
+                scheduler=scheduler,
+            )
     for job in result.jobs:
         print(f"{job.flow}: {job.status} (job {job.id})")
         for each in job.steps:

@@ -27,6 +27,7 @@ ProjectFolder = Annotated[Path, Parameter(name=["--project", "-p"], help="The pr
 EntityTypeName = Annotated[
     str | None, Parameter(name="--entity", help="The type, if records of several have that id.")
 ]
+Scheduler = Annotated[str | None, Parameter(help="The address of a Dask scheduler to spread the work over.")]
 OutputFormat = Annotated[
     Literal["table", "csv", "json"], Parameter(name="--format", help="How to print the result.")
 ]

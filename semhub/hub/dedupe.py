@@ -21,10 +21,11 @@ from semhub.hub.dedupe_matching import (
     resources_beside,
 )
 from semhub.hub.dedupe_review import as_decisions, read_decided, review_table
+from semhub.hub.scale_out import on_cluster
 from semhub.ingest.spreadsheet import write_csv
 from semhub.learning.learner import LABEL_SCHEMA, STATISTICS_FILE
 from semhub.matching.clustering.groups import Clustering, Population, cluster
-from semhub.matching.links import Executor, FoundLinks, find_links, threaded
+from semhub.matching.links import FoundLinks, find_links
 from semhub.model.columns import Columns
 from semhub.model.errors import InputError, suggest
 from semhub.model.progress import Progress, silent
@@ -161,13 +162,14 @@ def dedupe(
     trust: Sequence[str] = (),
     decisions: File | Frame | None = None,
     clusters_only: bool = False,
-    executor: Executor = threaded,
+    scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Deduplicated:
     """Finds the records that are the same entity, and writes the results to the folder `out` if one is given.
 
     `data` is a file or a data frame, a list of them, or a mapping of source names to them. `id` and `updated`
     name a column, or a column for each source. `columns` says all that and more, in their place.
+    `scheduler` is the address of a Dask scheduler to spread the work over.
     """
     inputs = named_inputs(data)
     if out is not None:
@@ -184,20 +186,23 @@ def dedupe(
             problem, "Name the column of sources with --source, or leave out --unique-per-source."
         )
 
-    if match_options is None:
-        matching = learned_matching(records, columns.unique_per_source, progress)
-    else:
-        matching = given_matching(records, columns.unique_per_source, Path(match_options))
-    matcher, features = matching.matcher, matching.features
-    found = find_links(matcher, features, keys=keys, executor=executor, progress=progress)
-    progress("clustering", 0, None)
-    population = Population.of(matcher, features, keys, sources)
-    clustering = cluster(population, found.links, matcher.linking, as_decisions(decided, records))
+    with on_cluster(scheduler):
+        if match_options is None:
+            matching = learned_matching(records, columns.unique_per_source, progress)
+        else:
+            matching = given_matching(records, columns.unique_per_source, Path(match_options))
+        matcher, features = matching.matcher, matching.features
+        found = find_links(matcher, features, keys=keys, progress=progress)
+        progress("clustering", 0, None)
+        population = Population.of(matcher, features, keys, sources)
+        clustering = cluster(population, found.links, matcher.linking, as_decisions(decided, records))
 
-    result = Deduplicated(records, matching, found, clustering, decided, merging, _converter(inputs[0][1]))
-    if out is not None:
-        progress("writing", 0, None)
-        result.write(out, clusters_only)
+        result = Deduplicated(
+            records, matching, found, clustering, decided, merging, _converter(inputs[0][1])
+        )
+        if out is not None:
+            progress("writing", 0, None)
+            result.write(out, clusters_only)
     return result
 
 

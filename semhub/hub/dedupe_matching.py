@@ -9,6 +9,7 @@ from semhub.hub.dedupe_inputs import Records
 from semhub.learning.learner import STATISTICS_FILE, Learned, learn
 from semhub.matching.learned.matcher import LearnedMatcher
 from semhub.matching.learned.statistics import write_statistics
+from semhub.matching.links import normalise
 from semhub.matching.matcher import Matcher
 from semhub.model.documents import Documents
 from semhub.model.entity_types import UNTYPED, Definition, EntityType, Property
@@ -59,7 +60,7 @@ def given_matching(records: Records, unique_per_source: bool, file: Path) -> Mat
         raise ConfigError(fault.problem, fault.fix, fault.file or file, fault.place) from fault
     content, flat = envelopes(entity_type, records.values, "{}")
     documents = Documents.from_columns(records.about.with_columns(uri="key", content=content), flat)
-    matching = Matching(options, matcher, matcher.features(documents), ())
+    matching = Matching(options, matcher, normalise(matcher, documents), ())
     if not options.learned or not options.learned.statistics:
         return matching
     if (statistics := resources.read(options.learned.statistics)) is None:

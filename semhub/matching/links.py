@@ -9,7 +9,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
-from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -17,15 +16,12 @@ import polars as pl
 from semhub.matching.arrays import NO_ROWS, Integers, Mask, distinct, ranges, runs
 from semhub.matching.blocking import Blocks, Pairs, SkippedBlock, block, candidate_pairs, largest
 from semhub.matching.matcher import Matcher, Rows, Scores
+from semhub.model.documents import Documents
 from semhub.model.progress import Progress, silent
-
-Chunk = TypeVar("Chunk")
-Outcome = TypeVar("Outcome")
-
-Executor = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
-"""Like `map`: applies a pure function to each chunk, wherever it likes, and gives the results in order."""
+from semhub.model.spreading import Chunk, Outcome, has_cluster, spread
 
 THREADS = min(os.cpu_count() or 1, 8)
+_BATCH_RECORDS = 50_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,19 +84,27 @@ def threaded(work: Callable[[Chunk], Outcome], chunks: Iterable[Chunk]) -> Itera
             yield running.popleft().result()
 
 
+def normalise(matcher: Matcher, records: Documents) -> pl.DataFrame:
+    """On one machine a single batch is quickest, since each distinct value is then normalised once."""
+    if not has_cluster() or not len(records):
+        return matcher.features(records)
+    starts = range(0, len(records), _BATCH_RECORDS)
+    batches = (records.take(slice(start, start + _BATCH_RECORDS)) for start in starts)
+    return pl.concat(spread(matcher.features, batches), rechunk=True)
+
+
 def find_links(
     matcher: Matcher,
     features: pl.DataFrame,
     probes: Mask | None = None,
     *,
     keys: pl.Series | None = None,
-    executor: Executor = threaded,
     progress: Progress = silent,
 ) -> FoundLinks:
     """The links among some records. Max-scan's ties break on `keys`, or else on the row number."""
-    blocked = list(executor(partial(block, features=features), matcher.keys(features)))
+    blocked = list(spread(partial(block, features=features), matcher.keys(features), threaded))
     families = [blocks for blocks, _ in blocked]
-    links, comparisons = link_blocks(matcher, features, families, probes, executor, progress)
+    links, comparisons = link_blocks(matcher, features, families, probes, progress)
     kept = within_max_scan(links, matcher.linking.max_scan, pl.Series if keys is None else keys.gather)
     skipped = largest(chain.from_iterable(skipped for _, skipped in blocked))
     return FoundLinks(links.take(kept), comparisons, skipped, len(links) - int(kept.sum()))
@@ -111,7 +115,6 @@ def link_blocks(
     features: pl.DataFrame,
     families: Sequence[Blocks],
     probes: Mask | None,
-    executor: Executor = threaded,
     progress: Progress = silent,
 ) -> tuple[Links, int]:
     """The links within blocks, before max-scan, and the number of pairs compared."""
@@ -119,7 +122,7 @@ def link_blocks(
     if probes is not None and not probes.all():
         chunks = (_with_a_probe(pairs, probes) for pairs in chunks)
     parts, comparisons = [], 0
-    for links, compared in executor(partial(score_pairs, matcher, features), chunks):
+    for links, compared in spread(partial(score_pairs, matcher, features), chunks, threaded):
         parts.append(links)
         comparisons += compared
         progress("comparing", comparisons, None)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from semhub.model.entity_types import EntityType
 from semhub.model.errors import HookError
 from semhub.model.hooks import Resources
 from semhub.model.merge_options import PROPERTY_HOOK, TRIPLE_HOOK, Event, MergeOptions
+from semhub.model.spreading import spread
 from semhub.paths.instances import leaf_values
 from semhub.paths.scanning import FEW
 
@@ -109,8 +111,10 @@ class Merger:
         alone, merging = np.flatnonzero(~changed[entity]), np.flatnonzero(changed[entity])
         parts = [self._pass_through(batch(alone), job)] if len(alone) else []
         several = batch(merging)
-        for chunk in chunks(several.entity):
-            parts += self._merge(several.take(chunk), job, on_columns=len(entity) > FEW)
+        work = partial(self._merge_chunk, job.pins, properties, len(entity) > FEW)
+        for merged, failures in spread(work, map(several.take, chunks(several.entity))):
+            parts += merged
+            job.failures.update(failures)
         return _in_order(parts, entity_ids, job.failures)
 
     def archived(self, records: Documents) -> pl.Series:
@@ -154,6 +158,12 @@ class Merger:
             members.entity, golden, golden, origins.select(ORIGIN_SCHEMA.names()).cast(ORIGIN_SCHEMA)
         )
 
+    def _merge_chunk(
+        self, pins: Pins, properties: Collection[str], on_columns: bool, members: Members
+    ) -> tuple[list[_Part], dict[int, HookError]]:
+        job = _Job(pins, properties, {})
+        return list(self._merge(members, job, on_columns)), job.failures
+
     def _merge(self, members: Members, job: _Job, on_columns: bool) -> Iterator[_Part]:
         if self._collections.calls_hook(Event.ARCHIVE):  # Tried now, so that a failure costs one entity.
             several = members.take(np.bincount(members.entity)[members.entity] > 1)
@@ -163,8 +173,12 @@ class Merger:
             job.failures.update({int(several.entity[member]): error for member, error in failures.items()})
         if self._columns and on_columns:
             headers = self._columns.headers(members)
-            unfit = headers.is_null() | members.entity_ids.gather(members.entity).is_in(list(job.pins))
-            by_tree = np.isin(members.entity, members.entity[unfit.to_numpy()])
+            intricate = [
+                key for key, own in job.pins.items() if not self._columns.can_pin(own, job.properties)
+            ]
+            unfit = headers.is_null() | members.entity_ids.gather(members.entity).is_in(intricate)
+            alone = np.bincount(members.entity)[members.entity] == 1  # No rule may touch its values.
+            by_tree = alone | np.isin(members.entity, members.entity[unfit.to_numpy()])
             if not by_tree.all():
                 yield self._by_columns(self._columns, members.take(~by_tree), headers.filter(~by_tree), job)
             members = members.take(by_tree)
@@ -172,7 +186,7 @@ class Merger:
             yield self._by_trees(members.take(chunk), job)
 
     def _by_columns(self, route: ColumnRoute, members: Members, headers: pl.Series, job: _Job) -> _Part:
-        written = route.merge(members, headers, job.properties)
+        written = route.merge(members, headers, job.pins, job.properties)
         held = _held(members.records, members.entity)
         collections, failures = self._collections.after_each(Event.MERGE, held)
         job.failures.update(failures)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -19,6 +20,7 @@ from semhub.merging.scoring import NO_TIME, Column, Sources, chunks, starts
 from semhub.model.errors import ConfigError, Faults, suggest
 from semhub.model.hooks import Resources
 from semhub.model.merge_options import DocumentPath, MergeOptions, NamedProperty
+from semhub.model.spreading import spread
 
 
 class RankedTable:
@@ -135,17 +137,26 @@ def merge_table(
     several = order[~alone] if columns.width else order[:0]
     parts, names = [columns[order[alone]]], [(name,) for name in source_names]
     grouped = columns[several]
-    for chunk in chunks(entity[several]):
-        rows = several[chunk]
-        sources = Sources(names, source[rows], times[rows])
-        table = RankedTable(grouped[chunk], np.cumsum(starts(entity[rows])) - 1, sources, rulebook)
-        top = table.top()
-        parts.append(top.with_columns(_hooked_columns(table, top, sources, hooks)))
+    batches = (
+        (grouped[chunk], entity[rows], Sources(names, source[rows], times[rows]))
+        for chunk in chunks(entity[several])
+        for rows in [several[chunk]]
+    )
+    parts += spread(partial(_top_values, rulebook, hooks), batches)
     if not columns.width:
         return entity_ids.to_frame()
     place = np.argsort(np.concatenate([entity[order[alone]], np.unique(entity[several])]))
     merged: pl.DataFrame = pl.concat(parts)
     return merged[place].insert_column(0, entity_ids)
+
+
+def _top_values(
+    rulebook: Rulebook, hooks: Hooks, batch: tuple[pl.DataFrame, Column, Sources]
+) -> pl.DataFrame:
+    columns, entity, sources = batch
+    table = RankedTable(columns, np.cumsum(starts(entity)) - 1, sources, rulebook)
+    top = table.top()
+    return top.with_columns(_hooked_columns(table, top, sources, hooks))
 
 
 def _hooked_columns(

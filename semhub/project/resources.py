@@ -16,6 +16,8 @@ from semhub.model.errors import ConfigError, HookError
 from semhub.model.hooks import HookRef
 
 MODULES = "modules"
+HOOK_MODULE = "semhub_hooks_"
+"""How the name of each module of hooks begins."""
 REFERENCE_DATA = "src/main/ml-data"
 EXCLUSION_LISTS = "exclusionLists"
 _BY_PATH = (".semhub/statistics", EXCLUSION_LISTS)
@@ -97,7 +99,7 @@ def _module(file: Path) -> ModuleType:
 @lru_cache(maxsize=256)
 def _executed(file: Path, code: bytes) -> ModuleType:
     # Keyed by the code itself: Python's own cache misses an edit of equal length within one second.
-    module = ModuleType(f"semhub_hooks_{blake2b(bytes(file), digest_size=8).hexdigest()}")
+    module = ModuleType(f"{HOOK_MODULE}{blake2b(bytes(file), digest_size=8).hexdigest()}")
     module.__file__ = str(file)
     sys.modules[module.__name__] = module  # Dataclasses look their module up.
     try:

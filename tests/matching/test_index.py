@@ -176,5 +176,5 @@ def test_an_index_of_other_library_versions_or_none_is_not_loaded(tmp_path, monk
     built = indexed({"erp/1": {"tax": "1"}})
     assert MatchIndex.load(built.matcher, tmp_path / "absent") is None
     built.save(tmp_path, 1)
-    monkeypatch.setattr(files, "_versions", lambda: {"polars": "0.1"})
+    monkeypatch.setattr(files, "library_versions", lambda: {"polars": "0.1"})
     assert MatchIndex.load(built.matcher, tmp_path) is None

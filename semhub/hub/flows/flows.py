@@ -12,6 +12,7 @@ from semhub.hub.flows.jobs import Job, JobStatus, Run
 from semhub.hub.flows.provenance import Generation, generation_of
 from semhub.hub.flows.running import LiveJobs, Runner
 from semhub.hub.flows.steps import ReadyStep
+from semhub.hub.scale_out import on_cluster
 from semhub.hub.session import Session
 from semhub.model.access import Role
 from semhub.model.documents import Database
@@ -44,19 +45,29 @@ class Flows(Session):
         force: bool = False,
         job_id: str | None = None,
         canceled: Event | None = None,
+        scheduler: str | None = None,
     ) -> Run:
         """Runs the flows in order, or the only one. `steps` picks some, by number or name.
 
         `options` outrank the steps' own, and `options["stepOptions"]["2"]` outrank those for step 2.
         Setting `canceled` ends the run after the current batch, and stores what is done.
+        `scheduler` is the address of a Dask scheduler to spread matching and merging over.
         """
         self.principal.require(Role.DEVELOPER)
         project, picked = self.workspace.project, None if steps is None else list(steps)
         chosen = [project.flow(name) for name in flows] or [project.flow()]
         jobs = self._jobs([(flow, picked) for flow in chosen], options or {}, job_id)
-        return self._run(jobs, force, canceled or Event())
+        with on_cluster(scheduler):
+            return self._run(jobs, force, canceled or Event())
 
-    def resume(self, job_id: str | None = None, *, force: bool = False, canceled: Event | None = None) -> Run:
+    def resume(
+        self,
+        job_id: str | None = None,
+        *,
+        force: bool = False,
+        canceled: Event | None = None,
+        scheduler: str | None = None,
+    ) -> Run:
         """Runs the steps that a job, or the latest job, did not complete, and the flows that it cut off."""
         self.principal.require(Role.DEVELOPER)
         report = self.job(job_id) if job_id else next(iter(self.jobs(1)), None)
@@ -69,7 +80,8 @@ class Flows(Session):
             [(flow(report["flow"]), report["remainingSteps"]), *following], report["options"], None
         )
         jobs[0].resumes = report["jobId"]
-        return self._run(jobs, force, canceled or Event())
+        with on_cluster(scheduler):
+            return self._run(jobs, force, canceled or Event())
 
     def cancel(self, job_id: str) -> bool:
         """Whether the job was still running."""
@@ -126,7 +138,7 @@ class Flows(Session):
                 context, ready = Context(draft, canceled, force), []
                 for number in job.planned:
                     step = self._configured(draft.project.flow(job.flow).steps[number], number, job.options)
-                    with faults.gathering():
+                    with faults.gathering(), step.placing_faults():
                         ready.append(ReadyStep(context, step, job.flow, number))
                 plans.append((job, ready))
             faults.raise_any()

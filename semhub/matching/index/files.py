@@ -67,7 +67,9 @@ def save(snapshot: Snapshot, folder: Path, commit: int) -> None:
                 _write(file, tier)
                 saved[tier.name] = asdict(Seal.of(file))
             seals[tier.name] = saved[tier.name]
-    body = json.dumps({"versions": _versions(), "commit": commit, "parts": parts, "seals": seals}).encode()
+    body = json.dumps(
+        {"versions": library_versions(), "commit": commit, "parts": parts, "seals": seals}
+    ).encode()
     draft = folder / "manifest.draft"
     draft.write_bytes(json.dumps([zlib.crc32(body), body.decode()]).encode())
     _publish(draft, folder / MANIFEST)
@@ -79,7 +81,7 @@ def save(snapshot: Snapshot, folder: Path, commit: int) -> None:
 def load(folder: Path) -> tuple[Snapshot, int] | None:
     """None if there is no snapshot, or it is damaged, or other versions of the libraries wrote it."""
     manifest = _read_manifest(folder)
-    if manifest is None or manifest["versions"] != _versions():
+    if manifest is None or manifest["versions"] != library_versions():
         return None
     try:
         if not all(Seal(**seal).holds(_file(folder, name)) for name, seal in manifest["seals"].items()):
@@ -101,7 +103,7 @@ def _file(folder: Path, name: str) -> Path:
 
 
 @cache
-def _versions() -> dict[str, str]:
+def library_versions() -> dict[str, str]:
     return {"format": str(FORMAT)} | {library: version(library) for library in LIBRARIES}
 
 

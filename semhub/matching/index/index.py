@@ -17,7 +17,7 @@ from semhub.matching.index.entries import Entries
 from semhub.matching.index.snapshot import EMPTY, KEY, PROBE, Snapshot, once
 from semhub.matching.index.tiers import SMALL
 from semhub.matching.index.updating import Update, affected, updated
-from semhub.matching.links import Executor, Links, threaded
+from semhub.matching.links import Links, normalise
 from semhub.matching.matcher import Matcher
 from semhub.model.documents import Documents
 from semhub.model.progress import Progress, silent
@@ -73,11 +73,10 @@ class MatchIndex:
         probes: pl.Series,
         removed: Sequence[str] | pl.Series = (),
         progress: Progress = silent,
-        executor: Executor = threaded,
     ) -> IndexChange:
         """Removes some records, and adds or replaces others. Of two with one key, the last counts."""
         keys = record_keys(records)
-        columns = [*self.matcher.features(records), keys.alias(KEY), probes.cast(pl.Boolean).alias(PROBE)]
+        columns = [*normalise(self.matcher, records), keys.alias(KEY), probes.cast(pl.Boolean).alias(PROBE)]
         frame = pl.DataFrame(columns)
         if len(keys) > 1 and keys.n_unique() < len(keys):
             frame = frame.filter(keys.is_last_distinct())
@@ -85,7 +84,7 @@ class MatchIndex:
         max_scan = self.matcher.linking.max_scan
         with self._writing:
             before = self.snapshot
-            update = updated(before, self.matcher, frame, distinct(before.find(given)[1]), executor, progress)
+            update = updated(before, self.matcher, frame, distinct(before.find(given)[1]), progress)
             after = update.snapshot
             added = np.arange(len(before.records), len(after.records), dtype=np.uint32)
             kept = after.kept_links(added, max_scan)

@@ -9,7 +9,7 @@ from semhub.matching.arrays import NO_ROWS, distinct, places_in
 from semhub.matching.blocking import Blocks, SkippedBlock
 from semhub.matching.index.entries import Entries
 from semhub.matching.index.snapshot import KEY, PROBE, Hashes, Snapshot, features_of
-from semhub.matching.links import Executor, Links, link_blocks
+from semhub.matching.links import Links, link_blocks
 from semhub.matching.matcher import Matcher, Rows
 from semhub.model.progress import Progress
 
@@ -28,7 +28,6 @@ def updated(
     matcher: Matcher,
     records: pl.DataFrame,
     ended: Rows,
-    executor: Executor,
     progress: Progress,
 ) -> Update:
     """Ends some rows, adds records after the last row, and links those."""
@@ -42,7 +41,7 @@ def updated(
         usable = distinct(np.concatenate([usable, _usable(after, joined)]))
         ended = distinct(np.concatenate([ended, moved]))
     del joined, left
-    links, comparisons = _link(after, matcher, usable, len(before.records), executor, progress)
+    links, comparisons = _link(after, matcher, usable, len(before.records), progress)
     return Update(after.with_links(links), ended, comparisons, skipped)
 
 
@@ -102,7 +101,6 @@ def _link(
     matcher: Matcher,
     blocks: Hashes,
     since: int,
-    executor: Executor,
     progress: Progress,
 ) -> tuple[Links, int]:
     """The links within some blocks that touch a row from `since` on."""
@@ -114,5 +112,5 @@ def _link(
     local = Blocks.of(places, places_in(members, rows), int(rows.searchsorted(since)))
     del places, members
     probes = records.get_column(PROBE).to_numpy()
-    links, comparisons = link_blocks(matcher, features_of(records), [local], probes, executor, progress)
+    links, comparisons = link_blocks(matcher, features_of(records), [local], probes, progress)
     return links.renumbered(rows), comparisons

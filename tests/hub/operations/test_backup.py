@@ -112,7 +112,7 @@ def test_a_damaged_backup_is_refused(original, tmp_path, damage, message):
 def test_a_newer_format_is_refused(tmp_path):
     with archive.writing(tmp_path / "newer", archive.Backup(1, datetime.now(UTC), format=99)):
         pass
-    with pytest.raises(StoreError, match="format 99.*Upgrade"):
+    with pytest.raises(StoreError, match=r"format 99.*Upgrade"):
         Hub.restore(tmp_path / "newer", tmp_path / "new")
 
 
