@@ -64,6 +64,14 @@ def signed_in(hub: Hub, authorization: str) -> Hub | None:
     return None
 
 
+def user_of(hub: Hub, connection: HTTPConnection) -> Hub | None:
+    """The owner's hub as the request's user sees it now."""
+    if authorization := connection.headers.get("authorization"):
+        return signed_in(hub, authorization)
+    secret = hub.workspace.service(Sessions).cookies.secret(credentials_of(connection))
+    return hub.sign_in(secret) if secret else None
+
+
 class Access:
     def __init__(
         self,
@@ -90,16 +98,13 @@ class Access:
         if scope.get("method") not in _SAFE_METHODS and _is_forged(connection):
             fault = ForbiddenError("this request comes from another site's page", "Send a Bearer token.")
         if scope["path"] not in self.public:
-            scope["user"] = self._user(connection)
+            try:
+                scope["user"] = user_of(self.hub, connection)
+            except SemhubError as refusal:
+                return self._refusal(connection, refusal)
             if scope["user"] is None:
                 return self._challenge(connection)
         return self._refusal(connection, fault) if fault else self.app
-
-    def _user(self, connection: HTTPConnection) -> Hub | None:
-        if authorization := connection.headers.get("authorization"):
-            return signed_in(self.hub, authorization)
-        secret = self.hub.workspace.service(Sessions).cookies.secret(credentials_of(connection))
-        return self.hub.sign_in(secret) if secret else None
 
     def _challenge(self, connection: HTTPConnection) -> ASGIApp:
         scope, headers = connection.scope, connection.headers

@@ -41,6 +41,15 @@ class Reader:
             pl.Series(self.literals(map(shelf.subject, keys), shelf.predicate), dtype=pl.String)
         )
 
+    def some_rows(self, shelf: Shelf, wanted: pl.Expr, count: int) -> pl.DataFrame:
+        """At least `count` of the wanted rows, if there are so many. It reads no further than it must."""
+        found = self.find(None, NamedNode(shelf.predicate), None, _DOCUMENTS)
+        rows = shelf.rows()
+        while rows.height < count and (literals := [quad.object.value for quad in islice(found, _MANY)]):
+            rows = pl.concat([rows, shelf.decode(pl.Series(literals, dtype=pl.String)).filter(wanted)])
+        del found
+        return rows
+
     def content(self, shelf: Shelf, key: str) -> str | None:
         found = self.literals([shelf.subject(key)], shelf.predicate)
         return found[0].partition("\n")[2] if found else None

@@ -83,9 +83,8 @@ class Configuration(Saving):
         """Some staged documents to try a mapping on."""
         self.principal.require(Role.DEVELOPER)
         self.require_clearance("staging documents")
-        rows = self.workspace.store.rows(DOCUMENTS[Database.STAGING])
-        if collection:
-            rows = rows.filter(pl.col("collections").list.contains(collection))
+        wanted = pl.col("collections").list.contains(collection) if collection else pl.lit(True)
+        rows = self.workspace.store.some_rows(DOCUMENTS[Database.STAGING], wanted, limit)
         return rows["uri"].sort().head(limit).to_list()
 
     def preview_mapping(self, step: Content, uri: str) -> tuple[EntityPreview, ...]:

@@ -89,6 +89,7 @@ def _templates() -> Environment:
         "counted": _counted,
         "shown": values.shown,
         "cells": values.cells,
+        "short_id": values.short_id,
         "label": values.label,
     }
     return environment

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from enum import StrEnum
 from typing import Any
 
 import orjson
@@ -13,6 +14,7 @@ from semhub.model.entity_types import EntityType
 _NAMING = re.compile(r"(?i)(?<!user)(?<!file)(?<!nick)name$|^title$|^label$")
 _KEY = re.compile(r"(?i:(^|_)id)$|I[dD]$")
 _LONGEST_COMPARED = 200
+_WORTH_ALIGNING = 0.65
 
 
 def shown(value: Any) -> str:
@@ -58,21 +60,39 @@ def label(values: Mapping[str, Any]) -> str:
     return " ".join(names) or next(words, "")
 
 
+def short_id(source_id: str) -> str:
+    """A mapped record's id is often a URI, of which the last part tells it apart."""
+    return source_id.rstrip("/").rpartition("/")[2] or source_id
+
+
+class Difference(StrEnum):
+    NONE = "none"
+    CASE = "case"
+    TEXT = "text"
+
+
 @dataclass(frozen=True, slots=True)
 class Span:
     text: str
-    differs: bool
+    difference: Difference = Difference.NONE
 
 
 def compared(left: str, right: str) -> tuple[Sequence[Span], Sequence[Span]]:
     """Marks the letters that differ or, if the two have little in common, all of both."""
     if left == right or not (left and right):
-        return [Span(left, False)], [Span(right, False)]
-    matcher = SequenceMatcher(None, left, right, autojunk=False)
-    if max(len(left), len(right)) > _LONGEST_COMPARED or matcher.ratio() < 0.6:
-        return [Span(left, True)], [Span(right, True)]
-    steps = matcher.get_opcodes()
-    return (
-        [Span(left[start:end], kind != "equal") for kind, start, end, _, _ in steps if end > start],
-        [Span(right[start:end], kind != "equal") for kind, _, _, start, end in steps if end > start],
-    )
+        return [Span(left)], [Span(right)]
+    whole = [Span(left, Difference.TEXT)], [Span(right, Difference.TEXT)]
+    if max(len(left), len(right)) > _LONGEST_COMPARED:
+        return whole
+    matcher = SequenceMatcher(None, [*map(str.casefold, left)], [*map(str.casefold, right)], autojunk=False)
+    if matcher.ratio() < _WORTH_ALIGNING:
+        return whole
+    ours, theirs = [], []
+    for kind, start, end, other_start, other_end in matcher.get_opcodes():
+        one, other = left[start:end], right[other_start:other_end]
+        difference = (
+            Difference.NONE if one == other else Difference.CASE if kind == "equal" else Difference.TEXT
+        )
+        ours.append(Span(one, difference))
+        theirs.append(Span(other, difference))
+    return ours, theirs

@@ -36,7 +36,7 @@ def _explore(visit: Visit) -> Response:
         objects=objects,
         found=found,
         total=hub.count(selection),
-        facets=hub.facets(selection, faceted),
+        facets=[facet for path in faceted for facet in hub.facets(_selection(visit, name, but=path), [path])],
         labels=labels,
         sortable=[p for p, chain in model.leaves().items() if not any(s.many for s in chain)]
         if model
@@ -45,13 +45,13 @@ def _explore(visit: Visit) -> Response:
     )
 
 
-def _selection(visit: Visit, name: str) -> Selection:
-    """Each `where` is `PROPERTY=VALUE`. Values of one property are alternatives."""
+def _selection(visit: Visit, name: str, but: str = "") -> Selection:
+    """Each `where` is `PROPERTY=VALUE`. Values of one property are alternatives, so its facet leaves them out."""
     fields, wanted = visit.fields, defaultdict(list)
     for text in fields.texts("where"):
         path, _, value = text.partition("=")
         wanted[path].append(Condition(path, Operator.EQ, value))
-    filters: list[Filter] = [AnyOf(conditions) for conditions in wanted.values()]
+    filters: list[Filter] = [AnyOf(conditions) for path, conditions in wanted.items() if path != but]
     if parent := fields.text("under"):
         filters.append(visit.hub.pointing_at(visit.hub.entity(parent), name, fields.text("via")) or AnyOf([]))
     return Selection(

@@ -8,6 +8,7 @@ from starlette.routing import Route
 
 from semhub.hub.hub import Hub
 from semhub.model.access import Role
+from semhub.model.errors import SemhubError
 from semhub.server.access import SIGN_IN, cookie_name, credentials_of
 from semhub.server.console.fields import Fields
 from semhub.server.console.rendering import HEADERS, render, url
@@ -33,7 +34,11 @@ async def _sign_in(request: Request) -> Response:
             "That link has been used or has expired. Sign in with the secret." if "code" in fields else ""
         )
     wanted = local(fields.text("next"), "/")
-    if not (secret and hub.sign_in(secret)):
+    try:
+        user = hub.sign_in(secret)
+    except SemhubError as error:
+        user, refusal = None, str(error)
+    if user is None:
         status = HTTPStatus.FORBIDDEN if refusal else HTTPStatus.OK
         return render(request, "sign_in.html", status, next=wanted, refusal=refusal)
     sessions.cookies.take(credentials_of(request))
