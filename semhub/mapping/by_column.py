@@ -16,7 +16,7 @@ from semhub.mapping.outputs import Outputs
 from semhub.mapping.plan import Plan
 from semhub.mapping.writing import EnvelopeWriter
 from semhub.model.documents import Documents, Format
-from semhub.model.errors import SemhubError
+from semhub.model.errors import LimitError, SemhubError
 from semhub.model.mapping import SOURCE_URI, Validation
 from semhub.paths.columns import list_column
 from semhub.paths.datatypes import cast_column
@@ -85,6 +85,8 @@ def _compute(
             source, own = source_root(root(document), plan.spec), {**variables, SOURCE_URI: document.uri}
             try:
                 cells = [_cell(each, source, own) for each in wanted]
+            except LimitError:
+                raise
             except SemhubError:
                 failed.append(row)
         found.append(cells)

@@ -9,7 +9,7 @@ from semhub.mapping.outputs import FAILURE_SCHEMA, OUTPUT_SCHEMA, Outputs
 from semhub.mapping.plan import Plan
 from semhub.mapping.writing import EnvelopeWriter
 from semhub.model.documents import Document, Documents
-from semhub.model.errors import InputError, SemhubError
+from semhub.model.errors import InputError, LimitError, SemhubError
 from semhub.model.mapping import SOURCE_URI, Validation
 from semhub.paths.nodes import root
 from semhub.paths.path import ExpressionError, Variables
@@ -24,6 +24,8 @@ def map_by_document(
     for row, document in zip(rows, documents, strict=True):
         try:
             outputs = list(_outputs(plan, document, {**variables, SOURCE_URI: document.uri}, stamp, user))
+        except LimitError:
+            raise
         except SemhubError as error:
             failures.append((row, _kind(error), str(error)))
             continue

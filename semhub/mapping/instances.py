@@ -6,7 +6,7 @@ from typing import Any
 from semhub.mapping.plan import EntityPlan, PropertyPlan
 from semhub.model.documents import Format
 from semhub.model.entity_types import Definition, EntityType
-from semhub.model.errors import SemhubError
+from semhub.model.errors import LimitError, SemhubError
 from semhub.model.mapping import MappingSpec
 from semhub.paths.datatypes import cast_text, is_text, json_value
 from semhub.paths.functions import context_nodes
@@ -33,6 +33,8 @@ def instance(plans: Sequence[PropertyPlan], node: Node, variables: Variables) ->
     for plan in plans:
         try:
             values = property_values(plan, node, variables)
+        except LimitError:
+            raise
         except SemhubError as error:
             raise placed(error, plan.dotted) from None
         if values:

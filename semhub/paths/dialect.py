@@ -39,7 +39,7 @@ STEPS_PER_NODE = 50
 
 _MAX_DIGITS = 10_000
 _CHARACTERS_PER_ITEM = 100
-_MULTIPLYING = ("distinct-values", "replace", "string-join", "pow", "exp10", "round", "round-half-to-even")
+_MULTIPLYING = ("distinct-values", "string-join", "pow", "exp10", "round", "round-half-to-even")
 _NUMERIC = ("xs:numeric", "xs:double")
 
 STRAY_ERRORS = (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
@@ -189,12 +189,9 @@ class _Metered(_Mixin):
         first, last = (list(self[index].select(copy(context))) for index in (0, min(len(self) - 1, 2)))
         if symbol == "distinct-values":
             return len(first) ** 2 / 100
-        if symbol in ("replace", "string-join"):
-            places = (
-                sum(len(self.string_value(item)) for item in first) if symbol == "replace" else len(first)
-            )
+        if symbol == "string-join":
             filler = sum(len(self.string_value(item)) for item in last) if len(self) > 1 else 0
-            return places * filler / _CHARACTERS_PER_ITEM
+            return len(first) * filler / _CHARACTERS_PER_ITEM
         # The last argument is an exponent or a precision, and so a number of digits.
         is_wide = (len(self) > 1 or symbol == "exp10") and any(
             abs(self.number_value(n)) > _MAX_DIGITS for n in last

@@ -71,13 +71,9 @@ def _compile(token: _Token) -> Evaluate:
         return _own_text
     if symbol in _BY_SYMBOL and (len(token) or not symbol.isalpha()):
         return _BY_SYMBOL[symbol](token)
-    if token.label == "function" and (function := function_for(symbol, [_literal(each) for each in token])):
+    if token.label == "function" and (function := function_for(symbol, len(token))):
         return _applied(function, token)
     return _applied(*on_values(token))
-
-
-def _literal(token: _Token) -> Any:
-    return token.value if token.symbol in _LITERALS else None
 
 
 def _name_test(token: _Token) -> tuple[str, str | None] | None:

@@ -8,8 +8,6 @@ from decimal import Decimal
 from functools import partial
 from typing import Any, TypeAlias
 
-from elementpath.regex import RegexError, translate_pattern
-
 from semhub.paths.functions import number_of
 from semhub.paths.nodes import Item, JsonNode, Node, text_of
 from semhub.paths.parsing import Numeral
@@ -26,15 +24,8 @@ class UnusualError(Exception):
     """Not a fault: the case is left to elementpath."""
 
 
-def function_for(name: str, literals: Sequence[Any]) -> Implementation | None:
-    """`literals` has the value of each argument that is a literal, and None for the others."""
-    if name == "concat":
-        return concat
-    if name in _WITH_PATTERN:
-        count, function = _WITH_PATTERN[name]
-        pattern = _pattern(literals[1]) if len(literals) == count else None
-        return partial(function, pattern) if pattern else None
-    return _FUNCTIONS.get((name, len(literals)))
+def function_for(name: str, count: int) -> Implementation | None:
+    return concat if name == "concat" else _FUNCTIONS.get((name, count))
 
 
 def as_text(items: Items) -> str:
@@ -79,31 +70,6 @@ def concat(*arguments: Items) -> Items:
                 raise UnusualError
             text += text_of(items[0])
     return (text,)
-
-
-def _pattern(literal: Any) -> re.Pattern[str] | None:
-    try:
-        pattern = re.compile(translate_pattern(literal)) if isinstance(literal, str) else None
-    except (RegexError, re.error):
-        return None
-    return None if pattern is None or pattern.search("") else pattern
-
-
-def _replace(pattern: re.Pattern[str], text: Items, _: Items, replacement: Items) -> Items:
-    subject, filler = as_text(text), as_text(replacement)
-    if not replacement or "$" in filler or "\\" in filler or len(subject) * len(filler) > _LONG:
-        raise UnusualError
-    return (pattern.sub(filler, subject),)
-
-
-def _matches(pattern: re.Pattern[str], text: Items, _: Items) -> Items:
-    return (pattern.search(as_text(text)) is not None,)
-
-
-def _tokenize(pattern: re.Pattern[str], text: Items, _: Items) -> Items:
-    if pattern.groups:
-        raise UnusualError
-    return pattern.split(subject) if (subject := as_text(text)) else ()
 
 
 def _substring(text: Items, *bounds: Items) -> Items:
@@ -160,11 +126,6 @@ def _normalize_space(text: Items) -> Items:
     return (_SPACES.sub(" ", as_text(text)).strip(" "),)
 
 
-_WITH_PATTERN: dict[str, tuple[int, Implementation]] = {
-    "replace": (3, _replace),
-    "matches": (2, _matches),
-    "tokenize": (2, _tokenize),
-}
 _FUNCTIONS: dict[tuple[str, int], Implementation] = {
     ("true", 0): lambda focus: (True,),
     ("false", 0): lambda focus: (False,),

@@ -114,7 +114,9 @@ class Expression(Path):
             call = calls[int(each[-1].source)] if len(each) else None  # After `=>` it has no arguments.
             if call and not call.function.accepts(len(each) - 1):
                 problem = f"no function {call.name}() takes {len(each) - 1} arguments"
-                raise self._error(problem, f"Give it {call.function.fewest}.", "unknown-function")
+                standard = call.name.removeprefix("fn:") in Dialect.symbol_table
+                kind = "argument-count" if standard else "unknown-function"
+                raise self._error(problem, f"Give it {call.function.fewest}.", kind)
         return token
 
     def _variables_read(self, token: XPathToken) -> frozenset[str]:

@@ -10,6 +10,7 @@ from datetime import date, time
 from decimal import Decimal
 from typing import Any
 
+from semhub.paths import patterns
 from semhub.paths.nodes import Iri, Item, JsonNode, Node, XmlNode, text_of
 from semhub.paths.parsing import Element, Numeral
 from semhub.paths.path import ExpressionError
@@ -127,6 +128,9 @@ COMMON_FUNCTIONS: Mapping[str, Function] = {
     "base-uri": Function(_document_uri, 0, 1),
     "document-uri": Function(_document_uri, 0, 1),
     "generate-id": Function(_generate_id, 0, 1),
+    "matches": Function(lambda node, seed, *arguments: patterns.matches(*arguments), 2, 3),
+    "replace": Function(lambda node, seed, *arguments: patterns.replace(*arguments), 3, 4),
+    "tokenize": Function(lambda node, seed, *arguments: patterns.tokenize(*arguments), 1, 3),
     "sem:iri": Function(_iri, 1, 1),
     "sem:uuid": Function(_uuid, 0, 0),
     "sem:uuid-string": Function(_uuid_string, 0, 0),

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from semhub.paths import dialect
+from semhub.model.errors import LimitError
+from semhub.paths import dialect, patterns
 from semhub.paths.compiler import ExpressionError, compile_path, root
 from semhub.paths.nodes import Iri, text_of
 from tests.support.mapping import document
@@ -44,6 +45,11 @@ def texts(expression, content=JSON, **variables):
         ("sum(line/n) div 2", ["1.5"]),
         ("substring(zip, 1, 2)", ["12"]),
         ("replace(zip, '(1)', '$1-')", ["1-2345"]),
+        (r"replace(zip, '(1)(2)', '$2$10\$$3')", ["210$345"]),
+        ("replace('a.b', '.', '$', 'q')", ["a$b"]),
+        ("zip => replace('[1-3]', '') => fn:matches('^4')", ["true"]),
+        ("tokenize('aXbxxc', '(x)+', 'i')", ["a", "b", "c"]),
+        ("tokenize(' a  b ')", ["a", "b"]),
         ("if (paid) then 'yes' else 'no'", ["no"]),
         ("for $p in paid return not($p)", ["true"]),
         ("(head(doc), zip) ! xs:token(.)", ["d", "12345"]),
@@ -187,6 +193,13 @@ def test_a_runaway_is_refused(monkeypatch, expression):
     with pytest.raises(ExpressionError) as raised:
         texts(expression)
     assert raised.value.kind == "limit"
+
+
+@pytest.mark.parametrize("call", ["matches({})", "replace({}, '')", "tokenize({})"])
+def test_a_regular_expression_that_never_ends_is_stopped(monkeypatch, call):
+    monkeypatch.setattr(patterns, "MAX_SECONDS", 0.02)
+    with pytest.raises(LimitError, match="takes more than"):
+        texts(call.format(f"'{'a' * 99}!', '^(a|aa)+$'"))
 
 
 def test_the_budget_grows_with_the_document(monkeypatch):
