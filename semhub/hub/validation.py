@@ -15,7 +15,7 @@ from semhub.model.errors import ConfigError, Faults, InputError, SemhubError
 from semhub.model.flows import Step, StepKind
 from semhub.model.hooks import HookRef
 from semhub.project.explorer import read_explorers
-from semhub.project.mastering import MATCH_OPTIONS, MERGE_OPTIONS, named_options
+from semhub.project.mastering import MATCH_OPTIONS, MERGE_OPTIONS, named_options, unread_settings
 from semhub.project.match_options.reader import read_match_options
 from semhub.project.merge_options.reading import read_merge_options
 from semhub.project.models import loose_keys
@@ -100,17 +100,20 @@ class _Check:
 
     def _step(self, step: Step) -> None:
         project = self._project
-        with self._faults.gathering():
+        with self._faults.gathering(), step.placing_faults():
             query_of(step)
+        if (step.kind.matches or step.kind.merges) and (unread := unread_settings(step)):
+            problem = f"{step.title} has settings that mean nothing here: {', '.join(unread)}"
+            self.warnings.append(str(ConfigError(problem, "They are ignored.", step.file, step.place)))
         for ref, parameters in user_code(step, project):
             with self._faults.gathering():
                 self._resources.hook(ref, parameters)
         if step.ingestion and not (step.ingestion.path and (project.folder / step.ingestion.path).exists()):
             problem = f"the input {step.ingestion.path!r} of {step.name} does not exist"
-            self.warnings.append(str(ConfigError(problem, "", step.file, "inputFilePath")))
+            self.warnings.append(str(ConfigError(problem, "", step.file, step.place or "inputFilePath")))
         # A type that is unknown has been reported already.
         if step.kind is StepKind.MAPPING and not step.main and step.entity_type in (None, *project.models):
-            with self._faults.gathering():
+            with self._faults.gathering(), step.placing_faults():
                 spec = mapping_of(step, project)
                 self.warnings += spec.warnings
                 Mapper(spec, project.models, self._resources, lambda uri: None)

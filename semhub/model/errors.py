@@ -111,6 +111,11 @@ class Faults:
             raise self.found[0] if len(self.found) == 1 else FaultsError(self.found)
 
 
+def is_misspelt(name: str, known: Iterable[str]) -> bool:
+    """Whether an unknown name is so like a known one that it is a slip, and no name of the user's own."""
+    return bool(get_close_matches(name.lower(), [choice.lower() for choice in known], cutoff=0.8))
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """The fix for a misspelt name."""
     by_lower = {choice.lower(): choice for choice in known}

@@ -1,12 +1,14 @@
 """Flows and their steps, whichever layout they were written in."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
 from semhub.model.columns import ColumnFormat, Columns
 from semhub.model.documents import Database, Format
+from semhub.model.errors import ConfigError, FaultsError
 from semhub.model.hooks import HookRef
 
 Options = Mapping[str, Any]
@@ -101,6 +103,8 @@ class Step:
     kind: StepKind
     definition: str
     file: str
+    place: str
+    """Where its flow has it, if it is inline."""
     layers: tuple[Options, ...]
     """The settings as written, weakest first."""
     options: Options
@@ -141,6 +145,17 @@ class Step:
     @property
     def has_hooks(self) -> bool:
         return bool(self.main or self.interceptors or self.custom_hook)
+
+    @contextmanager
+    def placing_faults(self) -> Iterator[None]:
+        """The readers of a step's settings count places from the step, and a flow's file holds several."""
+        try:
+            yield
+        except ConfigError as error:
+            for fault in error.faults if isinstance(error, FaultsError) else [error]:
+                if self.place and fault.file == self.file:
+                    fault.place = f"{self.place}.{fault.place}".rstrip(".")
+            raise
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,6 +22,9 @@ FOLDERS = {
 }
 """The endings of the files that are read in each folder, at any depth."""
 
+_DIAGRAM = "entities/entity.layout.json"
+"""Where Data Hub's modeller keeps the positions of its boxes."""
+
 
 class Files(dict[str, str]):
     """Text by path, relative to the project."""
@@ -44,7 +47,7 @@ class Watch:
 
 
 def is_configuration(file: str) -> bool:
-    return file.lower().endswith(FOLDERS.get(file.partition("/")[0], ()))
+    return file != _DIAGRAM and file.lower().endswith(FOLDERS.get(file.partition("/")[0], ()))
 
 
 def read_files(folder: Path, overlay: Mapping[str, str | None], watch: Watch, faults: Faults) -> Files:

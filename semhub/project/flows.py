@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
-from semhub.model.errors import ConfigError, Faults, suggest
+from semhub.model.errors import ConfigError, Faults, is_misspelt, suggest
 from semhub.model.flows import Flow, Options, Step, StepKind
 from semhub.project.files import Files
 from semhub.project.spelling import Section, open_options
@@ -99,14 +99,11 @@ class _Reader:
 
     def _definition(self, own: Options, section: Section) -> Options:
         kind, name = str(own.get("stepDefinitionType")).lower(), str(own.get("stepDefinitionName", ""))
-        if found := self.definitions.get((kind, name)):
-            return found
-        if not name or name in _BUILT_IN_NAMES or "modulePath" in own or kind == StepKind.CUSTOM:
-            return {}
-        if (kind, name) not in self.definitions:
-            known = [*_BUILT_IN_NAMES, *(each for _, each in self.definitions)]
-            problem = f"there is no {kind} step definition {name!r}"
-            raise ConfigError(
-                problem, suggest(name, known), section.file, section.place_of("stepDefinitionName")
-            )
-        return {}
+        if (kind, name) in self.definitions or name in ("", *_BUILT_IN_NAMES) or "modulePath" in own:
+            return self.definitions.get((kind, name), {})
+        known = [*_BUILT_IN_NAMES, *(each for of, each in self.definitions if of == kind)]
+        if kind != StepKind.CUSTOM and is_misspelt(name, known):
+            problem, place = f"there is no {kind} step definition {name!r}", "stepDefinitionName"
+            raise ConfigError(problem, suggest(name, known), section.file, section.place_of(place))
+        # Its code is looked for where Data Hub puts it, so only a run of this step misses the definition.
+        return {"modulePath": f"/custom-modules/{kind}/{name}/main.py"}

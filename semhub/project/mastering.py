@@ -6,24 +6,20 @@ from pathlib import PurePosixPath
 from typing import TypeVar
 
 from semhub.model.entity_types import UNTYPED, Models
-from semhub.model.errors import ConfigError, Faults, suggest
-from semhub.model.flows import Options, Step
+from semhub.model.errors import ConfigError, Faults, is_misspelt, suggest
+from semhub.model.flows import Options, Step, StepKind
 from semhub.model.match_options import MatchOptions
 from semhub.model.merge_options import MergeOptions
 from semhub.project.files import Files
-from semhub.project.match_options.reader import read_match_options
-from semhub.project.merge_options.reading import read_merge_options
-from semhub.project.spelling import open_options
+from semhub.project.match_options.reader import OPTION_KEYS, read_match_options
+from semhub.project.merge_options.reading import MERGE_KEYS, read_merge_options
+from semhub.project.spelling import STEP_KEYS, open_options
 
 MATCH_OPTIONS, MERGE_OPTIONS = "match-options", "merge-options"
 
 Read = TypeVar("Read", MatchOptions, MergeOptions)
 
-# What steps carry that is not for the readers of options, which refuse unknown settings.
-_OF_THE_FLOW = (
-    *("modulePath", "excludeAlreadyProcessed", "mappingStep", "customStep", "mappingName", "isValid"),
-    *("stepType", "validateEntity", "id", "type", "sourceName", "sourceType"),
-)
+_OPTION_KEYS = frozenset({*OPTION_KEYS, *MERGE_KEYS})
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +38,12 @@ def named_options(files: Files, folder: str) -> dict[str, str]:
     return {path.stem: str(path) for path in reversed(paths) if len(path.parts) == 2}
 
 
+def unread_settings(step: Step) -> list[str]:
+    """A matching or merging step may carry settings for other tools. One that is a slip is not among them."""
+    unknown = [key for key in step.layers[-1] if key not in _OPTION_KEYS and key not in STEP_KEYS]
+    return [key for key in unknown if not is_misspelt(key, _OPTION_KEYS)]
+
+
 def read_mastering(
     steps: Iterable[Step], files: Files, models: Models, faults: Faults
 ) -> dict[str, Mastering]:
@@ -49,11 +51,11 @@ def read_mastering(
     matching: dict[str, dict[str, MatchOptions]] = {}
     merging: dict[str, dict[str, MergeOptions]] = {}
     for step in steps:
-        with faults.gathering():
+        with faults.gathering(), step.placing_faults():
             if step.kind.matches:
                 match = _of_step(step, "matchOptions", MATCH_OPTIONS, read_match_options, files, models)
                 matching.setdefault(match.entity_type or UNTYPED, {})[step.name] = match
-        with faults.gathering():
+        with faults.gathering(), step.placing_faults():
             if step.kind.merges:
                 merge = _of_step(step, "mergeOptions", MERGE_OPTIONS, read_merge_options, files, models)
                 merging.setdefault(merge.entity_type or UNTYPED, {})[step.name] = merge
@@ -81,8 +83,11 @@ def _of_step(
     step: Step, key: str, folder: str, read: Callable[..., Read], files: Files, models: Models
 ) -> Read:
     if not isinstance(name := step.options.get(key), str):
-        other = {"matchOptions": "mergeOptions", "mergeOptions": "matchOptions"}[key]
-        own = {k: value for k, value in step.layers[-1].items() if k not in (*_OF_THE_FLOW, other)}
+        mine, other = (OPTION_KEYS, MERGE_KEYS) if key == "matchOptions" else (MERGE_KEYS, OPTION_KEYS)
+        # A mastering step holds both kinds of options, and each reader refuses the other's.
+        theirs = set(other) - set(mine) if step.kind is StepKind.MASTERING else set[str]()
+        unread = {*unread_settings(step), *theirs, "matchOptions", "mergeOptions"} - {key}
+        own = {k: value for k, value in step.layers[-1].items() if k not in unread}
         if step.entity_type:
             own["targetEntityType"] = step.entity_type
         return read(own, models, step.file, True)

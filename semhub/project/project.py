@@ -47,7 +47,7 @@ class Project:
                     continue  # The readers of their options report it.
                 problem = f"there is no entity type {step.entity_type!r}"
                 fix = suggest(step.entity_type, self.models)
-                faults.add(ConfigError(problem, fix, step.file, "targetEntityType"))
+                faults.add(ConfigError(problem, fix, step.file, f"{step.place}.targetEntityType".lstrip(".")))
         self._mastering = read_mastering(self.steps.values(), files, self.models, faults)
         if templates := files.below("tde"):
             from semhub.project.templates import check_views, read_template
@@ -103,7 +103,13 @@ class Project:
     def shape(self, entity_type: str) -> str:
         """A digest of all that decides which triples the type's records and entities give."""
         templates = [template for template in self.templates if template.gives_triples]
-        return self._digest("shape", entity_type, self.models.get(entity_type), templates)
+        model = self.models.get(entity_type)
+        joined = [
+            target.leaves().get(key.join_property)
+            for key in (model.foreign_keys().values() if model else ())
+            if (target := self.models.get(key.entity_type))
+        ]
+        return self._digest("shape", entity_type, model, joined, templates)
 
     def fingerprint(self, entity_type: str) -> str:
         """A digest of all that mastering the type reads."""

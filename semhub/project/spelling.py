@@ -12,20 +12,20 @@ from typing import Any
 
 from lxml import etree
 
-from semhub.model.errors import ConfigError, Faults, InputError, suggest
+from semhub.model.errors import ConfigError, Faults, InputError, is_misspelt, suggest
 from semhub.model.hooks import HookRef
 from semhub.paths.parsing import parse_json, parse_xml
 
 STEP_KEYS = frozenset(
     """
     acceptsBatch additionalCollections additionalSettings attachSourceDocument batchSize collection
-    collections constrainSourceQueryToJob customHook description disableJobOutput enableBatchOutput features
-    flow headers interceptors lang language lastUpdated name noWrite options outputFormat permissions
-    processors provenanceGranularityLevel retryLimit selectedSource sourceCollection sourceDatabase
-    sourceFormat sourceModule sourceQuery sourceQueryIsScript sourceQueryLimit sourceRecordScope
-    stepDefinitionName stepDefinitionType stepId stepNumber stepUpdate stopOnError targetCollectionsAdditivity
-    targetDatabase targetEntity targetEntityTitle targetEntityType targetFormat threadCount validateEntity
-    version writeStepOutput $schema
+    collections constrainSourceQueryToJob customHook description disableJobOutput enableBatchOutput
+    excludeAlreadyProcessed features flow headers interceptors lang language lastUpdated modulePath name noWrite
+    options outputFormat permissions processors provenanceGranularityLevel retryLimit selectedSource
+    sourceCollection sourceDatabase sourceFormat sourceModule sourceQuery sourceQueryIsScript sourceQueryLimit
+    sourceRecordScope stepDefinitionName stepDefinitionType stepId stepNumber stepUpdate stopOnError
+    targetCollectionsAdditivity targetDatabase targetEntity targetEntityTitle targetEntityType targetFormat
+    threadCount validateEntity version writeStepOutput $schema
     """.split()  # noqa: SIM905
 )
 """The settings of any step, which sit beside its match or merge options."""
@@ -169,9 +169,10 @@ class Section:
         return ".".join(part for part in (self.place, key) if part)
 
     def allow(self, *keys: str) -> None:
-        """Notes every key but these, and `description`, as an unknown setting."""
-        for key in self.rest(*keys, "description", "namespaces"):
-            self.fault(key, f"there is no setting {key!r}", suggest(key, keys))
+        """Notes every key but these, and `description`, as an unknown setting. Editors leave blank ones."""
+        for key, value in self.rest(*keys, "description", "namespaces").items():
+            if value not in (None, "", [], {}) or is_misspelt(key, keys):
+                self.fault(key, f"there is no setting {key!r}", suggest(key, keys))
 
     def require(self, *keys: str) -> None:
         for key in keys:

@@ -65,7 +65,9 @@ def flattened(written: Options) -> dict[str, Any]:
 def with_options(step: Step, *stronger: Options) -> Step:
     """The step as it runs with these run-time options."""
     layers = [flattened(options) for options in stronger if options]
-    return replace(read_step([*step.layers, *layers], step.file), name=step.name) if layers else step
+    if not layers:
+        return step
+    return replace(read_step([*step.layers, *layers], step.file, step.place), name=step.name)
 
 
 def read_step(layers: Sequence[Options], file: str, place: str = "") -> Step:
@@ -98,6 +100,7 @@ def read_step(layers: Sequence[Options], file: str, place: str = "") -> Step:
         kind=kind,
         definition=step.text("stepDefinitionName", default=BUILT_IN.get(kind, name)),
         file=file,
+        place=place,
         layers=tuple(layers),
         options=options,
         entity_type=entity_type,

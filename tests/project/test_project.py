@@ -64,6 +64,30 @@ def test_inline_steps_read_like_step_files_in_numeric_order(folder):
     assert first.ingestion.uri_replacements == ((".*(a,b)", "/x"), ("c", ""))
 
 
+def test_what_other_tools_leave_in_a_project_is_ignored(folder):
+    write(folder, "entities/entity.layout.json", {"Supplier": {"x": 10, "y": 100}})
+    options = match_options() | {"targetEntity": "Supplier", "ticket": "DATA-7", "tuning": {"editorNote": ""}}
+    mastering = {"name": "m", "stepDefinitionType": "MASTERING", "options": options}
+    own = {"name": "i", "stepDefinitionType": "INGESTION", "stepDefinitionName": "scrub"}
+    set_flow(folder, "f", mastering, own)
+    project = Project.read(folder)
+    assert "m" in project.mastering("Supplier").matching
+    assert str(project.flow("f").steps[2].main.file) == "modules/custom-modules/ingestion/scrub/main.py"
+
+
+@pytest.mark.parametrize(
+    ("slip", "fault"),
+    [
+        ({"vetos": ["tax"]}, r"steps.1.vetos: .* Did you mean vetoes"),
+        ({"stepDefinitionName": "default-macthing"}, r"steps.1.stepDefinitionName: .* default-matching"),
+    ],
+)
+def test_a_slip_in_an_inline_step_is_refused_with_the_steps_number(folder, slip, fault):
+    set_flow(folder, "f", match_options() | {"name": "m", "stepDefinitionType": "matching"} | slip)
+    with pytest.raises(ConfigError, match=fault):
+        Project.read(folder)
+
+
 def test_a_step_may_name_its_options_and_a_type_needs_no_step(folder):
     inline = Project.read(folder).mastering("Supplier").matching["match"]
     write(folder, "match-options/strict.json", match_options())

@@ -38,7 +38,7 @@ _DATA_HUB_KEYS = (
     "targetEntityType",
     "mergeOptions",
 )
-_KEYS = (
+MERGE_KEYS = (
     *_DATA_HUB_KEYS,
     *("matchOptions", "targetEntity", "propertyDefs", "algorithms", "merging", "mergeStrategies"),
     *("mergeGroups", "tripleMerge", "collectionNames", "stepCollections", "conventions"),
@@ -52,7 +52,7 @@ def read_merge_options(
 ) -> MergeOptions:
     """`source` may be a whole merging step."""
     outer = open_options(source, file)
-    wrapped = outer.section("options").data.keys() & {*_KEYS}
+    wrapped = outer.section("options").data.keys() & {*MERGE_KEYS}
     if wrapped or outer.data.keys() == {"options"}:
         outer.allow("options", *STEP_KEYS)
         around = filled(
@@ -61,9 +61,9 @@ def read_merge_options(
         )
         outer = outer.section("options")
         outer = replace(outer, data={**around, **outer.data})
-    outer.allow(*_KEYS, *sorted(STEP_KEYS))
+    outer.allow(*MERGE_KEYS, *sorted(STEP_KEYS))
     body = outer.section("mergeOptions")
-    body.allow(*_KEYS, "lang", "language")
+    body.allow(*MERGE_KEYS, "lang", "language")
     said = {key: value for key, value in body.data.items() if key in body}
     body = replace(body, data={**outer.data, **said}) if said else outer
 
