@@ -26,7 +26,8 @@ def file_uri(ingestion: Ingestion, path: Path) -> str:
 
 def row_uris(ingestion: Ingestion, step: str, path: Path, ids: pl.Series, extension: str) -> pl.Series:
     """Each row's derived id and occurrence, and its step, in the shape of a UUID."""
-    prefix = f"{_replaced(ingestion, path.parent)}/" if ingestion.uri_replacements else ingestion.uri_prefix
+    folder = _replaced(ingestion, path.parent).removesuffix("/")
+    prefix = f"{folder}/" if ingestion.uri_replacements else ingestion.uri_prefix
     salt = blake2b(step.encode(), digest_size=4).hexdigest()
     digits = ids.str.head(16) + salt + ids.str.slice(17).str.zfill(8)
     uuids = digits.str.replace("^(.{8})(.{4})(.{4})(.{4})", "$1-$2-$3-$4-")

@@ -8,7 +8,7 @@ from semhub.model.columns import ColumnFormat
 from semhub.model.entity_types import Definition, EntityType
 from semhub.model.errors import ConfigError
 from semhub.model.flows import Field, Step, StepKind
-from semhub.model.mapping import MappingSpec, PropertyMapping
+from semhub.model.mapping import SOURCE_URI, MappingSpec, PropertyMapping
 from semhub.project.mappings import read_mapping
 from semhub.project.project import Project
 from semhub.project.source_queries import parse_query
@@ -35,6 +35,21 @@ def mapping_steps_after(ingestion: Step, project: Project) -> list[Step]:
                 if query and (query.collections or frozenset()).intersection(ingestion.collections):
                     found.append(step)
     return found
+
+
+def takes_source_ids(step: Step, project: Project) -> bool:
+    """Of the steps that map a source to one type under different URIs, only the first can take its rows' ids."""
+    for ingestion in (each for each in project.steps.values() if each.ingestion and each.ingestion.is_keyed):
+        rivals = [
+            each for each in mapping_steps_after(ingestion, project) if each.entity_type == step.entity_type
+        ]
+        if step.id in (each.id for each in rivals[1:]):
+            return _uri_expression(rivals[0]) == _uri_expression(step)
+    return True
+
+
+def _uri_expression(step: Step) -> object:
+    return step.options.get("uriExpression", f"${SOURCE_URI}")
 
 
 def wanted_fields(mappings: Sequence[Step], project: Project) -> list[Field]:

@@ -103,6 +103,38 @@ def test_mapping_a_document_again_replaces_all_that_it_gave(hub, folder):
     assert names(hub) == ["Birch", "Cedar"]
 
 
+def test_two_steps_may_map_one_row_to_records_of_one_type(hub, folder):
+    properties = {"name": {"sourcedFrom": "concat(name, ' Holdings')"}}
+    parent = set_step(
+        folder, MAP, name="parent", uriExpression="concat('/parent/', code)", properties=properties
+    )
+    set_flow(folder, "nightly", *STEPS[:2], parent)
+    hub.run()
+    assert (len(names(hub)), hub.entity("erp/1").values["name"]) == (6, "Alder")
+
+
+def test_a_step_does_not_copy_its_own_copies_on_a_rerun(hub, folder):
+    write(
+        folder,
+        "modules/tidy.py",
+        "def main(item, options):\n    return item | {'uri': '/copy' + item['uri']}",
+    )
+    set_flow(folder, "nightly", *STEPS[:2], set_step(folder, CUSTOM))
+    hub.run()
+    commit = hub.commit
+    hub.run()
+    assert (hub.commit, len(names(hub))) == (commit, 6)
+
+
+def test_a_regular_expression_that_never_ends_fails_its_step_once(hub, folder, monkeypatch):
+    monkeypatch.setattr("semhub.paths.patterns.MAX_SECONDS", 0.02)
+    set_step(folder, MAP, properties={"name": {"sourcedFrom": "replace(name, '^(a|aa)+$', '')"}})
+    write(folder, "input/erp.csv", ERP + "".join(f"{n},{'a' * 99}!,,2024-03-01\n" for n in range(4, 999)))
+    response = hub.run().jobs[0].report()["stepResponses"]["2"]
+    assert response["status"] == "failed step 2"
+    assert "map-erp.step.json: the regular expression '^(a|aa)+$' takes more" in response["stepOutput"][0]
+
+
 def test_later_steps_run_after_a_failure_unless_it_is_to_stop(hub, folder):
     set_step(folder, MAP, properties=MAP["properties"] | {"since": {"sourcedFrom": "name[. = 'Birch']"}})
     set_flow(folder, "strict", *STEPS, stopOnError=True)

@@ -84,7 +84,9 @@ class StepHooks:
             try:
                 result = self._functions[ref](content, self._options)
                 source = content.document if isinstance(content, Item) else None
-                made += [_derived(each, ref, source) for each in _listed(result, ref)]
+                made += [
+                    _derived(each, ref, source, self.step.keeps_collections) for each in _listed(result, ref)
+                ]
             except HookError as error:
                 failures |= dict.fromkeys(rows, str(error))
         return Documents.of(made), failures
@@ -127,13 +129,15 @@ def _listed(result: Any, ref: HookRef) -> list[Any]:
         ) from error
 
 
-def _derived(item: Any, ref: HookRef, source: Document | None) -> Document:
+def _derived(item: Any, ref: HookRef, source: Document | None, keeps_collections: bool) -> Document:
     _check(item, ref)
     source = getattr(item, "document", source)
     document = _document(item, ref, source)
     if source is None or document.uri == source.uri:
         return document
-    return replace(document, origin=source.uri, source_id=None)
+    # In its source's collections, a copy would be selected and copied again by the next run.
+    own = [name for name in document.collections if keeps_collections or name not in source.collections]
+    return replace(document, origin=source.uri, source_id=None, collections=own)
 
 
 def _check(item: Any, ref: HookRef) -> None:

@@ -6,6 +6,7 @@ from semhub.hub.draft import Draft
 from semhub.hub.event_collections import event_collections
 from semhub.hub.mastering.pending import among
 from semhub.model.documents import DOCUMENT_SCHEMA, Database, Documents
+from semhub.model.flows import Step
 from semhub.project.source_queries import EVERYTHING, InCollections, SourceQuery
 from semhub.store.reader import Texts
 from semhub.store.shelves import shelves_of
@@ -43,17 +44,19 @@ def entities(draft: Draft, entity_type: str, query: SourceQuery) -> tuple[Docume
     return Documents.from_columns(rows.filter(~alone)), rows.filter(alone)["members"].list.first()
 
 
-def select(draft: Draft, database: Database, query: SourceQuery, uris: Texts | None) -> Documents:
+def select(draft: Draft, step: Step, query: SourceQuery, uris: Texts | None) -> Documents:
     """In the order of their files. Final holds plain documents, records, and what merging made of them."""
-    found = [plain_documents(draft, database, query, uris)]
-    for name in draft.entity_types if database is Database.FINAL else ():
-        found.append(chosen := records(draft, name, query, uris))
+    found = [plain_documents(draft, step.source_database, query, uris)]
+    for name in draft.entity_types if step.source_database is Database.FINAL else ():
+        chosen = [records(draft, name, query, uris)]
         if uris is None and query.uris is None:
             merged, alone = entities(draft, name, query)
-            found += [
-                merged,
-                draft.records(name).get(alone.filter(~alone.is_in(chosen.frame["key"].implode()))),
-            ]
+            found.append(merged)
+            chosen.append(
+                draft.records(name).get(alone.filter(~alone.is_in(chosen[0].frame["key"].implode())))
+            )
+        # A step that took the records it made would make more of them in every run.
+        found += [each.filter(pl.col("step").ne_missing(step.name)) for each in chosen]
     documents = Documents.concat(
         Documents(each.frame.select(DOCUMENT_SCHEMA.names()), each.flat) for each in found
     )

@@ -19,12 +19,12 @@ from semhub.hub.mastering.actions import PARAMETERS
 from semhub.hub.mastering.pending import among
 from semhub.model.documents import Database, Document, Documents, Format
 from semhub.model.entity_types import UNTYPED
-from semhub.model.errors import ConfigError
+from semhub.model.errors import ConfigError, LimitError
 from semhub.model.flows import Step, StepKind
 from semhub.model.hooks import HookRef
 from semhub.paths.instances import entity_type_of
 from semhub.project.project import Project
-from semhub.project.readings import mapping_of
+from semhub.project.readings import mapping_of, takes_source_ids
 from semhub.project.source_queries import EVERYTHING, SourceQuery, parse_query
 
 if TYPE_CHECKING:
@@ -111,7 +111,7 @@ class ReadyStep:
 
     def _transform(self, run: StepRun, skipping: Sequence[str]) -> None:
         step = self.step
-        documents = selection.select(self._draft, step.source_database, self._query, self._uris)
+        documents = selection.select(self._draft, step, self._query, self._uris)
         if skipping:
             documents = documents.filter(~among("uri", skipping))
         elif not len(documents) and not step.only_this_job:
@@ -134,7 +134,12 @@ class ReadyStep:
             keeps = step.keeps_collections or step.source_database is step.target_database
             made, failures = self._hooks.main(documents, keeps)
             return {None: made}, failures
-        mapped = self._mapper.map(documents, draft.stamp, draft.activity.author)
+        if not takes_source_ids(step, draft.project):
+            documents = documents.with_columns(source_id=pl.lit(None, pl.String))
+        try:
+            mapped = self._mapper.map(documents, draft.stamp, draft.activity.author)
+        except LimitError as error:
+            raise LimitError(error.problem, error.fix, step.file, step.place) from None
         return {**mapped.records}, dict(mapped.failures.select("row", "reason").iter_rows())  # type: ignore[dict-item]
 
     def _lookup(self, uri: str) -> Document | None:
