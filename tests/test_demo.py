@@ -13,7 +13,10 @@ LANGUAGES = {".sql": "sql", ".js": "optic", ".rq": "sparql"}
 def test_the_demo_shows_the_point_on_one_screen(tmp_path, capsys):
     assert run(["demo", str(tmp_path / "demo")]) == 0
     screen = capsys.readouterr().out
-    assert all(words in screen for words in ("Peggy", "3 customers", "wait for a steward", "semhub sparql"))
+    assert all(
+        words in screen
+        for words in ("Peggy", "3 customers", "wait for a steward", "semhub sparql", "semhub graphql")
+    )
     assert len(screen.splitlines()) <= 50
 
     assert run(["demo", str(tmp_path / "demo")]) == 0
@@ -41,10 +44,9 @@ def test_each_query_has_an_answer(demo, file):
     assert len(getattr(demo, LANGUAGES[file.suffix])(file.read_text()))
 
 
-def test_each_template_gives_rows(demo):
-    views = [view.name for view in demo.catalog() if view.name.schema not in {"semhub", "Customer", "Order"}]
-    assert len(views) == len(list((REPOSITORY / "tde").iterdir()))
-    assert all(len(demo.sql(f"SELECT * FROM {view}")) for view in views)
+@pytest.mark.parametrize("file", sorted((REPOSITORY / "tde").iterdir()), ids=lambda file: file.name)
+def test_each_template_fills_the_view_that_it_is_named_for(demo, file):
+    assert len(demo.sql(f"SELECT * FROM {file.stem.replace('-', '_')}"))
 
 
 def test_the_stewardship_page(demo, monkeypatch, capsys):

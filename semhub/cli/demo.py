@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shlex
 import sys
@@ -45,6 +46,7 @@ def demo(folder: Path = Path("semhub-demo"), /, *, serve: bool = False, port: in
             return
         _show_merges(hub)
         _show_queries(hub, folder)
+        _show_graphql(hub, folder)
     place = shlex.quote(str(folder))
     print(
         f"\nNext: semhub explain {_CUSTOMER} -p {place}, or open the console with semhub demo {place} --serve"
@@ -123,3 +125,12 @@ def _show_queries(hub: Hub, folder: Path) -> None:
         result = run((folder / "queries" / file).read_text(encoding="utf-8"))
         print(f"\n$ semhub {language} @queries/{file}")
         print_table(result.unique_names(), result.rows())
+
+
+def _show_graphql(hub: Hub, folder: Path) -> None:
+    from semhub.server.graphql.schema import answer
+
+    response = answer(hub, (folder / "graphql" / "customer.graphql").read_text(encoding="utf-8"), {}, None)
+    print("\n$ semhub graphql @graphql/customer.graphql")
+    for name, value in response["data"]["customer"].items():
+        print(f"{name}: {json.dumps(value, ensure_ascii=False)}")
