@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -17,7 +18,7 @@ from semhub.merging.scoring import Column, Sources, starts
 from semhub.merging.tables import RankedTable
 from semhub.model.documents import Document, Flat, Format
 from semhub.model.entity_types import EntityType
-from semhub.paths.datatypes import UNQUOTED
+from semhub.paths.datatypes import UNQUOTED, is_text
 from semhub.paths.envelopes import envelopes, info_of, json_escaped
 from semhub.paths.parsing import dump_json
 from semhub.paths.path import INSTANCE
@@ -43,6 +44,7 @@ class ColumnRoute:
         scalars = [p for p in entity_type.root.properties.values() if not p.many and not p.structure]
         self._names = [p.name for p in scalars if dump_json(p.name) == f'"{p.name}"']
         self._unquoted = frozenset(p.name for p in scalars if p.datatype in UNQUOTED)
+        self._texts = {p.name for p in scalars if is_text(p.datatype)}.intersection(self._names)
         info, name = dump_json(info_of(entity_type)), dump_json(entity_type.name)
         self._middle = f',"triples":[],"instance":{{"info":{info},{name}:{{'
         members = "|".join(
@@ -64,7 +66,22 @@ class ColumnRoute:
         frame = members.records.frame.select("format", parts.struct.unnest())
         return frame.select(pl.when(plain).then(head.str.strip_prefix(_START))).to_series()
 
-    def merge(self, members: Members, headers: pl.Series, properties: Collection[str]) -> Written:
+    def can_pin(self, pins: Mapping[str, Any], properties: Collection[str]) -> bool:
+        """Whether these pins only set or blank plain text, whose origin is not asked for."""
+        return all(
+            name in self._texts
+            and name not in properties
+            and (value is None or (isinstance(value, str) and value))
+            for name, value in pins.items()
+        )
+
+    def merge(
+        self,
+        members: Members,
+        headers: pl.Series,
+        pins: Mapping[str, Mapping[str, Any]],
+        properties: Collection[str],
+    ) -> Written:
         records, entity = members.records, np.cumsum(starts(members.entity)) - 1
         entity_ids = members.entity_ids.gather(members.entities)
         # Records of one source and load have the same headers, so each kind is parsed once.
@@ -84,14 +101,28 @@ class ColumnRoute:
         table = RankedTable(columns, entity, sources, self._rulebook, self._unquoted)
 
         merged = pl.lit(_merged_headers(entity_ids, entity, records.frame["uri"], codes, heads))
-        served, flat = envelopes(self._entity_type, table.top(), merged)
+        pinned = [pins.get(entity_id, {}) for entity_id in entity_ids] if pins else []
+        served, flat = envelopes(self._entity_type, _with_pins(table.top(), pinned), merged)
         several = table.ranking.rank[table.ranking.kept].any()
-        golden = envelopes(self._entity_type, table.all(), merged)[0] if several else served
+        golden = (
+            envelopes(self._entity_type, _with_pins(table.all(), pinned), merged)[0] if several else served
+        )
         credits = table.credits(properties)
         origins = credits.with_columns(
             entity_id=entity_ids.gather(credits["entity"]), row=members.row[credits["member"].to_numpy()]
         )
         return Written(golden, served, flat, origins.select(ORIGIN_SCHEMA.names()).cast(ORIGIN_SCHEMA))
+
+
+def _with_pins(table: pl.DataFrame, pins: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
+    """`pins` are those of each row. Empty text is left out of an envelope, so it stands for a blank."""
+    for name in {name for own in pins for name in own}:
+        pinned = pl.lit(
+            pl.Series([(own[name] or "") if name in own else None for own in pins], dtype=pl.String)
+        )
+        value = pinned if table[name].dtype == pl.String else pl.concat_list(pinned)
+        table = table.with_columns(pl.when(pinned.is_null()).then(name).otherwise(value).alias(name))
+    return table
 
 
 def _merged_headers(

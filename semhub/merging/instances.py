@@ -28,15 +28,22 @@ def _pinned(holder: Entry, path: str, value: Any, owner: Definition | None, rule
     namespace = old[0].namespace if old else (owner and owner.namespace) or ""
     if not rest:
         entries = [] if value is None else from_python(name, value)
-        return holder.replacing(
+        holder = holder.replacing(
             name, [_modelled(e._replace(namespace=namespace, credit=()), modelled, rulebook) for e in entries]
         )
+        return _in_model_order(holder, owner) if owner and not old else holder
     if not old and value is None:
         return holder
     first, *others = old or [_modelled(Entry(name, None, (), namespace=namespace), modelled, rulebook)]
     structure = rulebook.structure_of(modelled)
     edited = first.edited(wrapper_of(first, modelled), lambda e: _pinned(e, rest, value, structure, rulebook))
     return holder.replacing(name, [edited, *others])
+
+
+def _in_model_order(holder: Entry, owner: Definition) -> Entry:
+    places = {name: place for place, name in enumerate(owner.properties)}
+    children = sorted(holder.children or (), key=lambda child: places.get(child.name, len(places)))
+    return holder._replace(children=tuple(children))
 
 
 def _modelled(entry: Entry, modelled: Property | None, rulebook: Rulebook) -> Entry:

@@ -227,7 +227,7 @@ def test_a_pinned_value_is_credited_to_no_record():
     merged = merge(
         merger_of(step(TRUST)), PLACES, pins={"E1": {"depot.road": "Hill"}}, properties=SUPPLIER.leaves()
     )
-    assert merged.origins.select("property", "row").rows() == [("depot.town", 0), ("depot.road", None)]
+    assert merged.origins.select("property", "row").rows() == [("depot.road", None), ("depot.town", 0)]
 
 
 @pytest.mark.parametrize(

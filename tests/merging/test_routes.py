@@ -88,6 +88,26 @@ def test_a_batch_gives_the_same_bytes_as_its_entities_one_by_one(seed):
         offset += len(records)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_pins_give_the_same_bytes_in_a_batch(seed):
+    rng = random.Random(seed)
+    merger, entities = merger_of(random_options(rng), placeholders=PLACEHOLDERS), random_entities(rng)
+    choices = {"name": [None, *TEXTS], "city": [None, "", *TEXTS], "staff": [3]}
+    pins = {
+        f"E{number}": {
+            name: rng.choice(choices[name]) for name in rng.sample(sorted(choices), rng.randrange(3))
+        }
+        for number, _ in enumerate(entities, 1)
+    }
+
+    together = merge(merger, *entities, pins=pins)
+
+    for entity_id, records, *written in zip(pins, entities, together.golden, together.served, strict=True):
+        members = pl.DataFrame({"row": range(len(records)), "entity_id": entity_id})
+        alone = merger.merge(Documents.of(records), members, pins)
+        assert written == [*alone.golden, *alone.served]
+
+
 def test_flat_records_are_not_parsed_one_by_one(monkeypatch):
     parsed, parse = [], envelopes.parse
     monkeypatch.setattr(envelopes, "parse", lambda document: parsed.append(document) or parse(document))
