@@ -1,4 +1,4 @@
-"""The command that says why."""
+"""The commands that say why, and since when."""
 
 from __future__ import annotations
 
@@ -27,6 +27,24 @@ def explain(
         print_decisions(found.decisions)
 
 
+def history(id: Id, /, *, entity: EntityTypeName = None, project: ProjectFolder = HERE) -> None:
+    """List the versions of an entity, with who caused each, when and why, and then its changes of value."""
+    with opened(project) as hub:
+        versions, changes = hub.history(id, entity), hub.property_history(id, entity_type=entity)
+    print(f"{versions[0].entity_id}\n")
+    rows = []
+    for version in versions:
+        commit, other = version.commit, version.other_id
+        change = f"{version.kind} {'from' if version.members else 'into'} {other}" if other else version.kind
+        when, records = f"{commit.time:%Y-%m-%d %H:%M}", ", ".join(version.members)
+        rows.append((commit.number, change, records, commit.action, commit.author, when, commit.reason))
+    print_table(["commit", "change", "records", "action", "by", "at (UTC)", "reason"], rows)
+    print()
+    print_table(
+        ["commit", "property", "old", "new"], [(c.commit.number, c.property, c.old, c.new) for c in changes]
+    )
+
+
 def _print_pair(pair: PairExplanation) -> None:
     together = pair.left_id and pair.left_id == pair.right_id
     where = (
@@ -35,6 +53,8 @@ def _print_pair(pair: PairExplanation) -> None:
         else f"in {pair.left_id or 'no entity'} and {pair.right_id or 'no entity'}"
     )
     print(printable(f"{pair.left} and {pair.right} are {where}."))
+    if pair.review_reason:
+        print(printable(f"They wait in review: {pair.review_reason}."))
     if not pair.scores:
         print(f"{pair.entity_type} has no match options.")
     for score in pair.scores:
@@ -55,6 +75,8 @@ def _print_pair(pair: PairExplanation) -> None:
 
 def _print_entity(entity: EntityExplanation) -> None:
     members = entity.members
+    if entity.redirected_from:
+        print(f"{entity.redirected_from} was merged, and is redirected to {entity.entity_id}.")
     print(f"{entity.entity_type} {entity.entity_id}, under rule version {entity.rule_version}.\n")
     print_table(["record", "commit", "file", "line"], [(m.key, m.commit, m.file, m.line) for m in members])
     if entity.links:

@@ -14,7 +14,7 @@ from semhub.hub.session import Session
 from semhub.model.documents import Document, Documents
 from semhub.paths.instances import instance_of
 from semhub.store.shelves import shelves_of
-from semhub.store.statements import served
+from semhub.store.statements import golden, served
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,10 +62,9 @@ class Entities(Session):
     def entity(self, reference: str, entity_type: str | None = None) -> Entity:
         """The entity that an id of any age, or a record, now belongs to."""
         with self.workspace.store.gate.reading():
-            entity_id = str(locate_live(self.workspace, reference, entity_type).entity_id)
-            entity = self.entities([entity_id])[entity_id]
-        is_former = reference != entity_id and "/" not in reference
-        return replace(entity, redirected_from=reference) if is_former else entity
+            located = locate_live(self.workspace, reference, entity_type)
+            (entity,) = self.entities([str(located.entity_id)]).values()
+        return replace(entity, redirected_from=located.redirected_from)
 
     def entities(self, ids: Collection[str]) -> dict[str, Entity]:
         """Those of these ids that are live."""
@@ -98,7 +97,7 @@ class Entities(Session):
         with self.workspace.store.gate.reading():
             found = [lineage_of(self, name, rows) for name, rows in self._live(ids)]
         rows = pl.concat([pl.DataFrame(schema=LINEAGE_SCHEMA), *found])
-        return rows.sort(age("entity_id"), "property", "rank", "source", "source_id")
+        return rows.sort(age("entity_id"), maintain_order=True)
 
     def _live(self, ids: Collection[str]) -> Iterator[tuple[str, pl.DataFrame]]:
         for name, rows in entity_rows(self.workspace, set(ids)):
@@ -110,8 +109,8 @@ def entities_in(session: Session, entity_type: str, rows: pl.DataFrame) -> Itera
     """Rows of live entities, or of their revisions, as this principal may read them."""
     model = session.workspace.served.models.get(entity_type)
     envelopes = session.visible(served(rows), model)
-    golden = session.visible(served(rows.with_columns(content=pl.coalesce("golden", "content"))), model)
-    for row, envelope, merged in zip(rows.iter_rows(named=True), envelopes, golden, strict=True):
+    whole = session.visible(golden(rows), model)
+    for row, envelope, merged in zip(rows.iter_rows(named=True), envelopes, whole, strict=True):
         references = (Reference(**link) for link in row["links"] or ())
         yield Entity(
             id=row["key"].partition("/")[0],

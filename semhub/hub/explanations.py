@@ -7,7 +7,8 @@ from itertools import product
 import numpy as np
 import polars as pl
 
-from semhub.hub.mastering.golden import merger_for, pins_by_entity
+from semhub.hub.mastering.golden import merger_for
+from semhub.hub.mastering.pinning import pins_by_entity, stored_overrides
 from semhub.hub.references import Located, locate, locate_live
 from semhub.hub.session import Session
 from semhub.hub.stewardship import visible_bundle
@@ -64,6 +65,8 @@ class PairExplanation:
     scores: Sequence[Score]
     """Best first."""
     decisions: Sequence[Bundle]
+    review_reason: str | None
+    """Why their entities wait in review, if they do."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +101,7 @@ class EntityExplanation:
     decisions: Sequence[Bundle]
     rule_version: str
     """Changes whenever the type's model, options or hooks do."""
+    redirected_from: str | None
 
 
 class Explanations(Session):
@@ -150,7 +154,13 @@ class Explanations(Session):
             if any(set(pair) <= set(named_keys(decision)) for decision in bundle.decisions)
         ]
         return PairExplanation(
-            name, *pair, left.entity_id, right.entity_id, sorted(scores, key=lambda s: -s.score), bundles
+            name,
+            *pair,
+            left.entity_id,
+            right.entity_id,
+            sorted(scores, key=lambda s: -s.score),
+            bundles,
+            self._review_reason(left, right),
         )
 
     def explain_entity(self, id: str, entity_type: str | None = None) -> EntityExplanation:
@@ -160,8 +170,8 @@ class Explanations(Session):
             entity = locate_live(workspace, id, entity_type)
             name, entity_id = entity.entity_type, str(entity.entity_id)
             records = self._records(name, entity.members)
-        members = pl.DataFrame({"key": entity.members, "entity_id": entity_id})
-        pins = pins_by_entity(workspace.decisions.naming(name, entity.members), members).get(entity_id, {})
+            overrides = stored_overrides(workspace.decisions, workspace.store, name, entity.members)
+        pins = pins_by_entity(*overrides).get(entity_id, {})
         model = workspace.served.models.get(name)
         with self.running_hooks():
             properties = [
@@ -181,8 +191,22 @@ class Explanations(Session):
             for key, commit, file, line, step in loads
         ]
         return EntityExplanation(
-            name, entity_id, described, properties, links, bundles, project.fingerprint(name)[:8]
+            name,
+            entity_id,
+            described,
+            properties,
+            links,
+            bundles,
+            project.fingerprint(name)[:8],
+            entity.redirected_from,
         )
+
+    def _review_reason(self, left: Located, right: Located) -> str | None:
+        store, name = self.workspace.store, left.entity_type
+        tasks = store.rows(shelves_of(name).reviews, Lookups(store, name).review_ids(left.members))
+        between = {left.entity_id, right.entity_id}
+        rows = tasks.select("left_id", "right_id", "reason").iter_rows()
+        return next((reason for *ids, reason in rows if set(ids) == between), None)
 
     def _indexes(self, name: str, required: bool = True) -> Mapping[str, MatchIndex]:
         steps = self.workspace.match_indexes(name).steps

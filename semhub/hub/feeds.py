@@ -10,6 +10,7 @@ import polars as pl
 from semhub.hub.document_lookup import visible_plain
 from semhub.hub.history import events_of
 from semhub.hub.lineage import LINEAGE_SCHEMA, lineage_of
+from semhub.hub.mastering.ids import age
 from semhub.hub.session import Session
 from semhub.model.documents import Database, Documents
 from semhub.model.entity_types import UNTYPED
@@ -83,7 +84,8 @@ class ShelfFeed:
     def changes(self, since: int | None) -> Iterator[Batch]:
         store, until = self.session.workspace.store, self.horizon.commit
         if since is None:
-            for rows in store.rows(self.shelf).filter(pl.col("commit") <= until).iter_slices(_BATCH_ROWS):
+            stored = self._ordered(store.rows(self.shelf).filter(pl.col("commit") <= until))
+            for rows in stored.iter_slices(_BATCH_ROWS):
                 yield Batch(rows["key"], self.extract(rows))
             return
         if self.shelf is COMMITS:
@@ -93,7 +95,11 @@ class ShelfFeed:
         for start in range(0, len(keys), _BATCH_ROWS):
             owners = keys[start : start + _BATCH_ROWS]
             rows = store.rows(self.shelf, owners)
-            yield Batch(pl.Series(owners), self.extract(rows) if rows.height else {})
+            yield Batch(pl.Series(owners), self.extract(self._ordered(rows)) if rows.height else {})
+
+    def _ordered(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The store gives rows in the order of their hashes."""
+        return rows.sort("commit") if self.shelf is COMMITS else rows.sort(age("key"), "key")
 
 
 class Feeds:

@@ -2,12 +2,13 @@
 
 import polars as pl
 
-from semhub.hub.mastering.golden import pins_by_entity
+from semhub.hub.mastering.ids import age
+from semhub.hub.mastering.pinning import pins_by_entity, stored_overrides
 from semhub.hub.session import Session
 from semhub.model.documents import Documents
 from semhub.paths.instances import leaf_values
 from semhub.store.shelves import shelves_of
-from semhub.store.statements import served
+from semhub.store.statements import golden
 
 STEWARD = "steward"
 """The source of a pinned value that no record has."""
@@ -32,17 +33,19 @@ def lineage_of(session: Session, entity_type: str, entities: pl.DataFrame) -> pl
     held = leaf_values(records, model).join(owners, on="row")
     held = held.select("entity_id", "property", "value", "source", "source_id").unique()
 
-    golden = leaf_values(served(entities.with_columns(content=pl.coalesce("golden", "content"))), model)
-    golden = golden.with_columns(entity_id=entities["key"][golden["row"]])
-    golden = golden.group_by("entity_id", "property", "value").agg(rank=pl.col("position").min() + 1)
-    rows = golden.join(held, on=["entity_id", "property", "value"], how="left")
+    kept = leaf_values(golden(entities), model)
+    kept = kept.with_columns(entity_id=entities["key"][kept["row"]])
+    kept = kept.group_by("entity_id", "property", "value").agg(rank=pl.col("position").min() + 1)
+    rows = kept.join(held, on=["entity_id", "property", "value"], how="left")
 
-    pins = pins_by_entity(workspace.decisions.naming(entity_type, members["key"]), members)
-    if pinned := [f"{entity_id} {path}" for entity_id, values in pins.items() for path in values]:
-        is_pinned = pl.concat_str("entity_id", "property", separator=" ").is_in(pinned)
+    pins = pins_by_entity(
+        *stored_overrides(workspace.decisions, workspace.store, entity_type, members["key"])
+    )
+    if pinned := [f" {entity_id} {path}." for entity_id, values in pins.items() for path in values]:
+        # A pinned structure holds for each value below it.
+        is_pinned = pl.format(" {} {}.", "entity_id", "property").str.contains_any(pinned)
         rows = rows.with_columns(source=pl.coalesce("source", pl.when(is_pinned).then(pl.lit(STEWARD))))
     if hidden := [path for path in rows["property"].unique() if session.hides(model, path)]:
         rows = rows.filter(~pl.col("property").is_in(hidden))
-    return (
-        rows.with_columns(entity_type=pl.lit(entity_type)).select(LINEAGE_SCHEMA.names()).cast(LINEAGE_SCHEMA)
-    )
+    rows = rows.with_columns(entity_type=pl.lit(entity_type)).select(LINEAGE_SCHEMA.names())
+    return rows.cast(LINEAGE_SCHEMA).sort(age("entity_id"), "property", "rank", "source", "source_id")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -26,6 +26,8 @@ class Located:
     anchor: str | None = None
     commit: int = 0
     """When the entity last changed."""
+    redirected_from: str | None = None
+    """The id that was named, if it has been merged away."""
 
 
 def entity_rows(workspace: Workspace, ids: Collection[str]) -> Iterator[tuple[str, pl.DataFrame]]:
@@ -81,7 +83,7 @@ def _entity(workspace: Workspace, entity_id: str, key: str | None) -> Located:
         if row["members"]:
             return Located(name, entity_id, key, tuple(row["members"]), row["anchor"], row["commit"])
         if row["other_id"]:
-            return _entity(workspace, row["other_id"], key)
+            return replace(_entity(workspace, row["other_id"], key), redirected_from=entity_id)
         raise RetiredError(
             f"{entity_id} is retired: none of its records is left", "Its history is still kept."
         )

@@ -7,14 +7,15 @@ from typing import Any
 from semhub.hub.draft import Draft
 from semhub.hub.entities import Entity, entities_in
 from semhub.hub.mastering.ids import PREFIX
+from semhub.hub.mastering.pinning import placed, stored_overrides
 from semhub.hub.outcome import Outcome
+from semhub.hub.past import Past
 from semhub.hub.pins import checked_value
 from semhub.hub.references import Located, locate, locate_live
 from semhub.hub.session import Session
 from semhub.model.access import Role
 from semhub.model.decisions import Bundle, Decision, NotSame, Pin, Same, named_keys
 from semhub.model.errors import ForbiddenError, InputError, NotFoundError, OutdatedError
-from semhub.store.shelves import shelves_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +97,7 @@ class Stewardship(Session):
     ) -> Decided:
         """Takes a record out of its entity; or, of an entity, these `members`, the `last` merge, or everything.
 
+        An id that was merged away takes out the records that it had.
         With `block` they stay apart until the decision is revoked. Without, only until one of them changes.
         """
         with self.drafting("unmerge", Role.STEWARD, reason=reason) as draft:
@@ -103,14 +105,7 @@ class Stewardship(Session):
             named = [locate(self.workspace, member, entity.entity_type) for member in members]
             if any(one.key is None for one in named):
                 raise InputError("the members to take out must be records", "Give each as SOURCE/ID.")
-            if last:
-                parts = [self._last_joined(entity)]
-            elif named or entity.key:
-                parts = [(one.key,) for one in named or [entity] if one.key and one.key in entity.members]
-            else:
-                parts = []
-            if not (named or any(parts)):
-                parts = [(key,) for key in entity.members]
+            parts = self._leaving(entity, [str(one.key) for one in named], last)
             if not (decisions := parting(entity, parts, block)):
                 return Decided(None, (str(entity.entity_id),), Outcome(self.commit))
             require_unchanged([entity], seen)
@@ -151,11 +146,13 @@ class Stewardship(Session):
         """Revokes the pins of a property, so that the rules choose its value again."""
         with self.drafting("unpin", Role.STEWARD, reason=reason) as draft:
             entity = locate_live(self.workspace, id, entity_type)
+            overrides = stored_overrides(draft.log, self.workspace.store, entity.entity_type, entity.members)
+            own = [pin for home, pin in placed(*overrides) if home == entity.entity_id]
             pins = [
                 bundle
                 for bundle in draft.log.bundles_naming(entity.entity_type, entity.members)
                 if not bundle.revoked
-                and all(isinstance(d, Pin) and d.property == property for d in bundle.decisions)
+                and all(isinstance(d, Pin) and d.property == property and d in own for d in bundle.decisions)
             ]
             revoked = [draft.revoke(bundle) for bundle in pins]
             return (
@@ -206,17 +203,17 @@ class Stewardship(Session):
             raise InputError(f"these are of different types: {', '.join(names)}", "Give ids of one type.")
         return entities
 
-    def _last_joined(self, entity: Located) -> tuple[str, ...]:
-        """The records that joined last. None, if they have all been together from the start."""
-        store, shelves = self.workspace.store, shelves_of(entity.entity_type)
-        version = store.rows(shelves.entities, [str(entity.entity_id)])["version"][0]
-        older = store.rows(
-            shelves.revisions, [f"{entity.entity_id}/{number}" for number in range(1, version)]
-        )
-        for members in older.sort("version", descending=True)["members"].to_list():
-            if joined := tuple(key for key in entity.members if key not in (members or ())):
-                return joined if joined != entity.members else ()
-        return ()
+    def _leaving(self, entity: Located, keys: Sequence[str], last: bool) -> Sequence[tuple[str, ...]]:
+        entity_id, former = str(entity.entity_id), entity.redirected_from
+        if last:
+            return Past(self, entity.entity_type, entity.members, entity_id).last_inputs(entity_id)
+        if former and not keys:
+            had = Past(self, entity.entity_type, entity.members, former).last_members(former)
+            if part := tuple(key for key in had if key in entity.members):
+                return [part]
+            return []
+        asked = keys or ([entity.key] if entity.key else entity.members)
+        return [(key,) for key in asked if key in entity.members]
 
     def _decide(self, draft: Draft, decisions: Sequence[Decision]) -> Decided:
         """Repeating the newest decision about some records changes nothing, so a request is safe to retry."""

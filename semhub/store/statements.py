@@ -129,6 +129,11 @@ def served(entities: pl.DataFrame) -> Documents:
     return Documents.from_columns(entities.select("uri", "content", "format", "collections"))
 
 
+def golden(entities: pl.DataFrame) -> Documents:
+    """Their envelopes as merged: with every value that was kept, and foreign keys as they were sent."""
+    return served(entities.with_columns(content=pl.coalesce("golden", "content")))
+
+
 def _revision(version: pl.Expr) -> pl.Expr:
     return pl.when(version > 0).then(
         pl.concat_str(pl.lit(f"<{v.REVISION}"), "key", pl.lit("/"), version, pl.lit(">"))

@@ -66,3 +66,14 @@ def test_a_pin_is_checked_against_the_model(semhub):
     assert "pinned by a steward" in semhub("explain", "crm/301")
     semhub("pin", "crm/301", "birthDate", "--remove")
     assert "pinned by a steward" not in semhub("explain", "crm/301")
+
+
+def test_a_former_id_is_explained_as_redirected_and_its_history_says_why(semhub):
+    kept, former = sorted(
+        (semhub("history", key).split()[0] for key in ("crm/302", "crm/303")), key=lambda id_: int(id_[1:])
+    )
+    semhub("merge", kept, former, "--reason", "one household")
+
+    assert f"{former} was merged, and is redirected to {kept}." in semhub("explain", former)
+    (line,) = [line for line in semhub("history", former).splitlines() if "one household" in line]
+    assert f"merged into {kept}" in line

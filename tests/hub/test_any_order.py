@@ -2,39 +2,56 @@
 
 import random
 from contextlib import suppress
+from itertools import count
 
 import pytest
 
+from semhub.hub.mastering import chunks
 from semhub.model.errors import InputError, RetiredError
+from semhub.store.store import Store
 from tests.support.scenario import Scenario
-from tests.support.suppliers import set_matching
+from tests.support.suppliers import set_matching, write_orders
 
 KEYS = [f"{source}/{number}" for source in ("erp", "crm", "web") for number in range(4)]
-CHOICES = {"name": "ABCD", "tax": "123", "phone": "1234", "email": "abc", "code": "WXYZ", "city": "MN"}
+CODES = "WXYZ"
+CHOICES = {
+    "Supplier": {
+        "name": "ABCD",
+        "tax": "123",
+        "phone": "1234",
+        "email": "abc",
+        "city": "MN",
+        "code": CODES,
+        "account": "123",
+        "parent": CODES,
+    },
+    "Order": {
+        "number": "123",
+        "supplier": CODES,
+        "account": ["1", "02", "x"],
+        "backups": [["W"], ["X", "Y"]],
+        "shipping": [{"carrier": code} for code in CODES],
+    },
+    "Line": {"order": "123", "supplier": CODES},
+}
+ACTIONS = [*["load"] * 5, "delete", "merge", "unmerge", "apart", "pin", "review", "revoke", "reopen", "rules"]
 
 
-def supplier(rng):
-    return {"street": "1 Mill Rd"} | {
-        name: rng.choice(values) for name, values in CHOICES.items() if rng.random() < 0.6
-    }
+def record(rng, entity):
+    choices = CHOICES[entity]
+    return {name: rng.choice(choices[name]) for name in rng.sample(sorted(choices), len(choices) * 2 // 3)}
 
 
 def step(scenario, rng):
-    hub, live = scenario.hub, sorted(scenario.crosswalk())
-    action = rng.choice(
-        ["load"] * 5
-        + ["order", "delete", "merge", "unmerge", "apart", "pin", "review", "revoke", "reopen", "rules"]
-    )
-    if action == "load" or len(live) < 2:
-        scenario.load({key: supplier(rng) for key in rng.sample(KEYS, rng.randint(1, 4))})
-    elif action == "order":
-        scenario.load(
-            {f"{rng.choice(['erp', 'shop'])}/O{rng.randrange(3)}": {"supplier": rng.choice("WXYZ")}}, "Order"
-        )
+    entity = rng.choice(["Supplier"] * 4 + ["Order"] * 2 + ["Line"])
+    hub, homes, action = scenario.hub, scenario.crosswalk(entity), rng.choice(ACTIONS)
+    live = [f"{entity}:{key}" for key in sorted(homes)]
+    if action == "load" or len(live) < 3:
+        scenario.load({key: record(rng, entity) for key in rng.sample(KEYS, rng.randint(1, 4))}, entity)
     elif action == "delete":
         hub.delete(rng.choice(live))
     elif action == "merge":
-        hub.merge(*rng.sample(live, 2))
+        hub.merge(*rng.sample(live, rng.randint(2, 3)))
     elif action == "unmerge":
         key = rng.choice(live)
         hub.unmerge(rng.choice([key, scenario.id_of(key)]), last=rng.random() < 0.3, block=rng.random() < 0.5)
@@ -42,7 +59,7 @@ def step(scenario, rng):
         with suppress(InputError):
             hub.not_same(*rng.sample(live, 2))
     elif action == "pin":
-        hub.pin(rng.choice(live), rng.choice(["city", "code"]), rng.choice("WXQ"))
+        hub.pin(rng.choice(live), *record(rng, entity).popitem())
     elif action == "review" and (reviews := hub.reviews().reviews):
         hub.decide(rng.choice(reviews).verdict(same=rng.random() < 0.5))
     elif action == "revoke" and (bundles := hub.decisions()):
@@ -55,10 +72,11 @@ def step(scenario, rng):
         hub.rebuild()
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_the_hub_equals_a_rebuild_after_every_step(scenario, seed):
+    write_orders(scenario.folder)
     rng, issued = random.Random(seed), set()
-    for _ in range(30):
+    for _ in range(25):
         step(scenario, rng)
         scenario.check()
         homes = set(scenario.crosswalk().values())
@@ -66,6 +84,35 @@ def test_the_hub_equals_a_rebuild_after_every_step(scenario, seed):
         for entity_id in issued - homes:
             with suppress(RetiredError):
                 assert scenario.hub.entity(entity_id).id in homes
+
+
+@pytest.mark.parametrize("commits", [1, 3])
+def test_a_load_that_fails_between_its_commits_is_completed_by_repeating_it(scenario, monkeypatch, commits):
+    scenario.load({f"erp/{n}": {"tax": f"T{n}", "code": f"A{n}"} for n in range(4)})
+    scenario.load({f"erp/O{n}": {"supplier": f"B{n}"} for n in range(4)}, "Order")
+    rows = [{"id": str(n), "tax": f"T{n}", "code": f"B{n}"} for n in range(4)]
+    commit, made = Store.commit, count()
+
+    def unless_due(changes):
+        if next(made) == commits:
+            raise KeyboardInterrupt
+        return changes
+
+    with monkeypatch.context() as patched:
+        patched.setattr(chunks, "UPDATE_ROWS", 2)
+        patched.setattr(
+            Store, "commit", lambda store, activity, due: commit(store, activity, map(unless_due, due))
+        )
+        with pytest.raises(KeyboardInterrupt):
+            scenario.hub.load(rows, "Supplier", as_source="crm", id="id")
+    scenario.reopen()
+    scenario.check()
+
+    scenario.hub.load(rows, "Supplier", as_source="crm", id="id")
+    assert scenario.groups() == [[f"crm/{n}", f"erp/{n}"] for n in range(4)]
+    assert scenario.hub.sql('SELECT supplier FROM "Order" ORDER BY 1').rows() == [
+        (f"A{n}",) for n in range(4)
+    ]
 
 
 def test_batches_large_enough_for_several_commits_equal_one_load(scenario, tmp_path_factory):

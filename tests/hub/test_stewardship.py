@@ -36,6 +36,37 @@ def test_unmerge_the_last_merge(merged):
     assert merged.crosswalk() == {"erp/1": "E1", "crm/1": "E1", "web/1": "E3"}
 
 
+def test_unmerging_the_last_merge_parts_all_that_it_joined(scenario):
+    load_singly(scenario, THREE)
+    scenario.hub.merge("E1", "E2", "E3")
+    scenario.hub.unmerge("E1", last=True)
+    assert scenario.crosswalk() == {"erp/1": "E1", "crm/1": "E2", "web/1": "E3"}
+
+
+def test_unmerging_a_former_id_takes_out_only_its_records(merged):
+    merged.hub.unmerge("E2")
+    assert merged.crosswalk() == {"erp/1": "E1", "crm/1": "E2", "web/1": "E1"}
+
+
+def test_a_pin_stays_with_its_record_when_the_others_leave(scenario):
+    scenario.load(PAIR)
+    scenario.hub.pin("erp/1", "city", "Norby")
+    scenario.load({"crm/1": {"tax": "T2"}})
+    scenario.load({"crm/1": {"tax": "T3"}})
+    assert scenario.values("crm/1") == {"tax": "T3"}
+    assert [found.property for found in scenario.hub.explain_entity("crm/1").properties] == ["tax"]
+
+    scenario.hub.unpin("crm/1", "city")
+    assert scenario.values("erp/1")["city"] == "Norby"
+
+
+def test_a_record_that_was_taken_out_inherits_no_pin(merged):
+    merged.hub.pin("erp/1", "status", "blocked")
+    merged.hub.unmerge("crm/1")
+    merged.hub.delete("erp/1")
+    assert [merged.values(key).get("status") for key in ("crm/1", "web/1")] == [None, "blocked"]
+
+
 def test_unmerge_everything(merged):
     merged.hub.unmerge("E1")
     assert merged.crosswalk() == {"erp/1": "E1", "crm/1": "E2", "web/1": "E3"}

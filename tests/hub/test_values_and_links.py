@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.suppliers import SOURCES, set_merging
+from tests.support.suppliers import SOURCES, set_merging, write_orders
 
 TRUST = {"rankBy": ["trust", "newest"], "priorityOrder": {"sources": SOURCES}}
 JOIN = 'SELECT s.name, o.number FROM Supplier s JOIN "Order" o ON o.supplier = s.code ORDER BY 2'
@@ -87,7 +87,9 @@ def test_s18_references_follow_merge_and_unmerge(scenario):
 def test_a_key_that_two_sources_use(scenario, order, target, problem):
     scenario.load({"erp/1": {"name": "Alder", "code": "7"}, "crm/1": {"name": "Birch", "code": "7"}})
     outcome = scenario.load({order: {"number": "O1", "supplier": "7"}}, "Order").outcome
-    assert any("'7', belong to several entities" in warning for warning in outcome.warnings)
+    assert any(
+        "several entities have the same Supplier.code ('7')" in warning for warning in outcome.warnings
+    )
     [reference] = scenario.hub.entity(order).references
     assert (reference.target, reference.problem) == (target and scenario.id_of(target), problem)
 
@@ -98,3 +100,34 @@ def test_a_key_whose_target_is_deleted_is_unresolved_again(scenario):
     outcome = scenario.hub.delete("erp/1").outcome
     assert orders(scenario) == []
     assert "1 unresolved" in outcome.warnings[0]
+
+
+def targets(scenario):
+    return scenario.hub.sql("SELECT property, target_entity_id FROM semhub.links ORDER BY 1, 2").rows()
+
+
+def test_text_that_spells_a_number_its_own_way_follows_the_number(scenario):
+    write_orders(scenario.folder)
+    scenario.load({"erp/O1": {"account": "007"}}, "Order")
+    scenario.load({"erp/1": {"account": "7"}})
+    assert targets(scenario) == [("account", scenario.id_of("erp/1"))]
+
+    scenario.hub.delete("erp/1")
+    assert targets(scenario) == [("account", None)]
+
+
+def test_keys_in_pinned_lists_and_structures_follow_their_targets(scenario):
+    write_orders(scenario.folder)
+    scenario.load({"erp/O1": {"number": "O1"}}, "Order")
+    scenario.hub.pin("erp/O1", "backups", ["A"])
+    scenario.hub.pin("erp/O1", "shipping", {"carrier": "A"})
+    scenario.load({"erp/1": {"code": "A"}})
+
+    assert targets(scenario) == [("backups", "E2"), ("shipping.carrier", "E2")]
+    assert scenario.hub.lineage(["E1"]).filter(value="A")["source"].to_list() == ["steward"] * 2
+
+
+def test_entities_are_listed_oldest_first(scenario):
+    scenario.load({f"erp/{number}": {"name": f"Firm {number}"} for number in range(30)})
+    for view, column in (("Supplier", "_entity_id"), ("semhub.crosswalk", "entity_id")):
+        assert scenario.hub.sql(f"SELECT {column} FROM {view}").rows() == [(f"E{n + 1}",) for n in range(30)]

@@ -66,3 +66,26 @@ def write_project(folder, pii=(), **properties):
     set_matching(folder)
     set_merging(folder)
     return folder
+
+
+def write_orders(folder):
+    """Adds every shape of foreign key: to the type itself, in a list, nested, as text for a number, and chained."""
+
+    def key(entity_type, join_property):
+        related = f"http://example.org/{entity_type}-1.0.0/{entity_type}"
+        return {"datatype": "string", "relatedEntityType": related, "joinPropertyName": join_property}
+
+    code = key("Supplier", "code")
+    write_project(folder, account={"datatype": "integer"}, parent=code)
+    order = {
+        "number": {"datatype": "string"},
+        "supplier": code,
+        "account": key("Supplier", "account"),
+        "backups": {"datatype": "array", "items": code},
+        "shipping": {"$ref": "#/definitions/Shipping"},
+    }
+    orders = model("Order", order)
+    orders["definitions"]["Shipping"] = {"properties": {"carrier": code}}
+    write(folder, "entities/Order.entity.json", orders)
+    line = {"order": key("Order", "number"), "supplier": key("Order", "supplier")}
+    write(folder, "entities/Line.entity.json", model("Line", line))

@@ -8,8 +8,9 @@ from semhub.hierarchy.holdings import Holdings
 from semhub.hierarchy.tables import Tables
 from semhub.hub.hierarchies.survey import Survey, cells_of
 from semhub.hub.mastering.decision_log import DecisionLog
-from semhub.hub.mastering.golden import merger_for, pins_by_entity
+from semhub.hub.mastering.golden import merger_for
 from semhub.hub.mastering.pending import among
+from semhub.hub.mastering.pinning import pins_by_entity, stored_overrides
 from semhub.hub.pins import checked_value
 from semhub.model.decisions import Decision, Pin, Relink, Retire, Same
 from semhub.model.documents import Documents
@@ -82,7 +83,8 @@ class _Translation:
         members = self.sets.select(key="keys", entity_id="entity_id").explode("key").drop_nulls()
         rows = self.survey.store.rows(shelves_of(self.name).records, members["key"])
         placed = members.join(rows.select("key").with_row_index("row"), on="key", maintain_order="left")
-        pins = pins_by_entity(log.naming(self.name, members["key"]), members)
+        decisions, stored = stored_overrides(log, self.survey.store, self.name, members["key"])
+        pins = pins_by_entity(decisions, pl.concat([stored, members]).unique("key", keep="last"))
         merged = merger_for(self.survey.project, self.name).merge(Documents(rows), placed.drop("key"), pins)
         for error in merged.failures.values():
             raise error

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
@@ -30,7 +30,7 @@ class DecisionLog:
         self.parent = parent
         self.own: dict[int, Bundle] = {}
         self._places: dict[str, dict[str, set[Place]]] = defaultdict(lambda: defaultdict(set))
-        self._overrides: dict[tuple[str, str, str], set[Place]] = defaultdict(set)
+        self._overrides: dict[tuple[str, str], set[Place]] = defaultdict(set)
         for bundle in bundles:
             self.put(bundle)
 
@@ -52,10 +52,8 @@ class DecisionLog:
             for key in named_keys(decision):
                 self._places[decision.entity_type][key].add((bundle.number, position))
             if isinstance(decision, Pin | Relink):
-                target = str(decision.value) if isinstance(decision, Pin) else decision.target_key
-                self._overrides[decision.entity_type, decision.property, target].add(
-                    (bundle.number, position)
-                )
+                for target in _texts(decision.value if isinstance(decision, Pin) else decision.target_key):
+                    self._overrides[decision.entity_type, target].add((bundle.number, position))
 
     def bundles_naming(self, entity_type: str, keys: Iterable[str]) -> list[Bundle]:
         return [self._bundle(number) for number in sorted({n for n, _ in self._naming(entity_type, keys)})]
@@ -74,14 +72,14 @@ class DecisionLog:
                 found.append(decision)
         return found
 
-    def overriding(self, entity_type: str, path: str, targets: Iterable[str]) -> list[str]:
-        """The records named by decisions that point a property at one of these values or record keys."""
+    def overriding(self, entity_type: str, targets: Iterable[str]) -> list[str]:
+        """The records named by decisions that point any property at one of these values or record keys."""
         tables = [log._overrides for log in (self, self.parent) if log and log._overrides]
         places = {
             place
             for target in (targets if tables else ())
             for table in tables
-            for place in table.get((entity_type, path, target), ())
+            for place in table.get((entity_type, target), ())
         }
         return [
             key for number, position in places for key in named_keys(self._bundle(number).decisions[position])
@@ -113,6 +111,15 @@ class DecisionLog:
         if not tables:
             return set()
         return {place for key in keys for places in tables for place in places.get(key, ())}
+
+
+def _texts(value: object) -> Iterator[str]:
+    """The scalars of a pinned value, any of which may be a foreign key."""
+    if isinstance(value, Mapping | list):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _texts(item)
+    elif value is not None:
+        yield str(value)
 
 
 def _without(older: Decision, unmerge: NotSame) -> Decision:

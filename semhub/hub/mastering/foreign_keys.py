@@ -9,14 +9,16 @@ import polars as pl
 from semhub.hub.mastering.decision_log import DecisionLog
 from semhub.hub.mastering.golden import Rebuilt
 from semhub.hub.mastering.pending import PendingRecords, among
-from semhub.model.decisions import Pin, Relink
+from semhub.hub.mastering.pinning import placed
+from semhub.hub.mastering.spellings import keys_spelling
+from semhub.model.decisions import Relink
 from semhub.model.documents import Documents
 from semhub.model.entity_types import EntityType, ForeignKey, Models
 from semhub.model.records import SOURCE_OF_KEY
 from semhub.paths.columns import extract, property_path
 from semhub.paths.datatypes import cast
 from semhub.paths.instances import leaf_values, replace_values
-from semhub.store.statements import served
+from semhub.store.statements import golden, served
 
 
 class Targets:
@@ -39,7 +41,9 @@ class Targets:
         """[key, target, surviving]: each record's entity, and the key value that this serves."""
         stored = self.pending.lookups.entity_ids(keys.filter(~keys.is_in(self._rebuilt_keys.implode())))
         rows = self.pending.store.rows(self.pending.shelves.entities, stored["entity_id"].unique())
-        found = [stored.join(self._surviving(rows["key"], served(rows), join_property), on="entity_id")]
+        # A key that is itself a foreign key counts as sent, or each rewriting would call for another.
+        envelopes = golden(rows) if join_property in self.entity_type.foreign_keys() else served(rows)
+        found = [stored.join(self._surviving(rows["key"], envelopes, join_property), on="entity_id")]
         for part in self.rebuilt:
             members = part.identities.members.filter(among("key", keys))
             surviving = self._surviving(part.merged.entity_ids, part.merged.served, join_property)
@@ -103,8 +107,9 @@ def referrers(
         moved = target.moved(foreign_key.join_property)
         values = moved.select(_as(pl.col("value"), entity_type, path)).to_series().drop_nulls().unique()
         found.append(pending.lookups.keys_with_value(entity_type, path, values)["key"])
+        found.append(keys_spelling(entity_type, path, values, pending))
         found.append(
-            pl.Series(log.overriding(entity_type.name, path, chain(values, moved["key"])), dtype=pl.String)
+            pl.Series(log.overriding(entity_type.name, chain(values, moved["key"])), dtype=pl.String)
         )
     return pl.concat(found).unique()
 
@@ -181,16 +186,15 @@ def _overridden(
 ) -> pl.DataFrame:
     """An entity's newest link override replaces what its records say, unless a pin is newer still."""
     chosen = [
-        (decision.key, decision.target_key if isinstance(decision, Relink) else None)
-        for decision in rebuilt.groups.decisions
-        if isinstance(decision, Pin | Relink) and decision.property == path
+        (entity_id, decision.target_key if isinstance(decision, Relink) else None)
+        for entity_id, decision in placed(rebuilt.groups.decisions, rebuilt.identities.members)
+        if decision.property == path
     ]
     if not any(target_key for _, target_key in chosen):
         return links
-    overrides = pl.DataFrame(chosen, {"own": pl.String, "key": pl.String}, orient="row")
+    overrides = pl.DataFrame(chosen, {"entity_id": pl.String, "key": pl.String}, orient="row")
     overrides = (
-        overrides.join(rebuilt.identities.members, left_on="own", right_on="key", maintain_order="left")
-        .unique("entity_id", keep="last")
+        overrides.unique("entity_id", keep="last")
         .join(target.entities(foreign_key.join_property, overrides["key"].drop_nulls().unique()), on="key")
         .join(rebuilt.merged.entity_ids.to_frame("entity_id").with_row_index("row"), on="entity_id")
         .join(links.select("entity_id", "value"), on="entity_id", how="left")

@@ -3,16 +3,16 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import polars as pl
 
 from semhub.hub.mastering.groups import Groups
 from semhub.hub.mastering.ids import Identities, assign_ids
 from semhub.hub.mastering.pending import among
+from semhub.hub.mastering.pinning import pins_by_entity
 from semhub.merging.merger import Merged, Merger
 from semhub.model.components import components
-from semhub.model.decisions import Decision, Pin, Same, named_keys
+from semhub.model.decisions import Same
 from semhub.model.documents import Documents
 from semhub.model.errors import HookError
 from semhub.project.project import Project
@@ -32,18 +32,6 @@ class Rebuilt:
     """[entity_id, property, value, target, problem], once foreign keys are resolved."""
 
 
-def pins_by_entity(decisions: list[Decision], members: pl.DataFrame) -> dict[str, dict[str, Any]]:
-    pins = [decision for decision in decisions if isinstance(decision, Pin)]
-    if not pins:
-        return {}
-    homes = dict(members.filter(among("key", [key for pin in pins for key in named_keys(pin)])).iter_rows())
-    found: dict[str, dict[str, Any]] = defaultdict(dict)
-    for pin in pins:
-        if home := next((homes[key] for key in named_keys(pin) if key in homes), None):
-            found[home][pin.property] = pin.value
-    return found
-
-
 def rebuild(
     entity_type: str,
     groups: Groups,
@@ -59,7 +47,7 @@ def rebuild(
         identities = assign_ids(clusters, groups.former, groups.stored, chosen, issued)
         rows = groups.records.frame.select("key").with_row_index("row")
         members = identities.members.join(rows, on="key", maintain_order="left").select("row", "entity_id")
-        pins = pins_by_entity(list(groups.decisions), identities.members)
+        pins = pins_by_entity(groups.decisions, identities.members)
         merged = merger.merge(groups.records, members, pins, foreign_keys)
         return Rebuilt(entity_type, groups, identities, merged, merged.failures)
 

@@ -9,7 +9,7 @@ from semhub.hub.mastering.decision_log import DecisionLog
 from semhub.hub.mastering.pending import PendingRecords, among
 from semhub.matching.index import MatchIndex
 from semhub.matching.resolution import resolve
-from semhub.model.decisions import Decision, NotSame, Retire, Same, named_keys
+from semhub.model.decisions import Decision, NotSame, Pin, Retire, Same, named_keys
 from semhub.model.documents import Documents
 
 
@@ -38,7 +38,7 @@ def retired_keys(decisions: Sequence[Decision]) -> list[str]:
 def regroup(
     pending: PendingRecords, indexes: Sequence[MatchIndex], log: DecisionLog, seeds: pl.Series
 ) -> Groups:
-    """Links, same-decisions, shared URIs and stored entities each pull in more records, until none does."""
+    """Links, decisions, shared URIs and stored entities each pull in more records, until none does."""
     keys = pl.Series("key", dtype=pl.String)
     records, stored = pending.get([]), pending.shelves.entities.rows()
     shared = pl.DataFrame(schema={"uri": pl.String, "key": pl.String})
@@ -52,8 +52,8 @@ def regroup(
             stored = pl.concat([stored, rows])
             claims = pending.with_uri(found.frame["uri"].unique()).filter(pl.col("uri").is_duplicated())
             shared = pl.concat([shared, claims])
-            sames = [d for d in log.naming(pending.entity_type, new) if isinstance(d, Same)]
-            pulled = pl.Series([key for same in sames for key in named_keys(same)], dtype=pl.String)
+            ties = [d for d in log.naming(pending.entity_type, new) if isinstance(d, Same | Pin)]
+            pulled = pl.Series([key for tie in ties for key in named_keys(tie)], dtype=pl.String)
             new = _unseen(pl.concat([_members(rows)["key"], claims["key"], pulled]), keys)
 
         decisions = log.naming(pending.entity_type, keys)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from semhub.hub.mastering.personal_keys import key_marks
+from semhub.hub.mastering.spellings import spelling_marks
 from semhub.model.documents import Database, Documents
 from semhub.paths.triples import RELATIVE_BASE, absolute, embedded_triples
 from semhub.project.project import Project
@@ -41,6 +42,7 @@ class PartMaker:
         served = envelopes.take(live["served"])
         graph = v.PII_GRAPH if model and model.has_pii else v.DEFAULT_GRAPH
         quads = statements.of_entities(name, model, rows, served)
+        quads += spelling_marks(model, self._models, live) if model else []
         subjects = iris(shelf.prefix, live["key"])
         if (triples := self._triples(served, name if model else None, subjects)).height:
             quads += statements.supplied(subjects, triples.with_columns(graph=pl.lit(graph)))

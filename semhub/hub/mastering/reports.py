@@ -14,7 +14,7 @@ _SHOWN = 5
 def of_matching(entity_type: str, change: IndexChange) -> list[str]:
     largest = sorted(change.skipped, key=lambda block: -block.count)
     found = [
-        f"{block.count:,} {entity_type} records share {block.name} {block.value!r}, too many to compare for that alone"
+        f"{block.count:,} {entity_type} records share {block.name} {block.value!r}, too many to compare: skipped"
         for block in largest[:_SHOWN]
     ]
     if len(largest) > _SHOWN:
@@ -35,7 +35,7 @@ def of_links(rebuilt: Rebuilt) -> list[str]:
         return []
     counts = rebuilt.links.drop_nulls("problem").group_by("property", "problem").len().sort(pl.all())
     return [
-        f"{count:,} {problem} foreign keys in {rebuilt.entity_type}.{path}; semhub.links lists them"
+        f"{count:,} {problem} foreign key{'s' * (count > 1)} in {rebuilt.entity_type}.{path}; see semhub.links"
         for path, problem, count in counts.iter_rows()
     ]
 
@@ -43,10 +43,10 @@ def of_links(rebuilt: Rebuilt) -> list[str]:
 def of_shared_keys(entity_type: str, path: str, foreign_key: ForeignKey, shared: pl.Series) -> list[str]:
     if not len(shared):
         return []
-    target = foreign_key.entity_type
+    target, more = foreign_key.entity_type, f" and {len(shared) - 1:,} more" * (len(shared) > 1)
     return [
-        f"{len(shared):,} values of {target}.{foreign_key.join_property}, such as {shared[0]!r}, belong to several "
-        f"entities, so a join on them is wrong; join {entity_type}.{path}_entity_id to {target}._entity_id instead"
+        f"several entities have the same {target}.{foreign_key.join_property} ({shared[0]!r}{more}), so a join "
+        f"on it is wrong; join {entity_type}.{path}_entity_id to {target}._entity_id instead"
     ]
 
 

@@ -85,7 +85,7 @@ def _wanted(rebuilt: Rebuilt) -> pl.DataFrame:
     ).with_row_index("served")
     former = rebuilt.groups.former.rename({"entity_id": "parent"})
     members = rebuilt.identities.members.join(former, on="key", how="left", maintain_order="left")
-    members = members.group_by("entity_id").agg(members="key", parent=pl.col("parent").min())
+    members = members.group_by("entity_id").agg(members="key", parent=pl.col("parent").min_by(age("parent")))
     rows = rebuilt.identities.ids.join(live, on="key", how="left")
     rows = rows.join(members, left_on="key", right_on="entity_id", how="left")
     if rebuilt.links is None:
