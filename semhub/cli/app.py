@@ -39,6 +39,7 @@ COMMANDS = {
     },
     "Steward": {
         "explain": "explain:explain",
+        "history": "explain:history",
         "review": "reviews:app",
         "merge": "stewardship:merge",
         "unmerge": "stewardship:unmerge",
