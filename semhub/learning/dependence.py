@@ -137,16 +137,16 @@ class Dependence:
 
 
 def _stakes(field: LearnedField, graded: Graded, points: Points) -> NDArray[np.float32]:
-    """How much each pair counts in what is learned from the field's band: the odds that it gives, against the band's best.
+    """How much each pair counts towards what its band teaches: its odds, against the best of the band.
 
     Many strangers live on nearly the same street, and would hide the few who share a rare one exactly.
     """
+    if field.role in WORDY:
+        return np.ones(len(graded.levels), np.float32)
     by_level, bands = np.array([*points.values(), 0]), bands_of_levels(field.role)
     best = np.array([by_level[bands == band].max() for band in bands])
-    lowered = (by_level - best).astype(np.float32).take(graded.levels) + graded.rarities.clip(max=0) * (
-        graded.levels == 0
-    )
-    return np.exp2(lowered * (graded.bands < _DIFFERENT))
+    lowered = (by_level - best).take(graded.levels) + graded.rarities.clip(max=0) * (graded.levels == 0)
+    return np.asarray(np.exp2(lowered * (graded.bands < _DIFFERENT)), np.float32)
 
 
 def binding(contexts: Sequence[Context], points: Points) -> tuple[Context, ...]:

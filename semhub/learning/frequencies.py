@@ -34,8 +34,8 @@ class Measured:
     features: list[pl.Series]
 
 
-def measure(column: pl.Series, field: LearnedField) -> Measured:
-    cleaned = Cleaned.of(column, field)
+def measure(table: pl.DataFrame, field: LearnedField) -> Measured:
+    cleaned = Cleaned.of(table.get_column(field.property), field)
     spellings = pl.DataFrame({"value": cleaned.values, "count": np.bincount(cleaned.places)})
     counts = spellings.drop_nulls().group_by("value").agg(pl.sum("count"))
     made_up: list[str] = []
@@ -43,6 +43,7 @@ def measure(column: pl.Series, field: LearnedField) -> Measured:
     placeholders: tuple[str, ...] = ()
     if field.role in _SELDOM_SHARED:
         made_up, overused = _outliers(counts)
+        overused = {value: n for value, n in overused.items() if _unrelated(table, cleaned, value)}
         counts = counts.filter(~pl.col("value").is_in([*made_up, *overused]))
         invented = cleaned.values.is_in(made_up).arg_true()
         unread = cleaned.spellings.filter(cleaned.values.is_null() & (cleaned.spellings != ""))
@@ -61,6 +62,12 @@ def _outliers(counts: pl.DataFrame) -> tuple[list[str], dict[str, int]]:
     made_up = [value for value in top if _MADE_UP.fullmatch(value)]
     least = _OUTLIER * usual if len(counts) > 4 * _USUAL_RANK else np.inf
     return made_up, {value: count for value, count in top.items() if count >= least and value not in made_up}
+
+
+def _unrelated(table: pl.DataFrame, cleaned: Cleaned, value: str) -> bool:
+    """Whether the records that share a value are many things, and not one that has many records."""
+    holders = table.filter(pl.Series((cleaned.values == value).fill_null(False).to_numpy()[cleaned.places]))
+    return sum(column.n_unique() > len(holders) ** 0.75 for column in holders) * 4 >= table.width
 
 
 def _statistics(field: LearnedField, counts: pl.DataFrame, overused: list[str]) -> FieldStatistics:

@@ -21,6 +21,8 @@ _SAME, _ALIKE, _DIFFERENT = (BANDS.index(band) for band in (Band.SAME, Band.ALIK
 _MAJORITY, _GENEROUS_MAJORITY = 0.8, 0.65
 _MOST_DIFFERENT = {Role.ADDRESS: 0.02, Role.CODES: 0.03}
 """For each match that agrees on an anchor, how many may differ on it. Of other anchors it is a tenth."""
+_NEW_SURNAMES = 0.2
+"""Likewise for a surname. It is no anchor, as relatives share it, but only so many people change theirs."""
 _MOST_ALIKE = 0.4
 """For each match whose title is nearly the same, how many may have one that is only alike."""
 
@@ -84,6 +86,11 @@ def first_guess(
         if anchor.role in WORDY and not generous:
             loose |= bands == _ALIKE
             bounds.append(Bound(np.flatnonzero(bands == _ALIKE), weights * (bands == _SAME), _MOST_ALIKE))
+    for surname in (field for field in fields if field.role is Role.SURNAME):
+        bands = sample.fields[surname.name].bands
+        bounds.append(
+            Bound(np.flatnonzero(bands == _DIFFERENT), weights * (bands < _DIFFERENT), _NEW_SURNAMES)
+        )
     margin = np.minimum(
         (share - (_GENEROUS_MAJORITY if generous else _MAJORITY)) * 30,
         (surprise + (6 if generous else 3)) * 2,

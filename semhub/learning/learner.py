@@ -33,8 +33,10 @@ LABEL_SCHEMA = pl.Schema({"left": pl.UInt32(), "right": pl.UInt32(), "same": pl.
 
 _CAUTION = 1
 """A wrong merge costs more than a missed one, so a merge needs odds of 2 to 1."""
-_REVIEW_BAND = 4
-"""Points below the merge threshold, so down to odds of 1 to 8."""
+_SCARCE, _SCARCE_CAUTION = 0.005, 5
+"""With fewer matches a record than this, the few that were found may all be mistakes, so merging takes more."""
+_REVIEW_BAND = 3
+"""Points below even odds, so down to odds of 1 to 8."""
 _SAMPLE_SCALE = 5000
 """A sample of n of N records keeps (n / N) squared of the matches, so its size goes with the root of N."""
 
@@ -83,7 +85,8 @@ def learn(
         raise InputError(
             f"there is nothing to match records on ({reasons})", "Add columns that describe them."
         )
-    results = threaded(lambda field: measure(table.get_column(field.property), field), found.fields)
+    compared = pl.DataFrame({field.property: table.get_column(field.property) for field in found.fields})
+    results = threaded(lambda field: measure(compared, field), found.fields)
     measured = dict(zip(found.fields, results, strict=True))
     features = pl.DataFrame([column for result in measured.values() for column in result.features])
 
@@ -146,8 +149,10 @@ def _fit(
     rivals = None if sources is None else Rivals.of(sample, sources.gather(rows).rank("dense").to_numpy() - 1)
     if rivals:
         sample = replace(sample, weights=sample.weights * rivals.possible)
-    trained = train(fields, find_anchors(fields, sampled), sample, decided, rivals)
+    trained = train(fields, find_anchors(fields, sampled, sample), sample, decided, rivals)
     matches, _ = sample.split(trained.probabilities)
     keys = choose_keys(trials, sample.packed, matches, len(features), len(rows) / len(features))
-    merge_score = round(trained.even_odds + _CAUTION, 1)
-    return _Fit(trained.fields, keys, merge_score, round(merge_score - _REVIEW_BAND, 1))
+    duplicated = matches.sum() * len(features) / len(rows) ** 2
+    caution = _CAUTION + _SCARCE_CAUTION / (1 + duplicated / _SCARCE)
+    scores = (round(float(trained.even_odds + margin), 1) for margin in (caution, -_REVIEW_BAND))
+    return _Fit(trained.fields, keys, *scores)

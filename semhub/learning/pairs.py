@@ -16,7 +16,7 @@ from semhub.matching.learned.grading import Flags, Grades, grade, levels_of_grad
 from semhub.matching.learned.points import bands, rarities
 from semhub.matching.links import threaded
 from semhub.matching.matcher import Rows, Scores
-from semhub.model.learned import LearnedField
+from semhub.model.learned import LEVELS, LearnedField
 
 _CANDIDATES = 30_000
 _RANDOM = 8_000
@@ -33,6 +33,8 @@ class Graded:
     rarities: NDArray[np.float32]
     filled: float
     """The share of the records that have a value."""
+    collision: float
+    """How often two of those have the same."""
 
 
 @dataclass(frozen=True)
@@ -87,12 +89,12 @@ def sample_pairs(
     left, right = unpack(packed[order])
 
     def graded(field: LearnedField) -> Graded:
-        grades = grade(features, field, left, right)
+        grades = grade(features, field, fields, left, right)
         filled = features.get_column(field.name).count() / len(features)
         levels = levels_of_grades(field.role).take(grades)
-        return Graded(
-            grades, levels, bands(field.role, grades), rarities(features, field, left, right), filled
-        )
+        collision = weights[levels == 0].sum() / (weights[levels < len(LEVELS[field.role])].sum() + 1)
+        rare = rarities(features, field, left, right)
+        return Graded(grades, levels, bands(field.role, grades), rare, filled, collision)
 
     by_field = dict(zip((field.name for field in fields), threaded(graded, fields), strict=True))
     return PairSample(len(features), packed[order], weights, order < drawn.sum(), by_field)

@@ -11,12 +11,13 @@ from semhub.learning.roles import Sample, mean
 from semhub.learning.sampling import content_order
 from semhub.matching.learned.cleaning import clean
 from semhub.matching.matcher import Rows
-from semhub.model.learned import LearnedField, Part, Role
+from semhub.model.learned import WORDY, LearnedField, Part, Role
 
 MAX_FIELDS = 40
 """Of a wider table, only so many of the fullest columns are compared."""
 
 _SAMPLE_ROWS = 1000
+_KNOWN_ROWS = 20_000
 _BIRTH_YEARS = 20
 _PLACE_CHARACTERS = 22
 
@@ -53,6 +54,7 @@ def profile(table: pl.DataFrame, order: Rows | None = None) -> Profile:
         for f in fields
     ):
         fields = _of_people(fields, samples)
+    fields = [replace(field, may_hold=_strays(field, fields, table, order)) for field in fields]
     used = {field.property for field in fields}
     return Profile(tuple(fields), {name: why for name, why in ignored.items() if name not in used})
 
@@ -104,6 +106,30 @@ def _without_repeats(
                 dropped[other.name] = kept
     repeats = {field.property: dropped[field.name].property for field in fields if field.name in dropped}
     return [field for field in fields if field.name not in dropped], repeats
+
+
+def _strays(
+    host: LearnedField, fields: Sequence[LearnedField], table: pl.DataFrame, order: Rows
+) -> tuple[str, ...]:
+    """The fields whose known values turn up within the host's, in records that lack them, more than in others."""
+    found = []
+    for field in fields if host.role in WORDY else ():
+        own = table.get_column(field.property).gather(order[:_SAMPLE_ROWS])
+        if (
+            field is not host
+            and field.role in (Role.TEXT, Role.ORGANISATION)
+            and 0.05 < mean(own.is_null()) < 0.8
+        ):
+            known = clean(
+                table.get_column(field.property).gather(order[:_KNOWN_ROWS]).drop_nulls().unique(), field
+            )
+            holds = clean(
+                table.get_column(host.property).gather(order[:_SAMPLE_ROWS]), host
+            ).str.contains_any(known.filter(known.str.len_chars() > 8).to_list())
+            lacking, having = holds.filter(own.is_null()), holds.filter(own.is_not_null())
+            if lacking.sum() >= 3 and mean(lacking) > 2 * mean(having):
+                found.append(field.name)
+    return tuple(found)
 
 
 def _of_people(fields: Sequence[LearnedField], samples: Mapping[str, Sample]) -> list[LearnedField]:

@@ -93,7 +93,7 @@ def role_of(sample: Sample) -> Role:
         return Role.GIVEN_NAME if sample.hints(Role.GIVEN_NAME) else Role.CATEGORY
     if sample.mean_characters > _LONG_TEXT_CHARACTERS:
         return Role.LONG_TEXT
-    if sample.mean_words <= 7 and sample.share(_STREET) >= (0.25 if sample.hints(Role.ADDRESS) else 0.5):
+    if sample.mean_words <= 10 and sample.share(_STREET) >= (0.25 if sample.hints(Role.ADDRESS) else 0.5):
         return Role.ADDRESS
     if sample.share(r"^(?:https?://|www\.)") >= _MOST:
         return Role.IDENTIFIER
@@ -110,6 +110,12 @@ def is_whole_name(sample: Sample) -> bool:
     if not 1.5 < sample.mean_words <= 3.6 or sample.share(rf"\d|&| and |{_ORGANISATION}") > 0.1:
         return False
     return _known_share(sample.cleaned(Role.GIVEN_NAME, Part.FIRST)) >= 0.35
+
+
+def lists_people(cleaned: pl.Series) -> bool:
+    """Whether the words of a text are often given names or initials."""
+    found = cleaned.str.split(" ").explode(empty_as_null=False)
+    return mean(found.is_in(_given_names().implode()) | found.str.contains("^[b-z]$")) >= 0.2
 
 
 def is_timestamp(sample: Sample) -> bool:

@@ -60,9 +60,7 @@ def train(
         probabilities = np.where(np.isnan(labels), probabilities, labels)
         matches, others = sample.split(probabilities)
         fair = sample.by_record(matches)
-        learned = [
-            level_points(f.role, sample.fields[f.name].levels, fair, others) for f in dependence.fields
-        ]
+        learned = [level_points(f.role, sample.fields[f.name], fair, others) for f in dependence.fields]
         # Only plain non-matches show what relatives share. Doubtful matches would teach that they share everything.
         relatives = others * ((probabilities < 0.5) & (guess.apart | (labels == 0)))
         contexts = dependence.contexts(learned, matches, relatives)

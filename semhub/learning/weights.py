@@ -1,8 +1,8 @@
 """One field's points: the logarithm of how much commoner each level is among matches than among other pairs."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from semhub.learning.pairs import Graded
 from semhub.learning.priors import match_shares
 from semhub.matching.matcher import Scores
 from semhub.model.learned import LEVELS, WORDY, Points, Role
@@ -17,14 +17,16 @@ _LEAST_SLOPE = 0.1
 """More overlap always earns a little more, or a record's best candidates would tie."""
 
 
-def level_points(role: Role, levels: NDArray[np.uint8], matches: Scores, others: Scores) -> Points:
-    """The arrays give each pair's level, and how many matches and other pairs it stands for."""
+def level_points(role: Role, graded: Graded, matches: Scores, others: Scores) -> Points:
+    """The arrays give how many matches and how many other pairs each pair stands for."""
     same, other = (
-        np.bincount(levels, w, len(LEVELS[role]) + 1)[:-1].astype(float) for w in (matches, others)
+        np.bincount(graded.levels, w, len(LEVELS[role]) + 1)[:-1].astype(float) for w in (matches, others)
     )
     belief = _PRIOR_PAIRS + _PRIOR_SHARE * same.sum()
     among_matches = (same + belief * match_shares(role)) / (same.sum() + belief)
     strangers = np.maximum(other + 0.5, _LEAST_STRANGERS * same)
+    # Between two sources a value may never be spelt alike, which does not make it rare.
+    strangers[0] = max(strangers[0], _LEAST_STRANGERS * graded.collision * other.sum())
     strangers[1:] = np.maximum(strangers[1:], strangers[0] / 4)
     return _in_order(role, among_matches, strangers / strangers.sum())
 

@@ -102,6 +102,8 @@ class LearnedField:
     """Whether 03/04/1990 is in April."""
     swaps_with: str | None = None
     """The field whose value is sometimes typed into this one."""
+    may_hold: tuple[str, ...] = ()
+    """The wordy fields whose values are sometimes put within this one, and left empty themselves."""
 
 
 class Cut(StrEnum):

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from semhub.model.errors import Faults, suggest
 from semhub.model.learned import (
     LEVELS,
+    WORDY,
     Band,
     BlockingKey,
     Context,
@@ -44,6 +45,10 @@ def read_learned(data: Mapping[str, Any], file: Path | str | None, place: str) -
         section.text("statistics") or None,
         section.text("description"),
     )
+    wordy = {field.name for field in model.fields if field.role in WORDY}
+    for holder, field in zip(listed, model.fields, strict=True):
+        if field.may_hold and not wordy >= {field.name, *field.may_hold}:
+            holder.fault("mayHold", "only texts can hold one another", "Remove it, or change the roles.")
     section.faults.raise_any()
     return model
 
@@ -60,6 +65,7 @@ def write_learned(model: LearnedModel) -> dict[str, Any]:
                 part=field.part.value if field.part is not Part.ALL else None,
                 dayFirst=field.day_first,
                 swapsWith=field.swaps_with,
+                mayHold=list(field.may_hold),
                 points=_written(field.points),
                 when=list(map(_written_context, field.contexts)),
             )
@@ -70,7 +76,7 @@ def write_learned(model: LearnedModel) -> dict[str, Any]:
 
 
 def _field(section: Section, names: Collection[str]) -> LearnedField:
-    section.allow("name", "property", "role", "part", "dayFirst", "swapsWith", "points", "when")
+    section.allow("name", "property", "role", "part", "dayFirst", "swapsWith", "mayHold", "points", "when")
     section.require("property", "role", "points")
     role = _choice(section, "role", section.text("role"), Role)
     swaps = section.text("swapsWith")
@@ -83,6 +89,7 @@ def _field(section: Section, names: Collection[str]) -> LearnedField:
         _choice(section, "part", section.text("part", default=Part.ALL), Part) or Part.ALL,
         section.flag("dayFirst"),
         _named(section, "swapsWith", swaps, names) if swaps else None,
+        tuple(_named(section, "mayHold", name, names) for name in section.texts("mayHold")),
     )
 
 

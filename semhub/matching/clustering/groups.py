@@ -72,7 +72,9 @@ def cluster(
     labels, clusters = groups.copy(), Clusters()
     if linking.linkage is Linkage.MEAN and len(pairs):
         pairs = completed(groups, pairs, population.score)
-        loose = (loose_groups(groups, pairs, linking.merge_score) & ~contested)[groups]
+        loose, decided = loose_groups(groups, pairs, linking.merge_score), groups[list(named.values())]
+        contested[decided] |= loose[decided]
+        loose = (loose & ~contested)[groups]
         if len(rows := loose.nonzero()[0].astype(np.uint32)):
             rows = rows[population.keys.gather(rows).arg_sort().to_numpy()]
             labels[rows] = join_freely(rows, pairs.take(loose[pairs.left]), linking.merge_score)

@@ -6,13 +6,14 @@ import polars as pl
 
 from semhub.matching import normalisers
 from semhub.model.learned import LearnedField, Part, Role
+from semhub.model.person_names import ENDINGS, TITLES
 
 MAX_CHARACTERS = 300
 """Only the start of a longer value is compared."""
 
 BLANKS = ("", "n a", "na", "nan", "nil", "none", "null", "unknown", "unk", "tbd", "missing")
 _UNIT_WORDS = ("apartment", "apt", "suite", "ste", "unit", "flat", "no")
-_NAME_ENDINGS = "|".join(sorted({"jr", "sr", "ii", "iii", "iv", *normalisers.HONOURS}))
+_NAME_ENDINGS = "|".join(sorted(ENDINGS))
 _LEGAL_FORMS = "inc|incorporated|llc|llp|ltd|limited|plc|corp|corporation|co|company|gmbh|ag|sa|bv|pty"
 
 Cleaner = Callable[[pl.Series], pl.Series]
@@ -52,7 +53,7 @@ def _given_name(values: pl.Series) -> pl.Series:
 
 
 def _untitled(names: pl.Series) -> pl.Series:
-    return names.str.replace(rf"^(?:(?:{'|'.join(sorted(normalisers.TITLES))})(?: |$))+", "")
+    return names.str.replace(rf"^(?:(?:{'|'.join(sorted(TITLES))})(?: |$))+", "")
 
 
 def _name_part(values: pl.Series, part: Part) -> pl.Series:
@@ -69,7 +70,7 @@ def _identifier(values: pl.Series) -> pl.Series:
 
 def _phone(values: pl.Series) -> pl.Series:
     """The last nine digits, which are the same with and without a country code or a trunk prefix."""
-    number = values.str.strip_suffix(".0").str.replace_all(r"(?:[xX#]|ext)[a-z.: ]*[0-9]+\s*$|[^0-9]+", "")
+    number = values.str.strip_suffix(".0").str.replace_all(r"[xX#][A-Za-z.: ]*[0-9]+\s*$|[^0-9]", "")
     return number.str.tail(9).str.strip_chars_start("0")
 
 

@@ -22,7 +22,7 @@ def field_evidence(
 ) -> Evidence:
     """`values` holds the two of one pair, and the arrays describe that pair."""
     left, right = ((value,) if value else () for value in values)
-    if not left or not right:
+    if banded[field.name][0] == len(BANDS):
         return Evidence(field.name, (field.property,), Outcome.UNKNOWN, 0, "a value is missing", left, right)
 
     def points(rarity: NDArray[np.float32], *contexts: Context) -> float:
@@ -32,6 +32,8 @@ def field_evidence(
     reason = (
         f"{level.removeprefix('overlap-')}% or more alike" if level in OVERLAPS else level.replace("-", " ")
     )
+    if not left or not right:
+        reason += " in another field"
     final, unlimited = points(rarity, *field.contexts), points(rarity)
     if final != unlimited:
         context = min(field.contexts, key=lambda context: abs(points(rarity, context) - final))

@@ -18,7 +18,8 @@ from rapidfuzz.process import cpdist
 from semhub.matching.comparators import nicknames
 from semhub.matching.learned import sketches
 from semhub.matching.learned.features import Values
-from semhub.matching.matcher import Rows
+from semhub.matching.learned.overlap import overlap_without, strayed
+from semhub.matching.matcher import Rows, Scores
 from semhub.model.learned import DIFFERENT, LEVELS, WORDY, LearnedField, Role
 
 Grades = NDArray[np.uint8]
@@ -37,19 +38,26 @@ def levels_of_grades(role: Role) -> NDArray[np.uint8]:
     return np.array([0, *(1 + np.arange(_PERCENTS) // 10), count], np.uint8)
 
 
-def grade(features: pl.DataFrame, field: LearnedField, left: Rows, right: Rows) -> Grades:
+def grade(
+    features: pl.DataFrame, field: LearnedField, fields: Sequence[LearnedField], left: Rows, right: Rows
+) -> Grades:
+    """`field` is one of the model's `fields`."""
     values = Values(features, field.name)
     ours, theirs = values.at("hash", left), values.at("hash", right)
     missing = len(levels_of_grades(field.role)) - 1
     known = np.minimum(ours, theirs) != 0
     differ = known & (ours != theirs)
     grades: Grades = np.uint8(missing) * ~known + np.uint8(missing - 1) * differ
-    if field.role is Role.CATEGORY or not len(open_ := np.flatnonzero(differ)):
+    open_ = np.flatnonzero(differ)
+    if field.role in WORDY:
+        strays = [Values(features, name) for name in field.may_hold]
+        grades[open_] = _of_overlap(overlap_without(values, strays, left.take(open_), right.take(open_)))
+        for host in (other for other in fields if field.name in other.may_hold):
+            places, _, shares = strayed(values, Values(features, host.name), left, right)
+            grades[places] = _of_overlap(shares)
+    if field.role in WORDY or field.role is Role.CATEGORY or not len(open_):
         return grades
     pairs = _Pairs(values, left.take(open_), right.take(open_))
-    if field.role in WORDY:
-        grades[open_] = _PERCENTS - np.minimum(_overlap(pairs) * _PERCENTS, _PERCENTS - 1).astype(np.uint8)
-        return grades
     levels = LEVELS[field.role]
     found = np.full(len(open_), levels.index(DIFFERENT), np.uint8)
 
@@ -117,14 +125,8 @@ def _extends(ours: pl.Series, theirs: pl.Series) -> Flags:
     return pl.select(one.str.starts_with(other) | other.str.starts_with(one)).to_series().to_numpy()
 
 
-def _overlap(pairs: _Pairs) -> NDArray[np.float64]:
-    """The cosine of the weighted trigrams, moved halfway towards how much of the shorter the longer holds.
-
-    One source often says more than another, and extra words are weaker evidence than different ones.
-    """
-    ours, theirs = (side.astype(np.float64) for side in pairs.both("length"))
-    shared = sketches.shared_weight(pairs.values.column("trigrams"), pairs.left, pairs.right)
-    return shared / (np.minimum(ours, theirs) ** 1.5 * np.maximum(ours, theirs) ** 0.5)
+def _of_overlap(shares: Scores) -> Grades:
+    return np.asarray(_PERCENTS - np.minimum(shares * _PERCENTS, _PERCENTS - 1).astype(np.uint8))
 
 
 def _swapped(pairs: _Pairs, other: Values, role: Role) -> Flags:
@@ -172,7 +174,9 @@ def _nickname_pairs() -> pl.Series:
 
 def _code(pairs: _Pairs) -> Tests:
     shorter, longer = pairs.sizes
-    cut = (pairs.edits == longer - shorter) & (shorter >= 5)  # No area code, say, or no ZIP+4.
+    cut = (
+        (pairs.edits == longer - shorter) & (longer - shorter <= 4) & (shorter >= 4)
+    )  # No area code, say, or no ZIP+4.
     return {"close": (pairs.edits == 1) | cut, "similar": (pairs.edits == 2) & (shorter >= 5)}
 
 

@@ -92,7 +92,7 @@ class LearnedMatcher:
     def _grade(
         self, features: pl.DataFrame, left: Rows, right: Rows
     ) -> tuple[list[Grades], dict[str, Bands]]:
-        graded = [grade(features, field, left, right) for field in self._fields]
+        graded = [grade(features, field, self._fields, left, right) for field in self._fields]
         return graded, {f.name: bands(f.role, grades) for f, grades in zip(self._fields, graded, strict=True)}
 
     def _placeholders(self, field: LearnedField) -> list[str]:

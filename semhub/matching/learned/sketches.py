@@ -4,14 +4,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from semhub.matching.matcher import Rows
-
 TRIGRAMS = 1 << 16
 """How many trigram numbers there are. Latin letters and digits get one each; other scripts share."""
 
 _SPACE = ord(" ")
 _BATCH = 20_000
-_LEFTS = 256
 
 
 def hashes(values: pl.Series) -> NDArray[np.uint32]:
@@ -53,33 +50,6 @@ def weighted_trigrams(values: pl.Series, weights: NDArray[np.uint8]) -> tuple[pl
     lists = flat.set_sorted("row").group_by("row", maintain_order=True).agg("trigram")
     places = pl.Series(np.searchsorted(lists["row"].to_numpy(), np.arange(len(values))))
     return lists["trigram"].gather(places.set(pl.Series(lengths == 0), None)), lengths.astype(np.float32)
-
-
-def shared_weight(lists: pl.Series, left: Rows, right: Rows) -> NDArray[np.int64]:
-    """The dot product of each pair's weighted trigrams, none of which may be empty.
-
-    A few left values at a time are spread over a table, in which the right ones look their trigrams up.
-    """
-    order = np.argsort(left, kind="stable")
-    lefts, firsts, counts = np.unique(left[order], return_index=True, return_counts=True)
-    table = np.zeros(min(len(lefts), _LEFTS) * TRIGRAMS, np.uint8)
-    products = np.empty(len(left), np.int64)
-    for start in range(0, len(lefts), _LEFTS):
-        batch = counts[start : start + _LEFTS]
-        pairs = order[firsts[start] : firsts[start] + batch.sum()]
-        slots = np.arange(len(batch), dtype=np.uint32) * np.uint32(TRIGRAMS)
-        spread, weights, _ = _places(lists.gather(lefts[start : start + _LEFTS]), slots)
-        table[spread] = weights
-        sought, _, starts = _places(lists.gather(right[pairs]), np.repeat(slots, batch))
-        products[pairs] = np.add.reduceat(np.square(table.take(sought), dtype=np.uint32), starts)
-        table[spread] = 0
-    return products
-
-
-def _places(lists: pl.Series, slots: Rows) -> tuple[Rows, NDArray[np.uint8], NDArray[np.int64]]:
-    sizes = lists.list.len().to_numpy().astype(np.int64)
-    flat = lists.explode().to_numpy()
-    return np.repeat(slots, sizes) | (flat >> np.uint32(8)), flat.astype(np.uint8), np.cumsum(sizes) - sizes
 
 
 def _code_points(values: pl.Series) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:

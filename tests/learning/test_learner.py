@@ -1,0 +1,118 @@
+import polars as pl
+import pytest
+
+import semhub
+from semhub.hub.evaluation import evaluate
+from semhub.learning.learner import LABEL_SCHEMA, learn
+from semhub.model.errors import InputError
+from tests.support import labelled as sets
+
+
+def deduplicated(table, **options):
+    return semhub.dedupe(table.drop("cluster"), id="id", source="source", **options)
+
+
+def accuracy(table, **options):
+    return evaluate(deduplicated(table, **options).clusters, table).pairwise
+
+
+@pytest.mark.parametrize(
+    ("kind", "rows", "repeated", "unique", "least"),
+    [
+        (sets.customers, 1500, 0.4, False, 0.95),
+        (sets.customers, 300, 0.2, False, 0.88),
+        (sets.restaurants, 800, 0.15, False, 0.95),
+        (sets.restaurants, 800, 0.15, True, 0.95),
+        (sets.companies, 1500, 0.3, False, 0.88),
+        (sets.songs, 2000, 0.5, False, 0.9),
+        (sets.citations, 700, 0.7, False, 0.95),
+        (sets.products, 1500, 0.5, True, 0.88),
+    ],
+)
+def test_unlike_tables_are_matched_with_no_rules(kind, rows, repeated, unique, least):
+    assert accuracy(sets.labelled(kind, rows, repeated, seed=11), unique_per_source=unique).f1 >= least
+
+
+@pytest.mark.parametrize("kind", [sets.customers, sets.restaurants, sets.companies, sets.citations])
+def test_a_table_with_no_duplicates_gets_no_merges(kind):
+    table = sets.labelled(kind, 1000, 0, seed=12)
+    assert deduplicated(table).entities == len(table)
+
+
+def test_the_order_of_rows_and_the_names_and_order_of_columns_change_nothing():
+    table = sets.labelled(sets.customers, 6000, 0.4)
+    evidence = table.columns[2:-1]
+    renamed = {name: f"c{number}" for number, name in enumerate(evidence)}
+    disguised = table.select(reversed(table.columns)).rename(renamed).sample(fraction=1, shuffle=True, seed=3)
+    assert deduplicated(disguised).clusters.sort("id").equals(deduplicated(table).clusters.sort("id"))
+
+
+def test_a_tiny_table_gets_built_in_weights_and_says_so():
+    columns = ["name", "born", "email", "street", "town"]
+    rows = [
+        ("Robert Quillfeather", "1961-04-02", "rq@post.example", "12 Alder Street", "Marlow"),
+        ("Bob Quillfeather", "1961-04-02", None, "12 Alder St", "Marlow"),
+        ("Helen Quillfeather", "1963-09-21", "rq@post.example", "12 Alder Street", "Marlow"),
+        ("Robert Quillfeather", "1994-01-15", None, "12 Alder Street", "Marlow"),
+        ("Susan Okonedo", "1985-12-30", "so@post.example", "7 Kiln Road", "Thame"),
+        ("Susan Okonedo", None, None, "140 Quay Lane", "Hull"),
+    ]
+    result = semhub.dedupe(pl.DataFrame(rows, columns, orient="row"))
+    ids = result.clusters["entity_id"]
+    assert ids[0] == ids[1]
+    assert result.entities == 5
+    assert "built-in" in result.notes[0]
+
+
+def test_placeholders_are_found_and_neither_match_nor_survive():
+    result = deduplicated(sets.labelled(sets.customers, 1500, 0.4))
+    assert [(p.field.name, p.values) for p in result.matching.options.placeholders] == [
+        ("phone", ("000-000-0000",))
+    ]
+    assert (
+        result.golden["phone"].eq("000-000-0000").sum()
+        < result.records.values["phone"].eq("000-000-0000").sum()
+    )
+
+
+def test_a_value_that_very_many_share_is_no_evidence_and_stays_out_of_the_options():
+    table = sets.labelled(sets.restaurants, 800, 0.15)
+    switchboard = pl.when(pl.int_range(pl.len()) % 10 == 0).then(pl.lit("(212) 731-4090")).otherwise("phone")
+    result = deduplicated(table.with_columns(phone=switchboard))
+    assert result.matching.learned.overused == {"phone": {"127314090": len(table[::10])}}
+    assert "4090" not in result.match_options
+
+
+def test_an_entity_with_hundreds_of_records_is_one_cluster():
+    table = sets.labelled(sets.companies, 3000, 0.3)
+    copies = pl.concat([table.head(1)] * 300).with_columns(id="copy" + pl.int_range(300).cast(pl.String))
+    clusters = deduplicated(pl.concat([table, copies])).clusters
+    assert clusters.tail(300)["entity_id"].n_unique() == 1
+
+
+def test_decisions_teach_what_unlabelled_pairs_cannot():
+    table = sets.labelled(sets.restaurants, 1500, 0.15).with_row_index("left")
+    others = table.select("name", "cluster", right="left")
+    branches = table.join(others, on="name").filter(pl.col("left") < pl.col("right"))
+    labels = branches.select("left", "right", same=pl.lit(True)).cast(LABEL_SCHEMA)
+
+    def cost_of_another_address(labels):
+        model = learn(table.select("name", "address", "town", "phone"), labels=labels).options.learned
+        return -next(field for field in model.fields if field.name == "address").points["different"]
+
+    assert cost_of_another_address(labels) < cost_of_another_address(None) - 2
+
+
+def test_a_table_with_nothing_to_compare_is_refused():
+    with pytest.raises(InputError, match=r"nothing to match.*number: it numbers the rows"):
+        learn(pl.DataFrame({"number": list(map(str, range(50)))}))
+
+
+@pytest.mark.parametrize(
+    ("name", "unique", "target"),
+    [("febrl3", False, 0.998), ("chicago_sites", False, 0.955), ("abt_buy", True, 0.91)],
+)
+def test_public_sets_meet_their_targets(shared, name, unique, target):
+    folder = shared / "data" / name
+    result = semhub.dedupe(folder / "records.csv", id="id", source="source", unique_per_source=unique)
+    assert evaluate(result.clusters, folder / "truth.csv").pairwise.f1 >= target
