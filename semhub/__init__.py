@@ -9,15 +9,17 @@ if TYPE_CHECKING:
     from semhub.hub.dedupe import dedupe
     from semhub.hub.hub import Hub
     from semhub.hub.session import current
+    from semhub.hub.setup.starting import init
     from semhub.query.optic import op
 
-__all__ = ["Hub", "SemhubError", "current", "dedupe", "op"]
+__all__ = ["Hub", "SemhubError", "current", "dedupe", "init", "op"]
 
 # Imported on first use, since start-up counts in every command.
 _HOMES = {
     "Hub": "semhub.hub.hub",
     "current": "semhub.hub.session",
     "dedupe": "semhub.hub.dedupe",
+    "init": "semhub.hub.setup.starting",
     "op": "semhub.query.optic",
 }
 

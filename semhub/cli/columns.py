@@ -6,18 +6,23 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from semhub.model.columns import Columns, DateOrder, Layout
+from semhub.model.errors import InputError
 
-_Names = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
+Repeated = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
+Corrections = Annotated[
+    Repeated,
+    Parameter(help="SOURCE.COLUMN=PROPERTY corrects the alignment. With no property, it drops the column."),
+]
 
 
 @Parameter(name="*", group="Columns")
 @dataclass(frozen=True, kw_only=True)
 class ColumnFlags:
-    id: _Names = ()
+    id: Repeated = ()
     """The column of each record's id, or SOURCE=COLUMN for one source. Default: derived from the row."""
-    source: _Names = ()
+    source: Repeated = ()
     """The column of each record's source. Default: the file's name."""
-    updated: _Names = ()
+    updated: Repeated = ()
     """The column of the time at which the source last changed the record."""
     unique_per_source: Annotated[bool, Parameter(negative=())] = False
     """No source holds duplicates of its own."""
@@ -56,3 +61,14 @@ class ColumnFlags:
 
 
 NO_FLAGS = ColumnFlags()
+
+
+def listed(names: str) -> list[str]:
+    return [name.strip() for name in names.split(",") if name.strip()]
+
+
+def pairs(flag: str, written: tuple[str, ...]) -> dict[str, str]:
+    for text in written:
+        if "=" not in text:
+            raise InputError(f"{flag} {text} has no =", "See --help for its form.")
+    return {key.strip(): value.strip() for key, _, value in (text.rpartition("=") for text in written)}

@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from semhub.cli.columns import NO_FLAGS, ColumnFlags
-from semhub.cli.output import Scheduler, printable, progress_bars, say
+from semhub.cli.columns import NO_FLAGS, ColumnFlags, Corrections, listed, pairs
+from semhub.cli.output import Scheduler, print_table, printable, progress_bars, say
 from semhub.model.errors import InputError
 
 
@@ -16,6 +16,7 @@ def dedupe(
     *files: Path,
     out: Path,
     flags: ColumnFlags = NO_FLAGS,
+    map: Corrections = (),
     match_options: Path | None = None,
     merge_options: Path | None = None,
     trust: str = "",
@@ -46,14 +47,18 @@ def dedupe(
             files,
             out,
             columns=flags.columns(),
+            map=pairs("--map", map),
             match_options=match_options,
             merge_options=merge_options,
-            trust=[name.strip() for name in trust.split(",") if name.strip()],
+            trust=listed(trust),
             decisions=decisions,
             clusters_only=clusters_only,
             scheduler=scheduler,
             progress=progress,
         )
+    if alignment := result.records.alignment:
+        print_table(["property", *alignment.sources], list(alignment.rows()))
+        print()
     for note in result.notes:
         say(printable(note))
     if rejects := len(result.records.rejects):
@@ -73,7 +78,6 @@ def evaluate(clusters: Path, truth: Path, *, format: Literal["table", "json"] = 
         truth: A table of id and cluster, for all the records or a sample.
         format: How to print the result.
     """
-    from semhub.cli.output import print_table
     from semhub.hub.evaluation import evaluate as run
 
     found = run(clusters, truth)

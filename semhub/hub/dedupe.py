@@ -26,7 +26,7 @@ from semhub.ingest.spreadsheet import write_csv
 from semhub.learning.learner import LABEL_SCHEMA, STATISTICS_FILE
 from semhub.matching.clustering.groups import Clustering, Population, cluster
 from semhub.matching.links import FoundLinks, find_links
-from semhub.model.columns import Columns
+from semhub.model.columns import Columns, columns_of
 from semhub.model.errors import InputError, suggest
 from semhub.model.progress import Progress, silent
 
@@ -157,6 +157,7 @@ def dedupe(
     updated: str | Mapping[str, str] | None = None,
     unique_per_source: bool = False,
     columns: Columns | None = None,
+    map: Mapping[str, str] | None = None,
     match_options: File | None = None,
     merge_options: File | None = None,
     trust: Sequence[str] = (),
@@ -168,15 +169,16 @@ def dedupe(
     """Finds the records that are the same entity, and writes the results to the folder `out` if one is given.
 
     `data` is a file or a data frame, a list of them, or a mapping of source names to them. `id` and `updated`
-    name a column, or a column for each source. `columns` says all that and more, in their place.
+    name a column, or a column for each source. `columns` says all that and more, in their place. `map` corrects
+    the alignment of their headers, as in `{"crm.Surname": "last_name"}`.
     `scheduler` is the address of a Dask scheduler to spread the work over.
     """
     inputs = named_inputs(data)
     if out is not None:
         _check_not_overwritten([Path(item) for _, item in inputs if is_file(item)], Path(out))
-    columns = columns or _columns(id, source, updated, unique_per_source)
+    columns = columns or columns_of(id, source, updated, unique_per_source)
     progress("reading", 0, None)
-    records = read_records(inputs, columns)
+    records = read_records(inputs, columns, map)
     merging = _merging(merge_options, trust, records)
     decided = LABEL_SCHEMA.to_frame() if decisions is None else read_decided(decisions, records)
     sources, keys = records.about["source"], records.about["key"]
@@ -204,20 +206,6 @@ def dedupe(
             progress("writing", 0, None)
             result.write(out, clusters_only)
     return result
-
-
-def _columns(
-    id_: str | Mapping[str, str] | None,
-    source: str | None,
-    updated: str | Mapping[str, str] | None,
-    unique: bool,
-) -> Columns:
-    per_source: dict[str, dict[str, str]] = {}
-    for role, given in (("id", id_), ("updated", updated)):
-        for name, column in given.items() if isinstance(given, Mapping) else ():
-            per_source.setdefault(name, {})[role] = column
-    id_, updated = (None if isinstance(given, Mapping) else given for given in (id_, updated))
-    return Columns(id_, source, updated, unique_per_source=unique, per_source=per_source)
 
 
 def _merging(

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-from semhub.ingest.columns import Identified, identify
+from semhub.ingest.columns import Identified, identify, source_of
 from semhub.ingest.tables import Table, read_table, table_of
 from semhub.matching.matcher import Rows
 from semhub.model.columns import AS_FOUND, Columns, Layout
 from semhub.model.errors import InputError
 from semhub.model.records import RECORD_KEY
+
+if TYPE_CHECKING:
+    from semhub.learning.alignment.feeds import Alignment
 
 FRAME_SOURCE = "table"
 """The source of a data frame that is given no name."""
@@ -32,6 +35,8 @@ class Records:
     """The rows in the order of their keys."""
     rejects: pl.DataFrame
     notes: tuple[str, ...]
+    alignment: Alignment | None = None
+    """If the tables had different headers."""
 
     def __len__(self) -> int:
         return len(self.about)
@@ -55,7 +60,9 @@ def as_table(item: Any, layout: Layout = AS_FOUND) -> Table:
     return read_table(Path(item), layout) if is_file(item) else table_of(item)
 
 
-def read_records(inputs: Sequence[tuple[str | None, Any]], columns: Columns) -> Records:
+def read_records(
+    inputs: Sequence[tuple[str | None, Any]], columns: Columns, corrections: Mapping[str, str] | None = None
+) -> Records:
     parts = [identify(as_table(item, columns.layout), columns, source) for source, item in inputs]
     if not any(len(part.table) for part in parts):
         reasons = [
@@ -69,8 +76,21 @@ def read_records(inputs: Sequence[tuple[str | None, Any]], columns: Columns) -> 
             "Give a table with rows below its header.",
             parts[0].table.file if parts else None,
         )
+    if len(parts) == 1 and not corrections:
+        return records_of(parts, parts[0].columns)
+    from semhub.learning.alignment.aligner import align
+
+    names, tables = [source or source_of(item) for source, item in inputs], [part.columns for part in parts]
+    alignment = align(list(zip(names, tables, strict=True)), corrections, date_order=columns.date_order)
+    return replace(
+        records_of(parts, alignment.apply(tables)), alignment=None if alignment.is_trivial else alignment
+    )
+
+
+def records_of(parts: Sequence[Identified], values: pl.DataFrame) -> Records:
+    """`values` has a row for each row of the parts."""
     about = pl.concat([pl.DataFrame([part.source, part.source_id, part.updated]) for part in parts])
-    about, values = about.with_columns(RECORD_KEY), _aligned(parts)
+    about = about.with_columns(RECORD_KEY)
     notes = [f"{part.table.file}: {note}" for part in parts for note in part.table.notes]
     by_key = about["key"].arg_sort()
     ordered = about["key"].gather(by_key)
@@ -85,8 +105,3 @@ def read_records(inputs: Sequence[tuple[str | None, Any]], columns: Columns) -> 
         by_key = about["key"].arg_sort()
     rejects = pl.concat([part.rejects for part in parts])
     return Records(about, values, by_key.to_numpy().astype(np.uint32), rejects, tuple(notes))
-
-
-def _aligned(parts: Sequence[Identified]) -> pl.DataFrame:
-    """The other columns of all the parts, those of one name as one."""
-    return pl.concat([part.columns for part in parts], how="diagonal")

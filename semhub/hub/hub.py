@@ -21,8 +21,8 @@ from semhub.hub.operations import Operations
 from semhub.hub.operations.restoring import restore
 from semhub.hub.previews import Previews
 from semhub.hub.rejects import Rejects
-from semhub.hub.retraining import Retraining
 from semhub.hub.review_files import ReviewFiles
+from semhub.hub.setup.adding import Adding
 from semhub.hub.stewardship import Stewardship
 from semhub.hub.users import Users
 from semhub.hub.verification import Verification
@@ -45,9 +45,9 @@ def owner() -> Principal:
 
 class Hub(
     NamedMastering,
-    Retraining,
     Operations,
     Configuration,
+    Adding,
     Exploring,
     BackgroundRuns,
     Rejects,
@@ -98,6 +98,7 @@ class Hub(
 
     def recover(self) -> None:
         """Any write masters the types that a killed job left half written. If a hook is missing, a later one will."""
+        self.recover_statistics()
         if not self.workspace.activation.is_settled:
             with (
                 suppress(ConfigError),

@@ -6,15 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from semhub.hub.flows.steps import query_of, user_code
+from semhub.hub.statistics import absent_statistics
 from semhub.mapping.mapper import Mapper
 from semhub.matching.compile import compile_matcher
 from semhub.matching.rules.review import review_rules
 from semhub.merging.merger import Merger
-from semhub.model.entity_types import UNTYPED
+from semhub.model.entity_types import UNTYPED, EntityType
 from semhub.model.errors import ConfigError, Faults, InputError, SemhubError
 from semhub.model.flows import Step, StepKind
 from semhub.model.hooks import HookRef
+from semhub.model.merge_options import MergeOptions, NamedProperty
 from semhub.project.explorer import read_explorers
+from semhub.project.files import Overlay
 from semhub.project.mastering import MATCH_OPTIONS, MERGE_OPTIONS, named_options, unread_settings
 from semhub.project.match_options.reader import read_match_options
 from semhub.project.merge_options.reading import read_merge_options
@@ -35,7 +38,7 @@ class Findings:
     """What is enough to reach each threshold."""
 
 
-def validate(folder: Path, overlay: Mapping[str, str | None] | None = None) -> Findings:
+def validate(folder: Path, overlay: Overlay | None = None) -> Findings:
     if not folder.is_dir():
         raise InputError("there is no such project folder", "Name one with -p.", folder)
     faults = Faults()
@@ -75,6 +78,17 @@ class _Forgiving:
 
     def read(self, uri: str) -> bytes | None:
         return self.resources.read(uri)
+
+
+def _idle_rules(options: MergeOptions, model: EntityType) -> list[str]:
+    known = {name for definition in model.definitions.values() for name in definition.properties}
+    return [
+        f"{model.name} has no property {target.localname!r}, so the merge rule for {name} has no effect."
+        for name, target in options.properties.items()
+        if name in options.rules
+        and isinstance(target, NamedProperty)
+        and target.localname.rpartition(".")[2] not in known
+    ]
 
 
 class _Check:
@@ -124,11 +138,14 @@ class _Check:
         for step, options in mastering.matching.items():
             with self._faults.gathering():
                 compile_matcher(options, model, self._resources)
+                self.warnings += map(str, filter(None, [absent_statistics(project, options)]))
                 review = review_rules(options, model)
                 self.rules += [f"{step}: {line}" for line in review.lines()]
                 self.warnings += [f"{step}: {warning}" for warning in review.warnings]
         with self._faults.gathering():
             Merger(mastering.merging, model, self._resources)
+        if model:
+            self.warnings += _idle_rules(mastering.merging, model)
         self.warnings += [
             f"{name} has one set of merge options, those of {mastering.merging_step}; {step} has others."
             for step in mastering.overruled

@@ -92,9 +92,8 @@ class RowReader:
             values[header] = text = identified.table.columns[header]
             if header in formats and header not in table.nested:
                 values[header] = read_values(text, formats[header])
-                reasons.append(
-                    faults(text, values[header], formats[header].datatype) if self.strict else None
-                )
+                if self.strict and not fields[header].keeps_invalid:
+                    reasons.append(faults(text, values[header], formats[header].datatype))
         return Rows(identified, fields, values).set_aside(first_reason(reasons))
 
 

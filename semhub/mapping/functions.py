@@ -8,6 +8,7 @@ from semhub.mapping.dates import parse_date, parse_date_time
 from semhub.model.documents import Document, Format
 from semhub.model.errors import InputError
 from semhub.model.hooks import Resources
+from semhub.model.person_names import NAME_PARTS
 from semhub.paths.functions import Function, stable_uuid
 from semhub.paths.nodes import Item, Node, text_of
 from semhub.paths.parsing import parse_json
@@ -50,6 +51,7 @@ def built_in_functions(dictionaries: Dictionaries) -> dict[str, Function]:
         "documentLookup": Function.of(dictionaries.document_lookup),
         "lookup": Function.of(_parameter_lookup),
         "hubURI": Function(_hub_uri, 1, 1),
+        **{name: Function.of(part) for name, part in NAME_PARTS.items()},
     }
 
 

@@ -10,11 +10,10 @@ import polars as pl
 from anyascii import anyascii
 
 from semhub.model.match_options import Normaliser
+from semhub.model.person_names import HONOURS, TITLES
 
 Normalise = Callable[[str], str]
 
-TITLES = frozenset({"mr", "mrs", "ms", "miss", "mx", "dr", "prof", "sir", "dame", "rev", "herr", "frau"})
-HONOURS = frozenset({"phd", "md", "esq", "dds", "mba"})  # Not Jr and Sr: those tell two people apart.
 STREET_WORDS = {
     "street": "st", "saint": "st", "road": "rd", "avenue": "ave", "av": "ave", "boulevard": "blvd",
     "drive": "dr", "lane": "ln", "court": "ct", "place": "pl", "square": "sq", "terrace": "ter",

@@ -67,6 +67,21 @@ class Columns:
 ROLES = ("id", "source", "updated", "deleted")
 
 
+def columns_of(
+    id_: str | Mapping[str, str] | None,
+    source: str | None,
+    updated: str | Mapping[str, str] | None,
+    unique: bool,
+) -> Columns:
+    """The id and the time are each one column, or a column for each source."""
+    per_source: dict[str, dict[str, str]] = {}
+    for role, given in (("id", id_), ("updated", updated)):
+        for name, column in given.items() if isinstance(given, Mapping) else ():
+            per_source.setdefault(name, {})[role] = column
+    id_, updated = (None if isinstance(given, Mapping) else given for given in (id_, updated))
+    return Columns(id_, source, updated, unique_per_source=unique, per_source=per_source)
+
+
 @lru_cache(maxsize=4096)
 def header_key(name: str) -> str:
     """What `First Name`, `FIRST_NAME` and `firstName` have in common."""
@@ -80,3 +95,10 @@ def find_header(name: str, headers: Iterable[str]) -> str | None:
         return name
     alike = [header for header in listed if header_key(header) == header_key(name)]
     return alike[0] if len(alike) == 1 else None
+
+
+def unused_name(taken: Iterable[str], *choices: str) -> str:
+    """The first choice that no taken name could be mistaken for, or else the last one with a number."""
+    used = set(map(header_key, taken))
+    numbered = (f"{choices[-1]}_{number}" for number in range(2, len(used) + 3))
+    return next(name for name in (*choices, *numbered) if header_key(name) not in used)

@@ -59,6 +59,8 @@ class Field:
     format: ColumnFormat = field(default_factory=ColumnFormat)
     expected: bool = True
     """Whether a file that lacks it deserves a warning."""
+    keeps_invalid: bool = False
+    """Whether a value that is not of the datatype stays as it is, in place of rejecting its row."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,6 +25,9 @@ FOLDERS = {
 _DIAGRAM = "entities/entity.layout.json"
 """Where Data Hub's modeller keeps the positions of its boxes."""
 
+Overlay = Mapping[str, str | bytes | None]
+"""What stands in for some of a project's files, by path. None hides one. Configuration is text."""
+
 
 class Files(dict[str, str]):
     """Text by path, relative to the project."""
@@ -50,7 +53,7 @@ def is_configuration(file: str) -> bool:
     return file != _DIAGRAM and file.lower().endswith(FOLDERS.get(file.partition("/")[0], ()))
 
 
-def read_files(folder: Path, overlay: Mapping[str, str | None], watch: Watch, faults: Faults) -> Files:
+def read_files(folder: Path, overlay: Overlay, watch: Watch, faults: Faults) -> Files:
     files = Files()
     for name in FOLDERS:
         for path in _walk(folder / name, watch):
@@ -60,7 +63,7 @@ def read_files(folder: Path, overlay: Mapping[str, str | None], watch: Watch, fa
                 with faults.gathering():
                     files[file] = _text(path, file)
     files.update(
-        {file: text for file, text in overlay.items() if text is not None and is_configuration(file)}
+        {file: text for file, text in overlay.items() if isinstance(text, str) and is_configuration(file)}
     )
     return files
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from semhub.model.entity_types import Models
 from semhub.model.errors import ConfigError, Faults, InputError, NotFoundError, suggest
 from semhub.model.flows import Flow
-from semhub.project.files import Files, Watch, read_files
+from semhub.project.files import Files, Overlay, Watch, read_files
 from semhub.project.fingerprints import Fingerprinter
 from semhub.project.flows import read_flows
 from semhub.project.mastering import MATCH_OPTIONS, Mastering, read_mastering
@@ -25,9 +25,7 @@ __all__ = ["Mastering", "Project"]
 class Project:
     """Expressions, source queries and hooks are checked when a step is to run, and by `validate`."""
 
-    def __init__(
-        self, folder: Path, files: Files, watch: Watch, faults: Faults, overlay: Mapping[str, str | None]
-    ) -> None:
+    def __init__(self, folder: Path, files: Files, watch: Watch, faults: Faults, overlay: Overlay) -> None:
         self.folder, self.files = folder, files
         self.resources = ProjectResources(folder, folder / MATCH_OPTIONS, overlay)
         self.models: Models = {}
@@ -62,7 +60,7 @@ class Project:
 
     @classmethod
     def read(
-        cls, folder: Path | str, overlay: Mapping[str, str | None] | None = None, faults: Faults | None = None
+        cls, folder: Path | str, overlay: Overlay | None = None, faults: Faults | None = None
     ) -> Project:
         """`overlay` stands in for files, or with None hides them, so that an edit can be tried unwritten.
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache, wraps
 from hashlib import blake2b
@@ -14,6 +14,7 @@ from typing import Any
 
 from semhub.model.errors import ConfigError, HookError
 from semhub.model.hooks import HookRef
+from semhub.project.files import Overlay
 
 MODULES = "modules"
 HOOK_MODULE = "semhub_hooks_"
@@ -33,8 +34,7 @@ class ProjectResources:
     folder: Path
     beside: Path | None = None
     """The folder of the options file, where thesauri and dictionaries may also be."""
-    unsaved: Mapping[str, str | None] = field(default_factory=dict, hash=False)
-    """Text that stands in for reference files, or None that hides one, by path in the project."""
+    unsaved: Overlay = field(default_factory=dict, hash=False)
 
     def hook(self, ref: HookRef, parameters: str) -> Callable[..., Any]:
         file = self.module_file(ref)
@@ -69,7 +69,7 @@ class ProjectResources:
         unsaved = {(self.folder / path).resolve(): text for path, text in self.unsaved.items()}
         for file in self.candidates(uri):
             if (text := unsaved.get(file)) is not None:
-                return text.encode()
+                return text.encode() if isinstance(text, str) else text
             if file not in unsaved and file.is_file():
                 return file.read_bytes()
         return None

@@ -195,8 +195,9 @@ def _ingestion(step: Section) -> Ingestion:
     fields = []
     for header in listed.data:
         column = listed.section(header)
-        column.allow("name", "datatype", "dateOrder", "decimalMark")
-        fields.append(Field(header, column.text("name", default=header), _column_format(column)))
+        column.allow("name", "datatype", "dateOrder", "decimalMark", "keepInvalid")
+        name, lenient = column.text("name", default=header), column.flag("keepInvalid")
+        fields.append(Field(header, name, _column_format(column), keeps_invalid=lenient))
     for key in step.data:
         if key not in _COLUMN_KEYS and key.lower().replace("_", "") in map(str.lower, _COLUMN_KEYS):
             step.fault(key, f"there is no setting {key!r}", suggest(key, _COLUMN_KEYS))

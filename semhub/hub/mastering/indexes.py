@@ -11,6 +11,7 @@ import polars as pl
 from semhub.hub.mastering.decision_log import DecisionLog
 from semhub.hub.mastering.groups import retired_keys
 from semhub.hub.mastering.pending import EVERY_STEP
+from semhub.hub.statistics import absent_statistics
 from semhub.matching.compile import compile_matcher, hook_failures
 from semhub.matching.index import IndexChange, MatchIndex
 from semhub.matching.rules.pool import in_pool
@@ -41,6 +42,9 @@ class TypeIndexes:
     @classmethod
     def empty(cls, project: Project, entity_type: str) -> "TypeIndexes":
         model, options = project.models.get(entity_type), project.mastering(entity_type).matching
+        for own in options.values():
+            if fault := absent_statistics(project, own):
+                raise fault
         steps = {
             step: MatchIndex(compile_matcher(own, model, project.resources)) for step, own in options.items()
         }

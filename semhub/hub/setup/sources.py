@@ -1,0 +1,111 @@
+"""The files and frames that are to become sources."""
+
+from __future__ import annotations
+
+import io
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from semhub.hub.dedupe_inputs import as_table, is_file
+from semhub.hub.intake import file_name
+from semhub.ingest.columns import Identified, identify, source_of
+from semhub.model.columns import Columns
+from semhub.model.errors import InputError, suggest
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    name: str
+    path: str
+    """As its ingestion step names it."""
+    rows: Identified
+    columns: Columns
+    content: bytes | None = None
+    """Of a frame, which gets a file in the project."""
+
+    def header(self, role: str) -> str | None:
+        """The column of the id, the source or the time, as the file spells it."""
+        name = self.columns.named.get(role)
+        return name and self.rows.table.header(name, f"the {role}")
+
+    @property
+    def lists(self) -> list[str]:
+        table = self.rows.table
+        return [name for name in table.nested if not table.columns[name].str.contains(r'\{"|\[\[').any()]
+
+    @property
+    def structures(self) -> list[str]:
+        return sorted(self.rows.table.nested.difference(self.lists))
+
+    @property
+    def values(self) -> pl.DataFrame:
+        """The columns that can become properties. Of a list, the matcher reads the first value."""
+        values = self.rows.columns.drop(self.structures, strict=False)
+        return values.with_columns(
+            values[name].str.json_path_match("$[0]").fill_null(values[name].str.json_path_match("$"))
+            for name in self.lists
+            if name in values.columns
+        )
+
+    def notes(self) -> Iterator[str]:
+        yield from self.rows.table.notes
+        if rejects := self.rows.rejects["line", "reason"].rows():
+            line, reason = rejects[0]
+            yield f"{self.name}: {len(rejects):,} rows will be rejected, the first at line {line}: {reason}."
+        if self.structures:
+            yield f"{self.name}: structures are staged, but not mapped: {', '.join(self.structures)}."
+        if not self.columns.id:
+            yield f"{self.name} has no --id, so a row that changes will be a new record."
+
+
+def read_sources(inputs: Sequence[tuple[str | None, Any]], columns: Columns, folder: Path) -> list[Source]:
+    if not inputs:
+        raise InputError("no file is named", "Name a table of records.")
+    names = [name or source_of(item) for name, item in inputs]
+    for name in columns.per_source:
+        if name not in names:
+            raise InputError(
+                f"a column is given for {name!r}, which is none of the sources", suggest(name, names)
+            )
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        fix = f"Start with one, and give the others to `semhub load --as {twice}`."
+        raise InputError(f"several files stand for the source {twice}", fix)
+    return [_source(name, item, columns, folder) for name, (_, item) in zip(names, inputs, strict=True)]
+
+
+def _source(name: str, item: Any, columns: Columns, folder: Path) -> Source:
+    rows = identify(as_table(item, columns.layout), columns, name)
+    if not len(rows.table):
+        why = "".join(
+            f" (line {line}: {reason})" for line, reason in rows.rejects["line", "reason"].rows()[:1]
+        )
+        raise InputError(
+            f"{name} has no records{why}", "Give a table with rows below its header.", rows.table.file
+        )
+    if is_file(item):
+        if not Path(item).is_file():
+            raise InputError("a flow cannot read this again", "Save it as a file.", item)
+        return Source(name, file_name(Path(item), folder), rows, columns.of(name))
+    if rows.table.nested:
+        raise InputError(f"{name} has lists or structures", "Save it as Parquet or JSON, and name that file.")
+    rows.table.columns.write_parquet(content := io.BytesIO())
+    return Source(name, f"input/{legal_name(name)}.parquet", rows, columns.of(name), content.getvalue())
+
+
+def legal_name(text: str) -> str:
+    """A name that a model, XPath and SQL can all say: in snake case, unless it is in camel case already."""
+    plain = unicodedata.normalize("NFKC", text)
+    if is_legal(plain) and re.search("[a-z][A-Z]", plain):
+        return plain
+    name = "_".join(re.findall(r"[^\W_]+", re.sub(r"\be-", "e", plain.lower())))
+    return name if is_legal(name) else f"column_{name}".rstrip("_")
+
+
+def is_legal(name: str) -> bool:
+    return name.isidentifier() and name[0].isalpha()

@@ -1,0 +1,1 @@
+"""Which columns of several tables hold the same property."""
