@@ -60,7 +60,7 @@ class Checkpoints:
         try:
             self._folder.mkdir(exist_ok=True)
             self._store.oxigraph.backup(folder)
-        except OSError as error:
+        except (OSError, RuntimeError) as error:  # The second, if a full disk has left the store read-only.
             raise StoreError(
                 f"no checkpoint could be made: {error}", "Free some disk space.", folder
             ) from None

@@ -24,6 +24,7 @@ from semhub.store.shelves import COMMITS
 _LOADERS = 2
 _BULK_QUADS = 10_000  # Below this an update is quicker, and many small bulk loads stall the next one.
 _FLUSH_QUADS = 100_000  # More than this in the log makes the next open slow.
+_FREE_SPACE = "Free some disk space, then repeat the command."
 
 
 class Store(Reader):
@@ -31,9 +32,12 @@ class Store(Reader):
         """The caller keeps other processes out."""
         self.folder = folder
         generations.settle(folder)
-        for leftover in folder.glob("bulk-*.sst"):  # What a killed load was writing.
-            leftover.unlink()
-        super().__init__(_opened(folder))
+        self._unwritable: StoreError | None = None
+        try:
+            super().__init__(_opened(folder))
+        except StoreError as fault:
+            super().__init__(_for_reading(folder, fault))
+            self._unwritable = fault
         self.gate = Gate()
         self._logs: set[str] = set()
         self._unflushed = 0
@@ -45,6 +49,8 @@ class Store(Reader):
 
     def commit(self, activity: Activity, chunks: Iterable[Changes]) -> None:
         """Writes each chunk as one commit, all or nothing. The caller keeps other writers out."""
+        if self._unwritable and (fault := self._reopen(self._unwritable)):
+            raise fault
         loads: deque[tuple[int, Future[None]]] = deque()
         number = self.head
         try:
@@ -63,7 +69,8 @@ class Store(Reader):
                 self._await(loads)
         except OSError as error:
             problem = f"the store could not be written: {error}"
-            raise StoreError(problem, "Free some disk space, then repeat the command.", self.folder) from None
+            self._reopen(fault := StoreError(problem, _FREE_SPACE, self.folder))
+            raise fault from None
         finally:
             if self.head != number:
                 self._find_head()
@@ -96,6 +103,17 @@ class Store(Reader):
             raise
         self._logs, self._unflushed = set(), 0
         shutil.rmtree(old)
+
+    def _reopen(self, fault: StoreError) -> StoreError | None:
+        """After one write has failed, Oxigraph refuses all others. Until it can be opened anew, reads go on."""
+        with self.gate.writing():
+            self.oxigraph = _for_reading(self.folder, fault)
+            try:
+                self.oxigraph, self._unwritable = _opened(self.folder), None
+            except StoreError:
+                self._unwritable = StoreError(fault.problem, fault.fix, self.folder)
+        self._logs, self._unflushed = set(), 0
+        return self._unwritable
 
     def _bulk_load(self, text: bytes) -> None:
         self.oxigraph.bulk_load(text, RdfFormat.N_QUADS, lenient=True)
@@ -130,6 +148,8 @@ class Store(Reader):
             NamedNode(v.PROVENANCE_GRAPH),
         )
         found = [int(quad.object.value) for quad in self.find(store, predicate, None, graph)]
+        if not found and self._unwritable:
+            raise self._unwritable
         if not found:
             self.oxigraph.add(Quad(store, predicate, Literal(v.FORMAT_VERSION), graph))
         elif max(found) > v.FORMAT_VERSION:
@@ -155,8 +175,17 @@ def too_new(format_: int, file: Path) -> StoreError:
 
 
 def _opened(folder: Path) -> pyoxigraph.Store:
+    for leftover in folder.glob("bulk-*.sst"):  # What a load that failed or was killed was writing.
+        leftover.unlink()
     try:
         return pyoxigraph.Store(folder)
     except (OSError, RuntimeError) as error:  # The second is how Oxigraph reports corruption.
         fix = "If the disk is full, free some space. If the store is damaged, restore a backup."
         raise StoreError(f"the store cannot be opened: {error}", fix, folder) from None
+
+
+def _for_reading(folder: Path, fault: StoreError) -> pyoxigraph.Store:
+    try:
+        return pyoxigraph.Store.read_only(str(folder))
+    except (OSError, RuntimeError):
+        raise fault from None
