@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import median
 
 import polars as pl
 
@@ -44,7 +45,8 @@ def find_header_row(sample: Sequence[Row], line: int | None, file: str) -> Heade
     row = filled[0]
     if line is None:
         used = len({position for cells in body for position, cell in enumerate(cells) if cell.strip()})
-        full = next((n for n in filled if not _is_title(sample[n][1], used)), row)
+        usual = median(map(_filled, body))
+        full = next((n for n in filled if not _is_title(sample[n][1], used, usual)), row)
         row = full if _is_labels(sample[full][1]) else row
     start, cells = sample[row][0], [unicodedata.normalize("NFC", cell.strip()) for cell in sample[row][1]]
     if line is None and (value := next(filter(_VALUE.fullmatch, cells), None)):
@@ -96,8 +98,17 @@ def without_furniture(table: Table, header: Header, first: bool, last: bool) -> 
     return table.set_aside(blank.scatter(list(reasons), list(reasons.values())))
 
 
-def _is_title(cells: Sequence[str], used: int) -> bool:
-    filled = sum(bool(cell.strip()) for cell in cells)
+def _filled(cells: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def _is_title(cells: Sequence[str], used: int, usual: float) -> bool:
+    """`used` counts the columns in which any row has a value, and `usual` the values of a typical row."""
+    filled = _filled(cells)
+    if (
+        filled >= max(usual, 2) and filled >= used - 1
+    ):  # A remark beside some row makes no title of the header.
+        return False
     if filled >= used or (filled == used - 1 and not cells[0].strip()):  # Index columns have no name.
         return False
     return filled <= max(2, used / 2)

@@ -1,6 +1,7 @@
 """Rows whose columns are an entity's properties, as its records."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import polars as pl
@@ -19,6 +20,8 @@ from semhub.paths.datatypes import cast_text, json_value
 from semhub.paths.envelopes import envelopes, json_envelope
 from semhub.paths.parsing import dump_json, parse_json
 
+_TEXT = "$text"
+
 
 def fields_of(entity_type: EntityType) -> list[Field]:
     """A column may hold a property, or a part of a structured one, such as `home.city`."""
@@ -29,8 +32,10 @@ def fields_of(entity_type: EntityType) -> list[Field]:
     ]
 
 
-def records_of(rows: Rows, entity_type: EntityType) -> tuple[Rows, Documents]:
-    """The rows that fit the model, and a record for each."""
+def records_of(
+    rows: Rows, entity_type: EntityType, collections: Sequence[str] = ()
+) -> tuple[Rows, Documents]:
+    """The rows that fit the model, and a record for each, in its type's collection and these."""
     last = {header: entity_type.chain(each.name)[-1] for header, each in rows.fields.items()}
     if rows.table.nested.intersection(last) or any(step.many or step.structure for step in last.values()):
         rows, content = _one_by_one(rows, entity_type)
@@ -42,7 +47,7 @@ def records_of(rows: Rows, entity_type: EntityType) -> tuple[Rows, Documents]:
         headers = dump_json(_headers(source[0])) if sole else source_headers(pl.col("#source"))
         content, flat = envelopes(entity_type, pl.DataFrame([*columns, source.alias("#source")]), headers)
     frame = rows.identified.frame(uri=keyed_uris(entity_type.name, rows.identified), content=content)
-    names = pl.Series("collections", [[entity_type.name]]).new_from_index(0, frame.height)
+    names = pl.Series("collections", [[entity_type.name, *collections]]).new_from_index(0, frame.height)
     return rows, Documents.from_columns(frame.hstack([names]), flat)
 
 
@@ -59,21 +64,21 @@ def _one_by_one(rows: Rows, entity_type: EntityType) -> tuple[Rows, pl.Series]:
     reasons: list[str | None] = []
     chains = [entity_type.chain(each.name) for each in rows.fields.values()]
     nested = [header in rows.table.nested for header in rows.fields]
-    identity = rows.identified
+    identity, values = rows.identified, _Values(entity_type)
     for source, deleted, *cells in zip(identity.source, identity.deleted, *rows.values.values(), strict=True):
         try:
             instance: dict[str, Any] = {}
             for chain, is_json, cell in zip(chains, nested, cells, strict=True):
                 if cell is not None and not deleted:
-                    _place(
-                        instance,
-                        chain,
-                        _conformed(_decoded(cell, is_json, chain[-1]), chain[-1], entity_type),
-                    )
+                    _place(instance, chain, values.conformed(_decoded(cell, is_json, chain[-1]), chain[-1]))
             contents.append(json_envelope(entity_type, instance, _headers(source)))
             reasons.append(None)
         except InputError as fault:
             reasons.append(str(fault))
+    if values.unknown:
+        note = f"not loaded, being no property in the model: {', '.join(sorted(values.unknown)[:20])}."
+        table = replace(rows.table, notes=(*rows.table.notes, note))
+        rows = replace(rows, identified=replace(identity, table=table))
     return rows.set_aside(pl.Series(reasons, dtype=pl.String)), pl.Series(contents, dtype=pl.String)
 
 
@@ -93,37 +98,60 @@ def _place(instance: dict[str, Any], chain: tuple[Property, ...], value: Any) ->
         instance[chain[-1].name] = value
 
 
-def _conformed(value: Any, step: Property, entity_type: EntityType) -> Any:
-    listed = (_member(each, step, entity_type) for each in (value if isinstance(value, list) else [value]))
-    members = [member for member in listed if member is not None]
-    if len(members) > 1 and not step.many:
-        raise InputError(f"{step.name}: it has {len(members)} values, and the model allows one")
-    return None if not members else members if step.many else members[0]
+@dataclass(frozen=True, slots=True)
+class _Values:
+    """Fits nested values to a model."""
 
+    entity_type: EntityType
+    unknown: set[str] = field(default_factory=set)
+    """The keys that were left out."""
 
-def _member(value: Any, step: Property, entity_type: EntityType) -> Any:
-    if value is not None and (isinstance(value, list) or isinstance(value, dict) != bool(step.structure)):
-        raise InputError(f"{step.name}: {dump_json(value)[:80]} is not a {step.structure or step.datatype}")
-    if step.structure:
-        return _structure(value or {}, step.structure, entity_type) or None
-    if (text := text_of(value)) is None:
-        return None
-    datatype = step.datatype or "string"
-    canonical = cast_text(text, datatype)
-    if canonical is None and "," not in text:  # With no column to go by, a comma could mean either.
-        canonical = read_values(pl.Series([text]), ColumnFormat(datatype))[0]
-    if canonical is None:
-        raise InputError(f"{step.name}: {text[:80]!r} is not a valid {datatype}")
-    return json_value(canonical, datatype)
+    def conformed(self, value: Any, step: Property) -> Any:
+        if step.many and isinstance(value, dict) and len(value) == 1:
+            ((key, inner),) = value.items()
+            if not step.structure or not find_header(key, self._properties(step.structure)):
+                value = inner  # XML wraps a list: <tags><tag>.
+        listed = (self._member(each, step) for each in (value if isinstance(value, list) else [value]))
+        members = [member for member in listed if member is not None]
+        if len(members) > 1 and not step.many:
+            raise InputError(f"{step.name}: it has {len(members)} values, and the model allows one")
+        return None if not members else members if step.many else members[0]
 
+    def _member(self, value: Any, step: Property) -> Any:
+        if (
+            not step.structure
+            and isinstance(value, dict)
+            and all(key[:1] == "@" for key in value.keys() - {_TEXT})
+        ):
+            value = value.get(_TEXT)  # An XML element with attributes.
+        if value is not None and (isinstance(value, list) or isinstance(value, dict) != bool(step.structure)):
+            kind = step.structure or step.datatype
+            raise InputError(f"{step.name}: {dump_json(value)[:80]} is not a valid {kind}")
+        if step.structure:
+            return self._structure(value or {}, step.structure) or None
+        if (text := text_of(value)) is None:
+            return None
+        datatype = step.datatype or "string"
+        canonical = cast_text(text, datatype)
+        if canonical is None and "," not in text:  # With no column to go by, a comma could mean either.
+            canonical = read_values(pl.Series([text]), ColumnFormat(datatype))[0]
+        if canonical is None:
+            raise InputError(f"{step.name}: {text[:80]!r} is not a valid {datatype}")
+        return json_value(canonical, datatype)
 
-def _structure(value: Mapping[str, Any], name: str, entity_type: EntityType) -> dict[str, Any]:
-    properties = entity_type.definitions[name].properties
-    if value.keys() == {name} and name not in properties and isinstance(value[name], dict):
-        value = value[name]  # Wrapped in its type's name, as envelopes have it.
-    found = {}
-    for key, member in value.items():
-        if (known := find_header(key, properties)) is None:
-            raise InputError(f"{name} has no property {key!r}", suggest(key, properties))
-        found[known] = _conformed(member, properties[known], entity_type)
-    return {key: found[key] for key in properties if found.get(key) is not None}
+    def _structure(self, value: Mapping[str, Any], name: str) -> dict[str, Any]:
+        properties = self._properties(name)
+        if value.keys() == {name} and name not in properties and isinstance(value[name], dict):
+            value = value[name]  # Wrapped in its type's name, as envelopes have it.
+        keys = {known: key for key in value if (known := find_header(key, properties))}
+        unknown = [key for key in value if key not in keys.values()]
+        if unknown and not keys:
+            raise InputError(f"{name} has no property {unknown[0]!r}", suggest(unknown[0], properties))
+        self.unknown.update(f"{name}.{key}" for key in unknown)
+        found = {
+            key: self.conformed(value[keys[key]], step) for key, step in properties.items() if key in keys
+        }
+        return {key: member for key, member in found.items() if member is not None}
+
+    def _properties(self, structure: str) -> Mapping[str, Property]:
+        return self.entity_type.definitions[structure].properties

@@ -41,4 +41,6 @@ def _cells(column: pl.Series) -> pl.Series:
         from semhub.ingest.frames import text_column
 
         column = text_column(column)
+    if isinstance(column.dtype, pl.Datetime) and column.dtype.time_zone:
+        return column.dt.convert_time_zone("UTC").dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ")
     return inert(column) if column.dtype == pl.String else column

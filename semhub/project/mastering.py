@@ -47,7 +47,7 @@ def unread_settings(step: Step) -> list[str]:
 def read_mastering(
     steps: Iterable[Step], files: Files, models: Models, faults: Faults
 ) -> dict[str, Mastering]:
-    """Options that are named like a type stand in for the step that it lacks."""
+    """Options named like a type, or paired with its merge options, stand in for a step that it lacks."""
     matching: dict[str, dict[str, MatchOptions]] = {}
     merging: dict[str, dict[str, MergeOptions]] = {}
     for step in steps:
@@ -62,11 +62,13 @@ def read_mastering(
     for name in models if not faults.found else ():
         target = {"targetEntityType": name}
         with faults.gathering():
-            if name not in matching and (file := named_options(files, MATCH_OPTIONS).get(name)):
-                matching[name] = {name: _of_file(file, target, read_match_options, files, models)}
-        with faults.gathering():
             if name not in merging and (file := named_options(files, MERGE_OPTIONS).get(name)):
                 merging[name] = {name: _of_file(file, target, read_merge_options, files, models)}
+        paired = [options.match_options or "" for options in merging.get(name, {}).values()]
+        named = named_options(files, MATCH_OPTIONS)
+        with faults.gathering():
+            if name not in matching and (file := next(filter(None, map(named.get, (name, *paired))), None)):
+                matching[name] = {name: _of_file(file, target, read_match_options, files, models)}
     return {name: _mastering(matching.get(name, {}), merging.get(name, {})) for name in matching | merging}
 
 
@@ -83,10 +85,11 @@ def _of_step(
     step: Step, key: str, folder: str, read: Callable[..., Read], files: Files, models: Models
 ) -> Read:
     if not isinstance(name := step.options.get(key), str):
-        mine, other = (OPTION_KEYS, MERGE_KEYS) if key == "matchOptions" else (MERGE_KEYS, OPTION_KEYS)
-        # A mastering step holds both kinds of options, and each reader refuses the other's.
-        theirs = set(other) - set(mine) if step.kind is StepKind.MASTERING else set[str]()
-        unread = {*unread_settings(step), *theirs, "matchOptions", "mergeOptions"} - {key}
+        unread = {*unread_settings(step), "matchOptions", "mergeOptions"} - {key}
+        if (
+            step.kind is StepKind.MASTERING
+        ):  # It holds both kinds of options, and each reader refuses the other.
+            unread |= _OPTION_KEYS.difference(OPTION_KEYS if key == "matchOptions" else MERGE_KEYS)
         own = {k: value for k, value in step.layers[-1].items() if k not in unread}
         if step.entity_type:
             own["targetEntityType"] = step.entity_type

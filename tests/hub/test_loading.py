@@ -5,6 +5,7 @@ import pytest
 
 from semhub import Hub
 from semhub.cli.app import run
+from semhub.hub.validation import validate
 from semhub.ingest import text
 from semhub.model.errors import InputError, NotFoundError
 from tests.support.docs import examples
@@ -20,6 +21,49 @@ def hub(tmp_path):
 
 def load(hub, content, name="crm.csv", **options):
     return hub.load(write(hub.workspace.folder, name, content), "Supplier", **options)
+
+
+def test_a_remark_beside_one_row_does_not_make_that_row_the_header(hub):
+    load(hub, "code,name,\nA,Alder,\nB,Birch,call back\nC,Cedar,\n", id="code")
+    assert names(hub) == ["Alder", "Birch", "Cedar"]
+
+
+def test_nested_xml_is_unwrapped_and_what_the_model_lacks_is_named(hub):
+    many = {"datatype": "array", "items": {"$ref": "#/definitions/Site"}}
+    depot = model("Depot", {"name": {"datatype": "string"}, "sites": many})
+    depot["definitions"]["Site"] = {"properties": {"city": {"datatype": "string"}}}
+    write(hub.workspace.folder, "entities/Depot.entity.json", depot)
+    sites = "<sites><site><city>Ely</city><fax>1</fax></site><site><city>York</city></site></sites>"
+    xml = f"<all><depot><name lang='en'>North</name>{sites}</depot><depot><name>South</name></depot></all>"
+    loaded = hub.load(write(hub.workspace.folder, "depots.xml", xml), "Depot")
+    assert hub.entity(loaded.keys[0]).values == {
+        "name": "North",
+        "sites": [{"city": "Ely"}, {"city": "York"}],
+    }
+    assert ["Site.fax" in warning for warning in loaded.warnings] == [True]
+
+
+def test_a_pair_of_smart_mastering_options_masters_what_is_loaded(tmp_path):
+    write(tmp_path, "entities/Firm.entity.json", model("Firm", {"tax": {"datatype": "string"}}))
+    definitions = {"property": [{"name": name, "localname": name} for name in ("tax", "elsewhere")]}
+    matching = {
+        "propertyDefs": definitions,
+        "collections": {"content": "mdm-content"},
+        "scoring": {"add": {"propertyName": "tax", "weight": 1}},
+        "thresholds": {"threshold": {"above": 1, "label": "same", "action": "merge"}},
+    }
+    merging = {
+        "matchOptions": "by-tax",
+        "propertyDefs": definitions,
+        "merging": [{"propertyName": "elsewhere"}],
+    }
+    write(tmp_path, "match-options/by-tax.json", {"options": matching})
+    step = {"name": "merge", "stepDefinitionType": "merging", "targetEntityType": "Firm"}
+    set_step(tmp_path, step, mergeOptions={"options": merging})
+    with Hub.open(tmp_path) as hub:
+        hub.upsert("Firm", [{"id": n, "tax": "7"} for n in "12"], as_source="erp", id="id")
+        assert hub.entity("erp/1").members == ("erp/1", "erp/2")
+    assert ["elsewhere has no effect" in warning for warning in validate(tmp_path).warnings] == [True]
 
 
 def test_bad_rows_are_set_aside_and_corrected_ones_add_only_themselves(hub):

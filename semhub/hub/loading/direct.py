@@ -11,6 +11,7 @@ from semhub.hub.outcome import Tally
 from semhub.ingest.columns import Occurrences
 from semhub.ingest.instances import fields_of, records_of
 from semhub.ingest.rows import Parts, RowReader, Rows
+from semhub.matching.rules.pool import MASTERED_CONTENT
 from semhub.model.columns import Columns
 from semhub.model.documents import Documents
 from semhub.model.entity_types import EntityType
@@ -31,6 +32,10 @@ class DirectLoad:
         self._occurrences: dict[str | None, Occurrences] = {}
         self._sources: set[str] = set()
         self._has_ids = True
+        # No step gives these records collections, and Smart Mastering's options spell out their default pool.
+        matching = draft.project.mastering(entity_type.name).matching.values()
+        pooled = any(options.content_collections == MASTERED_CONTENT for options in matching)
+        self._collections = MASTERED_CONTENT if pooled else ()
         self.keys: list[pl.Series] = []
         """Of the rows that were accepted."""
 
@@ -43,7 +48,7 @@ class DirectLoad:
         for rows in RowReader(columns, source, fields_of(self._type), True, occurrences).read(parts):
             self._draft.progress("Reading", self._counts.read, None)
             self._check_headers(rows)
-            self._write(*records_of(rows, self._type))
+            self._write(*records_of(rows, self._type, self._collections))
             if columns.source:
                 self._sources.update(rows.identified.source.unique())
         if self.keys:
@@ -66,16 +71,14 @@ class DirectLoad:
         ):
             fix = f"Name columns like its properties ({', '.join(self._type.leaves())}), or use --as SOURCE."
             raise InputError(f"{name} has no property like {unknown}", fix, table.file, "the header")
-        where = f"{table.file}: " if table.file else ""
-        self._counts.warn(
-            [
-                *table.notes,
-                *([f"{where}not loaded, being no property of {name}: {unknown}."] if unknown else []),
-            ]
-        )
+        self._counts.warn(table.notes)
+        if unknown:
+            where = f"{table.file}: " if table.file else ""
+            self._counts.warn([f"{where}not loaded, being no property of {name}: {unknown}."])
 
     def _write(self, rows: Rows, documents: Documents) -> None:
         draft, counts, name = self._draft, self._counts, self._type.name
+        counts.warn(rows.table.notes)
         counts.reject(rows.table.rejects)
         living, tombstones = rows.identified.split(documents)
         overtaken = len(documents) - len(living) - len(tombstones)

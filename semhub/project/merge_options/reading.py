@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from semhub.model.entity_types import EntityType, Models
-from semhub.model.errors import SemhubError, suggest
+from semhub.model.errors import SemhubError, is_misspelt, suggest
 from semhub.model.hooks import HookRef
 from semhub.model.merge_options import (
     DATA_HUB,
@@ -63,6 +63,8 @@ def read_merge_options(
         outer = replace(outer, data={**around, **outer.data})
     outer.allow(*MERGE_KEYS, *sorted(STEP_KEYS))
     body = outer.section("mergeOptions")
+    if body.data.keys() == {"options"}:  # A file of options, pasted whole.
+        body = body.section("options")
     body.allow(*MERGE_KEYS, "lang", "language")
     said = {key: value for key, value in body.data.items() if key in body}
     body = replace(body, data={**outer.data, **said}) if said else outer
@@ -185,7 +187,10 @@ class _Reader:
         path = target.localname if target else name
         structures = self.model.definitions.values()
         short_names = {s for d in structures for p in d.properties for s in (p, f"{d.name}.{p}")}
-        if path not in short_names:
+        # Shared definitions name properties that this model lacks. Such a rule is idle, unless it is a slip.
+        alike = [each for each in short_names if abs(len(each) - len(path)) <= 1]
+        is_idle = target and key == "propertyName" and not is_misspelt(path, alike)
+        if path not in short_names and not is_idle:
             try:
                 self.model.chain(path)
             except SemhubError as fault:
