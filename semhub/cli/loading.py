@@ -58,17 +58,17 @@ def run(
 
     picked = steps and [each.strip() for each in steps.split(",") if each.strip()]
     stronger = open_options(text_or_file(options), "--options").data if options else None
-    canceled = threading.Event()
-    with opened(project) as hub, on_interrupt(canceled.set):
+    cancelled = threading.Event()
+    with opened(project) as hub, on_interrupt(cancelled.set):
         if resume:
-            result = hub.resume(*flows[:1], force=force, canceled=canceled, scheduler=scheduler)
+            result = hub.resume(*flows[:1], force=force, cancelled=cancelled, scheduler=scheduler)
         else:
             result = hub.run(
                 *flows,
                 steps=picked or None,
                 options=stronger,
                 force=force,
-                canceled=canceled,
+                cancelled=cancelled,
                 scheduler=scheduler,
             )
     for job in result.jobs:
@@ -79,7 +79,7 @@ def run(
                 say(f"Error: {printable(error)}")
             _explain(each.counts)
     print(result.outcome)
-    if canceled.is_set() and not result.succeeded:
+    if cancelled.is_set() and not result.succeeded:
         say("Go on with: semhub run --resume")
         return INTERRUPTED
     return 0 if result.succeeded else 1

@@ -35,7 +35,7 @@ class Watched:
     """What stopped it, if not one of its steps."""
     report: dict[str, Any] | None = None
     """The job's, once it has begun."""
-    canceled: threading.Event = field(default_factory=threading.Event)
+    cancelled: threading.Event = field(default_factory=threading.Event)
 
     def advance(self, stage: str, done: int, total: int | None) -> None:
         self.stage, self.done, self.total = stage, done, total
@@ -55,9 +55,10 @@ class BackgroundRuns(Flows):
         watched = runs[job_id] = Watched(self.workspace.project.flow(flow).name)
         if len(runs) > REMEMBERED_JOBS:
             runs.popitem(last=False)
-        threading.Thread(
+        thread = threading.Thread(
             target=self._run_watched, args=(job_id, steps, watched), name=f"job {job_id}"
-        ).start()
+        )
+        thread.start()
         return job_id
 
     def watch(self, job_id: str) -> Watched:
@@ -77,16 +78,15 @@ class BackgroundRuns(Flows):
         """Unlike `cancel`, it also reaches a run that has not begun."""
         self.principal.require(Role.DEVELOPER)
         if watched := self.workspace.service(_watched).get(job_id):
-            watched.canceled.set()
+            watched.cancelled.set()
         else:
             self.cancel(job_id)
 
     def _run_watched(self, job_id: str, steps: Sequence[int] | None, watched: Watched) -> None:
         runner = self.acting_as(self.principal, watched.advance)
         try:
-            watched.outcome = runner.run(
-                watched.flow, steps=steps, job_id=job_id, canceled=watched.canceled
-            ).outcome
+            run = runner.run(watched.flow, steps=steps, job_id=job_id, cancelled=watched.cancelled)
+            watched.outcome = run.outcome
         except SemhubError as fault:
             watched.fault = fault
         except Exception:

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Collection, Iterator
 
-import polars as pl
-
 from semhub.hub.event_collections import event_collections
 from semhub.hub.mastering.ids import PREFIX
 from semhub.hub.notifications import DIRECTORY, Notifications, notification_documents
@@ -15,7 +13,7 @@ from semhub.model.documents import Database, Document, Documents, Format
 from semhub.paths.instances import entity_type_of
 from semhub.store.lookups import Lookups
 from semhub.store.shelves import DOCUMENTS, shelves_of
-from semhub.store.statements import served
+from semhub.store.statements import golden, served
 
 _ENDS_IN_AN_ID = re.compile(rf".*/({PREFIX}\d+)\.(json|xml)")
 
@@ -61,31 +59,26 @@ def visible_plain(session: Session, documents: Documents) -> Documents:
 
 
 def _plain(session: Session, uris: Collection[str]) -> Documents:
-    return visible_plain(
-        session, Documents.from_columns(session.workspace.store.rows(DOCUMENTS[Database.FINAL], uris))
-    )
+    rows = session.workspace.store.rows(DOCUMENTS[Database.FINAL], uris)
+    return visible_plain(session, Documents.from_columns(rows))
 
 
 def _records(session: Session, uris: Collection[str]) -> Iterator[Documents]:
     workspace = session.workspace
     for name in workspace.activation.types:
         # Of the records that claim one URI, the first by key stands for it.
-        keys = (
-            Lookups(workspace.store, name).keys_with_uri(uris).sort("key").unique("uri", keep="first")["key"]
-        )
-        rows = Documents(workspace.store.rows(shelves_of(name).records, keys))
+        claims = Lookups(workspace.store, name).keys_with_uri(uris).sort("key").unique("uri", keep="first")
+        rows = workspace.store.rows(shelves_of(name).records, claims["key"])
         with session.running_hooks():
-            records = Documents.from_columns(
-                rows.frame.with_columns(event_collections(workspace, name, rows))
-            )
+            collections = event_collections(workspace, name, Documents(rows))
+        records = Documents.from_columns(rows.with_columns(collections))
         yield session.visible(records, workspace.served.models.get(name))
 
 
 def _golden(session: Session, uris: Collection[str]) -> Iterator[Documents]:
     ids = {entity_id for uri in uris if (entity_id := merged_entity_id(uri))}
     for name, rows in entity_rows(session.workspace, ids):
-        golden = served(rows.drop_nulls("members").with_columns(content=pl.coalesce("golden", "content")))
-        yield session.visible(golden, session.workspace.served.models.get(name))
+        yield session.visible(golden(rows.drop_nulls("members")), session.workspace.served.models.get(name))
 
 
 def _notified(session: Session, uris: Collection[str]) -> Iterator[Documents]:

@@ -12,10 +12,10 @@ from semhub.hub.graphs import Graphs
 from semhub.hub.guesses import refuse_guesses
 from semhub.hub.session import Session
 from semhub.hub.template_files import TemplateFiles
-from semhub.model.access import Role
+from semhub.model.access import Role, not_cleared
 from semhub.model.documents import Database, Document, Documents, Format
 from semhub.model.entity_types import UNTYPED
-from semhub.model.errors import ForbiddenError, InputError, NotFoundError
+from semhub.model.errors import InputError, NotFoundError
 from semhub.paths.instances import entity_type_of
 from semhub.paths.parsing import dump_json, parse, parse_json
 from semhub.store.shelves import DOCUMENTS
@@ -115,7 +115,7 @@ class DocumentAccess(Graphs, TemplateFiles):
             records = draft.records(name).get(draft.records(name).with_uri(uris)["key"])
             if len(records) and self.hides(draft.project.models.get(name)):
                 # Writing back the redacted envelope that was read would lose the hidden values.
-                raise ForbiddenError(f"{name} records hold personal data", "Ask an admin for the pii right.")
+                raise not_cleared(f"{name} records hold personal data")
             for key, record in sorted(zip(records.frame["key"], _plain(records), strict=True)):
                 claims[record.uri].append(_Claim(name, key, record))
         return claims

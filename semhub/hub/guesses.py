@@ -4,6 +4,7 @@ import polars as pl
 
 from semhub.hub.draft import Draft
 from semhub.hub.session import Session
+from semhub.model.access import not_cleared
 from semhub.model.documents import Documents
 from semhub.model.entity_types import EntityType
 from semhub.model.errors import ForbiddenError
@@ -30,9 +31,7 @@ def with_hidden_kept(session: Session, draft: Draft, model: EntityType, records:
     for path in kept["property"].unique():
         step, *below = model.chain(path)
         if below or step.many:  # Nothing says which member of the new version each would belong to.
-            raise ForbiddenError(
-                f"replacing a record would lose its {path}", "Ask an admin for the pii right."
-            )
+            raise not_cleared(f"replacing a record would lose its {path}")
     kept = kept.select(
         "property", key=stored.frame["key"][kept["row"]], old=pl.lit(None, pl.String), new="value"
     )
@@ -41,5 +40,5 @@ def with_hidden_kept(session: Session, draft: Draft, model: EntityType, records:
 
 def _personal(model: EntityType, records: Documents) -> pl.DataFrame:
     values = leaf_values(records, model)
-    hidden = [path for path in values["property"].unique() if any(step.pii for step in model.chain(path))]
+    hidden = list(filter(model.is_pii, values["property"].unique()))
     return values.filter(pl.col("property").is_in(hidden))

@@ -10,9 +10,9 @@ from lxml import etree
 
 from semhub.hub.mastering.golden import merger_for, tied
 from semhub.hub.workspace import Workspace
-from semhub.merging.envelopes import SM
 from semhub.model.documents import Document, Format
 from semhub.model.merge_options import Event
+from semhub.paths.nodes import SM
 from semhub.paths.parsing import dump_xml
 from semhub.project.spelling import plain
 from semhub.store.lookups import Lookups
@@ -69,8 +69,8 @@ class Notifications:
             tasks = {
                 name: workspace.store.rows(shelves_of(name).reviews) for name in workspace.activation.types
             }
-        folded = [_folded(name, rows) for name, rows in tasks.items() if rows.height]
-        self._rows = pl.concat(folded).sort(-pl.col("score"), "uri") if folded else None
+        grouped = [_grouped(name, rows) for name, rows in tasks.items() if rows.height]
+        self._rows = pl.concat(grouped).sort(-pl.col("score"), "uri") if grouped else None
 
     @classmethod
     def about(cls, workspace: Workspace, entity_type: str, entity_ids: Collection[str]) -> list[Notification]:
@@ -107,6 +107,7 @@ class Notifications:
             entities = store.rows(shelves_of(name).entities, own["entity_ids"].explode().unique())
             uris.update(entities.select("key", "uri").iter_rows())
         commits = store.rows(COMMITS, rows["commit"].unique().cast(pl.String))
+        rows = rows.join(commits.select("commit", "time", "author"), on="commit", maintain_order="left")
         return [
             Notification(
                 row["uri"],
@@ -120,13 +121,11 @@ class Notifications:
                 row["author"],
                 tuple(row["review_ids"]),
             )
-            for row in rows.join(
-                commits.select("commit", "time", "author"), on="commit", maintain_order="left"
-            ).iter_rows(named=True)
+            for row in rows.iter_rows(named=True)
         ]
 
 
-def _folded(entity_type: str, tasks: pl.DataFrame) -> pl.DataFrame:
+def _grouped(entity_type: str, tasks: pl.DataFrame) -> pl.DataFrame:
     tasks = tasks.sort(-pl.col("score"), "key")
     label = tasks["threshold"].fill_null("") + " "
     rows = tasks.group_by(tied(label + tasks["left_id"], label + tasks["right_id"]).alias("tie")).agg(

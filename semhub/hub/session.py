@@ -12,10 +12,10 @@ from semhub.hub.draft import Draft
 from semhub.hub.mastering.actions import run_actions
 from semhub.hub.outcome import Outcome
 from semhub.hub.workspace import Workspace
-from semhub.model.access import Principal, Role
+from semhub.model.access import Principal, Role, not_cleared
 from semhub.model.documents import Documents
 from semhub.model.entity_types import UNTYPED, EntityType
-from semhub.model.errors import ForbiddenError, HookError, InputError, NotFoundError, suggest
+from semhub.model.errors import HookError, InputError, NotFoundError, suggest
 from semhub.model.progress import Progress, silent
 from semhub.paths.instances import redact
 from semhub.project.project import Project
@@ -103,9 +103,8 @@ class Session:
             return False
         if path is None:
             return True
-        leaves = entity_type.leaves()
-        chains = [chain for leaf, chain in leaves.items() if leaf == path or leaf.startswith(f"{path}.")]
-        return not chains or any(step.pii for chain in chains for step in chain)
+        below = {leaf for leaf in entity_type.leaves() if f"{leaf}.".startswith(f"{path}.")}
+        return not below or not below.isdisjoint(entity_type.pii_paths())
 
     def visible(self, documents: Documents, entity_type: EntityType | None) -> Documents:
         """Envelopes as this principal may read them."""
@@ -119,16 +118,16 @@ class Session:
     def told(self, outcome: Outcome) -> Outcome:
         """Warnings and hooks' errors may quote any value."""
         if self.is_restricted:
-            outcome.warnings = [f"{len(outcome.warnings)} warnings, for readers with the pii right"] * bool(
-                outcome.warnings
-            )
-            outcome.failures = [_HOOK_FAILED] * bool(outcome.failures)
+            if outcome.warnings:
+                outcome.warnings = [f"{len(outcome.warnings)} warnings, for readers with the pii right"]
+            if outcome.failures:
+                outcome.failures = [_HOOK_FAILED]
         return outcome
 
     def require_clearance(self, what: str) -> None:
         """For what may hold any value, and so cannot be redacted."""
         if self.is_restricted:
-            raise ForbiddenError(f"{what} may hold personal data", "Ask an admin for the pii right.")
+            raise not_cleared(f"{what} may hold personal data")
 
     def _run_actions(self, draft: Draft) -> list[str]:
         """Actions run outside the write lock, since they may write. Their own actions wait for the next round."""

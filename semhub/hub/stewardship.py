@@ -13,9 +13,9 @@ from semhub.hub.past import Past
 from semhub.hub.pins import checked_value
 from semhub.hub.references import Located, locate, locate_live
 from semhub.hub.session import Session
-from semhub.model.access import Role
+from semhub.model.access import Role, not_cleared
 from semhub.model.decisions import Bundle, Decision, NotSame, Pin, Same, named_keys
-from semhub.model.errors import ForbiddenError, InputError, NotFoundError, OutdatedError
+from semhub.model.errors import InputError, NotFoundError, OutdatedError
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,7 +136,7 @@ class Stewardship(Session):
             model = draft.project.models.get(entity.entity_type)
             value = checked_value(model, property, value)
             if self.hides(model, property):
-                raise ForbiddenError(f"{property} is personal data", "Ask an admin for the pii right.")
+                raise not_cleared(f"{property} is personal data")
             require_unchanged([entity], seen)
             key = entity.key or str(entity.anchor)
             heirs = tuple(member for member in entity.members if member != key)

@@ -3,9 +3,9 @@
 import polars as pl
 
 from semhub.model.columns import DateOrder
+from semhub.paths.datatypes import MONTHS
 
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_MONTH_NUMBERS = {name[:length]: str(n) for n, name in enumerate(_MONTHS, 1) for length in (3, 4, 9)}
+_MONTH_NUMBERS = {name[:length]: str(n) for n, name in enumerate(MONTHS, 1) for length in (3, 4, 9)}
 _CLOCK = (
     r"(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})(?::(?P<second>[0-9]{2})(?:[.,](?P<fraction>[0-9]+))?)?"
     r"\s*(?P<half>[ap])?(?:\.?m\.?)?\s*(?P<zone>z|utc|gmt|[+-][0-9]{2}(?::?[0-9]{2})?)?"
@@ -69,9 +69,8 @@ def _parts(text: pl.Series) -> pl.DataFrame:
 def _clock() -> pl.Expr:
     hour, half, zone = pl.col("hour").cast(pl.Int32).fill_null(0), pl.col("half"), pl.col("zone")
     hour = pl.when(half.is_null() | (hour > 12)).then(hour).otherwise(hour % 12 + (half == "p") * 12)
-    offset = zone.str.replace(r"^([+-][0-9]{2})$", "${1}00").str.replace(
-        r"^([+-][0-9]{2})([0-9]{2})$", "$1:$2"
-    )
+    with_minutes = zone.str.replace(r"^([+-][0-9]{2})$", "${1}00")
+    offset = with_minutes.str.replace(r"^([+-][0-9]{2})([0-9]{2})$", "$1:$2")
     return pl.concat_str(
         hour.cast(pl.String).str.zfill(2),
         ":" + pl.col("minute").fill_null("00"),

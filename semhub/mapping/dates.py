@@ -4,21 +4,15 @@ import re
 from datetime import date, datetime, time
 from functools import lru_cache
 
+from semhub.paths.datatypes import MONTHS
 from semhub.paths.path import ExpressionError
 
-_MONTHS = "january february march april may june july august september october november december"
-_MONTH_NUMBERS = {
-    spelling: number for number, name in enumerate(_MONTHS.split(), 1) for spelling in (name, name[:3])
-} | {"sept": 9}
+_MONTH_NUMBERS = {"sept": 9} | {name[:length]: n for n, name in enumerate(MONTHS, 1) for length in (3, 9)}
 _CENTURY_TURNS_AT = 50
 
 _TOKEN = re.compile(r"'[^']*'|Mon(?:th)?|([A-Za-z])\1*|,\s*|\s+|.", re.DOTALL)
-_FIELDS = {"y": "year", "Y": "year", "M": "month", "d": "day", "D": "day"} | {
-    "H": "hour",
-    "h": "hour",
-    "m": "minute",
-    "s": "second",
-}
+_LETTERS = {"year": "yY", "month": "M", "day": "dD", "hour": "Hh", "minute": "m", "second": "s"}
+_FIELDS = {letter: field for field, letters in _LETTERS.items() for letter in letters}
 _OFFSET = r"(?P<offset>Z|UTC|GMT|[+-][0-9]{2}(?::?[0-9]{2})?)"
 _OTHER_LETTERS = {
     "S": "(?P<fraction>[0-9]{1,9})",

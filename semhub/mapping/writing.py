@@ -12,7 +12,7 @@ from lxml import etree
 from semhub.model.documents import Document, Format
 from semhub.model.entity_types import EntityType
 from semhub.model.mapping import MappingSpec
-from semhub.paths.conversion import element_to_json, json_to_elements
+from semhub.paths.conversion import XML_LANG, element_to_json, json_to_elements
 from semhub.paths.envelopes import json_envelope
 from semhub.paths.headers import created, step_headers
 from semhub.paths.nodes import SEM, Node, XmlNode, envelope_part, members, text_of
@@ -20,7 +20,6 @@ from semhub.paths.parsing import Element, dump_xml
 from semhub.paths.xml_envelopes import xml_envelope, xml_instance
 
 _TRIPLE_PARTS = ("subject", "predicate", "object")
-_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
 @dataclass(frozen=True)
@@ -145,7 +144,7 @@ def _xml_triple(written: Any) -> Element:
         term = parts[name] if isinstance(parts[name], dict) else {"value": parts[name]}
         element.text = text_of(term.get("value", ""))
         if "lang" in term:
-            element.set(_XML_LANG, str(term["lang"]))
+            element.set(XML_LANG, str(term["lang"]))
         elif term is parts[name]:
             element.set("datatype", str(term.get("datatype", "xs:string")))
     return triple

@@ -7,14 +7,15 @@ from copy import deepcopy
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
-from semhub.merging.entries import NOT_IN_XML, Entry, Offer, from_python, to_json
+from semhub.merging.entries import Entry, Offer, from_python, to_json
 from semhub.merging.rulebook import Field
 from semhub.merging.scoring import NO_TIME
 from semhub.merging.triples import Triple
 from semhub.model.documents import Document
 from semhub.model.errors import HookError, InputError
-from semhub.model.hooks import HookRef, Resources
+from semhub.model.hooks import HookRef, Resources, drained
 from semhub.model.merge_options import CollectionChange, CustomFunction, Event, MergeOptions
+from semhub.paths.conversion import NOT_IN_XML
 from semhub.paths.nodes import Iri
 from semhub.paths.parsing import dump_json, parse
 from semhub.paths.triples import XSD
@@ -58,9 +59,9 @@ class Hooks:
             self._functions[ref] = resources.hook(ref, parameters)
 
     def of(self, field: Field) -> HookRef | None:
-        return (
-            None if field.by_children or not self._functions else self._options.hook_of(field.rule.settings)
-        )
+        if field.by_children or not self._functions:
+            return None
+        return self._options.hook_of(field.rule.settings)
 
     def merge_values(
         self, ref: HookRef, field: Field, offered: Sequence[Offer], origins: Mapping[int, Origin]
@@ -170,12 +171,7 @@ def _listed(returned: object, ref: HookRef, shape: str) -> list[Any]:
         return [returned]
     if not isinstance(returned, Iterable):
         raise _wrong_shape(ref, returned, shape)
-    try:
-        return list(returned)
-    except Exception as error:  # A generator runs only now.
-        raise HookError(
-            f"{ref} raised {type(error).__name__}: {error}", "Correct it.", str(ref.file)
-        ) from error
+    return drained(returned, ref)
 
 
 def _wrong_shape(ref: HookRef, returned: object, shape: str) -> HookError:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import deepcopy
 from typing import Any, NamedTuple
@@ -10,11 +9,9 @@ from typing import Any, NamedTuple
 from lxml import etree
 
 from semhub.model.errors import InputError
-from semhub.paths.conversion import xml_name
+from semhub.paths.conversion import NOT_IN_XML, xml_name
 from semhub.paths.nodes import text_of
 from semhub.paths.parsing import Element, Numeral, dump_json, parse_json
-
-NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class Entry(NamedTuple):

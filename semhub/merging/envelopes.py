@@ -10,10 +10,9 @@ from lxml import etree
 from semhub.merging.entries import Entry, by_name, from_json, from_xml, to_json, to_xml
 from semhub.merging.triples import Triple, triples_entries
 from semhub.model.documents import Document, Format
-from semhub.paths.nodes import ES
+from semhub.paths.nodes import ES, SM
 from semhub.paths.parsing import dump_json, dump_xml, parse
 
-SM = "http://marklogic.com/smart-mastering"
 MERGED_DIRECTORY = "/com.marklogic.smart-mastering/merged/"
 
 _OF_A_MERGE = ("id", "merges", "merge-options")

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 from semhub.merging.entries import Entry
 from semhub.model.entity_types import Property
-from semhub.paths.datatypes import cast_text, json_value
+from semhub.paths.datatypes import lenient_value
 
 
 def typed(text: str, modelled: Property | None) -> object:
     """The JSON value of text, if the model makes it a number or a boolean."""
-    canonical = cast_text(text, modelled.datatype) if modelled and modelled.datatype else None
-    return json_value(canonical, modelled.datatype) if modelled and canonical else text
+    return lenient_value(text, modelled.datatype) if modelled else text
 
 
 def wrapper_of(entry: Entry, modelled: Property | None) -> tuple[str, ...]:

@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 from lxml import etree
 
 from semhub.merging.entries import Entry, from_xml
+from semhub.paths.conversion import XML_LANG
 from semhub.paths.nodes import SEM
 from semhub.paths.triples import XSD
-
-_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
 class Triple(NamedTuple):
@@ -49,7 +48,7 @@ def _iri(entry: Entry) -> str:
 
 def _object(entry: Entry) -> tuple[str, str, str]:
     if entry.element is not None:
-        return entry.text, entry.element.get("datatype", ""), entry.element.get(_XML_LANG, "")
+        return entry.text, entry.element.get("datatype", ""), entry.element.get(XML_LANG, "")
     if isinstance(entry.value, str):
         return entry.value, "", ""
     value, datatype, language = entry.child("value") or entry, entry.child("datatype"), entry.child("lang")
@@ -67,7 +66,7 @@ def _element(triple: Triple) -> etree._Element:
     for name, text in zip(("subject", "predicate", "object"), triple, strict=False):
         etree.SubElement(element, etree.QName(SEM, name)).text = text
     if triple.language:
-        element[-1].set(_XML_LANG, triple.language)
+        element[-1].set(XML_LANG, triple.language)
     elif triple.datatype:
         element[-1].set("datatype", triple.datatype)
     return element

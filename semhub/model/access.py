@@ -29,3 +29,8 @@ class Principal:
     def require(self, role: Role) -> None:
         if not self.has(role):
             raise ForbiddenError(f"{self.name} is a {self.role}", f"Ask an admin for the {role} role.")
+
+
+def not_cleared(problem: str) -> ForbiddenError:
+    """The refusal of what would show, or lose, `pii` values."""
+    return ForbiddenError(problem, "Ask an admin for the pii right.")

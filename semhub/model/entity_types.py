@@ -99,6 +99,14 @@ class EntityType:
         """The chain of each scalar property, by dotted path. A recursive type is entered once."""
         return {".".join(p.name for p in chain): chain for chain in self._chains(self.root, ())}
 
+    def is_pii(self, path: str) -> bool:
+        """Whether a property is personal data, itself or as a part of one that is."""
+        return any(step.pii for step in self.chain(path))
+
+    def pii_paths(self) -> list[str]:
+        """The dotted path of each scalar property that is personal data."""
+        return [path for path, chain in self.leaves().items() if any(step.pii for step in chain)]
+
     def foreign_keys(self) -> dict[str, ForeignKey]:
         """Each foreign key, by dotted path."""
         return {path: key for path, chain in self.leaves().items() if (key := chain[-1].foreign_key)}

@@ -1,10 +1,12 @@
 """References to users' Python functions."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any, Protocol
+
+from semhub.model.errors import HookError
 
 
 def snake_case(name: str) -> str:
@@ -29,6 +31,15 @@ class HookRef:
 
     def __str__(self) -> str:
         return f"{self.name} in {self.file}"
+
+
+def drained(returned: Iterable[Any], ref: HookRef) -> list[Any]:
+    """All that a hook gave. A generator runs only now, so what it raises is the hook's error too."""
+    try:
+        return list(returned)
+    except Exception as error:
+        problem = f"{ref} raised {type(error).__name__}: {error}"
+        raise HookError(problem, "Correct it.", str(ref.file)) from error
 
 
 class Resources(Protocol):

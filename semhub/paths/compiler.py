@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from semhub.paths.functions import Function
-from semhub.paths.nodes import ES, SEM, Node, root
+from semhub.paths.nodes import ES, SEM, SM, Node, root
 from semhub.paths.path import Constant, ExpressionError, Path, PlainPath, Step
 from semhub.paths.syntax import NAME, STRING, string_value, to_standard
 
@@ -16,7 +16,7 @@ MAX_CHARACTERS = 10_000
 NAMESPACES = {
     "es": ES,
     "sem": SEM,
-    "sm": "http://marklogic.com/smart-mastering",
+    "sm": SM,
     "xdmp": "http://marklogic.com/xdmp",
     "xml": "http://www.w3.org/XML/1998/namespace",
 }

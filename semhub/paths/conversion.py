@@ -9,6 +9,9 @@ from lxml import etree
 from semhub.paths.nodes import members, text_of
 from semhub.paths.parsing import Element
 
+XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
 _NAME_START = "A-Za-z_\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u02ff\u0370-\u037d\u037f-\u1fff\u3001-\ud7ff"
 _NOT_IN_A_NAME = re.compile(f"^[^{_NAME_START}]|[^{_NAME_START}0-9.\\-\u00b7\u0300-\u036f]")
 

@@ -10,6 +10,11 @@ import polars as pl
 
 from semhub.paths.parsing import Numeral
 
+MONTHS = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
+
 _SPACE = " \t\r\n"
 _LEAP_YEAR = r"(?:[0-9]{2}(?:0[48]|[2468][048]|[13579][26])|(?:[02468][048]|[13579][26])00)"
 _MONTH = "(?:0[1-9]|1[0-2])"

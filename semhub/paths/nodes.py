@@ -18,6 +18,7 @@ from semhub.paths.parsing import Element, parse
 
 ES = "http://marklogic.com/entity-services"
 SEM = "http://marklogic.com/semantics"
+SM = "http://marklogic.com/smart-mastering"
 ANY = "*"
 
 Item: TypeAlias = Any

@@ -3,18 +3,15 @@
 Their own elements carry a prefix, so that content with no namespace can be put in or taken out as it is.
 """
 
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 from xml.sax.saxutils import escape, quoteattr
 
 from semhub.model.entity_types import Definition, EntityType
-from semhub.paths.conversion import xml_name
+from semhub.paths.conversion import NOT_IN_XML, xml_name
 from semhub.paths.envelopes import info_of
 from semhub.paths.nodes import ES, members, text_of
 from semhub.paths.parsing import Element, dump_xml
-
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def xml_envelope(
@@ -63,6 +60,6 @@ def _element(
 
 def _text(value: Any) -> str:
     text = text_of(value)
-    if found := _NOT_IN_XML.search(text):
+    if found := NOT_IN_XML.search(text):
         raise ValueError(f"XML cannot hold the character U+{ord(found[0]):04X}")
     return escape(text, {"\r": "&#13;"})

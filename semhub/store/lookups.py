@@ -46,20 +46,18 @@ class Lookups:
         return pl.DataFrame(found, {"key": pl.String, "uri": pl.String}, orient="row")
 
     def keys_mapped_from(self, origins: Texts) -> pl.Series:
-        iris = (v.STAGED + v.escaped(origin) for origin in origins)
-        return self._records("origin", v.PRIMARY_SOURCE, v.PROVENANCE_GRAPH, list(iris) if self._any else [])[
-            "key"
-        ]
+        iris = [v.STAGED + v.escaped(origin) for origin in origins] if self._has_entities else []
+        return self._records("origin", v.PRIMARY_SOURCE, v.PROVENANCE_GRAPH, iris)["key"]
 
     def keys_with_value(self, entity_type: EntityType, path: str, values: Texts) -> pl.DataFrame:
         """[value, key] for the records that have one of these values at a dotted path."""
-        chain = entity_type.chain(path)
-        graph = v.PII_RECORDS_GRAPH if any(step.pii for step in chain) else v.RECORDS_GRAPH
-        datatype = _STRING if chain[-1].datatype == "iri" else f"{v.XSD}{chain[-1].datatype}"
+        graph = v.PII_RECORDS_GRAPH if entity_type.is_pii(path) else v.RECORDS_GRAPH
+        modelled = entity_type.chain(path)[-1].datatype
+        datatype = _STRING if modelled == "iri" else f"{v.XSD}{modelled}"
         return self._records("value", v.property_iri(entity_type, path), graph, values, datatype)
 
     @property
-    def _any(self) -> bool:
+    def _has_entities(self) -> bool:
         return self._reader.holds(self._shelves.entities.predicate)
 
     def _records(
@@ -74,7 +72,7 @@ class Lookups:
         return pl.DataFrame(found, {column: pl.String, "key": pl.String}, orient="row")
 
     def _pointing_at(self, keys: Texts, predicate: str, shelf: Shelf) -> pl.DataFrame:
-        by_iri = {self._shelves.records.subject(key): key for key in keys} if self._any else {}
+        by_iri = {self._shelves.records.subject(key): key for key in keys} if self._has_entities else {}
         found = [
             (by_iri[record], subject.removeprefix(shelf.prefix))
             for record, subject in self._reader.subjects(predicate, v.PROVENANCE_GRAPH, by_iri)

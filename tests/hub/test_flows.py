@@ -225,7 +225,7 @@ def test_hooks_run_in_order_on_each_batch_and_edit_it_in_place(hub, folder):
     ]
 
 
-def test_a_canceled_run_is_stored_and_resumes_without_repeating_a_hook(hub, folder):
+def test_a_cancelled_run_is_stored_and_resumes_without_repeating_a_hook(hub, folder):
     code = """def main(content, options):
     content["value"]["envelope"]["instance"]["Supplier"]["name"] += "!"
     return content
@@ -284,7 +284,7 @@ def test_a_run_needs_a_developer_who_cannot_point_it_elsewhere(hub, folder):
     developer = hub.acting_as(Principal("dev", Role.DEVELOPER))
     for options in ({"inputFilePath": "../other"}, {"inputFilePath": ".semhub"}, {"thresholds": []}):
         with pytest.raises(InputError):
-            developer.run(options=options, canceled=Event())
+            developer.run(options=options, cancelled=Event())
 
 
 def test_the_commands_print_each_step_and_the_report(folder, capsys):

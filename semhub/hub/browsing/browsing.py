@@ -206,7 +206,7 @@ class Browsing(Queries, Entities):
         stored = self.workspace.active.models.get(entity_type, model)
         if path not in stored.foreign_keys():
             return found
-        graph = v.PII_GRAPH if any(step.pii for step in stored.chain(path)) else v.DEFAULT_GRAPH
+        graph = v.PII_GRAPH if stored.is_pii(path) else v.DEFAULT_GRAPH
         targets = [v.ENTITY + entity_id for entity_id in found]
         for target, subject in self.workspace.store.subjects(v.property_iri(stored, path), graph, targets):
             source, _, node = subject.partition("#")

@@ -20,8 +20,9 @@ from semhub.hub.browsing.selections import (
 from semhub.hub.mastering.ids import PREFIX
 from semhub.hub.pins import checked_value
 from semhub.hub.session import Session
+from semhub.model.access import not_cleared
 from semhub.model.entity_types import Property
-from semhub.model.errors import ForbiddenError, InputError, LimitError
+from semhub.model.errors import InputError, LimitError
 from semhub.model.templates import ENTITY_ID
 from semhub.paths.datatypes import dtype_of
 from semhub.views.generated import GeneratedViews
@@ -193,7 +194,7 @@ class Statement:
     def _chain(self, path: str) -> tuple[Property, ...]:
         chain = self._model.chain(path) if self._model else (Property(path),)
         if self._session.hides(self._model, path):
-            raise ForbiddenError(f"{path} is personal data", "Ask an admin for the pii right.")
+            raise not_cleared(f"{path} is personal data")
         if chain[-1].structure:
             raise InputError(f"{path} is structured", "Name one of its properties, after a dot.")
         return chain

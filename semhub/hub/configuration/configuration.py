@@ -16,9 +16,9 @@ from semhub.hub.configuration.trials import in_order, records_of, trial_merge
 from semhub.hub.document_lookup import read_final
 from semhub.hub.references import locate_live
 from semhub.mapping.preview import EntityPreview, preview
-from semhub.model.access import Role
+from semhub.model.access import Role, not_cleared
 from semhub.model.documents import Database, Document, Documents
-from semhub.model.errors import ForbiddenError, InputError, NotFoundError, suggest
+from semhub.model.errors import InputError, NotFoundError, suggest
 from semhub.model.flows import StepKind
 from semhub.paths.triples import embedded_triples
 from semhub.project.mappings import read_mapping
@@ -73,9 +73,7 @@ class Configuration(Saving):
             raise InputError("a merge takes two records of one type", "Name two, or an entity that has two.")
         name = found[0].entity_type
         if self.hides(self.workspace.served.models.get(name)):
-            raise ForbiddenError(
-                f"{name}'s triples may hold personal data", "Ask an admin for the pii right."
-            )
+            raise not_cleared(f"{name}'s triples may hold personal data")
         golden = trial_merge(self, project, name, in_order(self, name, keys), str(found[0].entity_id))
         return embedded_triples(golden)["triple"].to_list()
 

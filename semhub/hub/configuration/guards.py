@@ -6,10 +6,10 @@ from functools import partial
 
 from semhub.hub.configuration.artifacts import require_writable, stored_text, vocabulary_kind
 from semhub.hub.session import Session
-from semhub.model.access import Role
+from semhub.model.access import Role, not_cleared
 from semhub.model.documents import Database
 from semhub.model.entity_types import EntityType
-from semhub.model.errors import ConfigError, Faults, ForbiddenError, InputError, LimitError, SemhubError
+from semhub.model.errors import ConfigError, Faults, InputError, LimitError, SemhubError
 from semhub.model.flows import Step
 from semhub.model.match_options import Field, Locator, MatchOptions
 from semhub.model.merge_options import DocumentPath, MergeOptions
@@ -72,7 +72,7 @@ def _require_flags_kept(before: Project, after: Project) -> None:
         kept = _flagged(after.models[name]) if name in after.models else {}
         for path, shape in _flagged(model).items():
             if kept.get(path) != shape:
-                raise _forbidden(f"{name}.{path} is personal data, and this would change or unflag it")
+                raise not_cleared(f"{name}.{path} is personal data, and this would change or unflag it")
 
 
 def _flagged(model: EntityType) -> dict[str, object]:
@@ -91,13 +91,13 @@ def _require_no_new_reach(session: Session, before: Project, after: Project, fil
     granted = [value for _, value in _reaches(session, before, guarded)]
     for what, value in _reaches(session, after, guarded):
         if value not in granted:
-            raise _forbidden(f"{what} could copy or probe personal data")
+            raise not_cleared(f"{what} could copy or probe personal data")
     edited = {after.folder / file for file in files}
     for name in guarded:
         for options in after.mastering(name).matching.values():
             for uri in options.resource_uris():
                 if edited.intersection(after.resources.candidates(uri)):
-                    raise _forbidden(f"{uri} could probe personal data, since {name} is matched by it")
+                    raise not_cleared(f"{uri} could probe personal data, since {name} is matched by it")
 
 
 def _reaches(session: Session, project: Project, guarded: Mapping[str, EntityType]) -> Iterator[Reach]:
@@ -167,7 +167,3 @@ def _merge_reaches(options: MergeOptions, hidden: Hidden) -> Iterator[Reach]:
             yield f"the custom merge of {', '.join(names)}", (names, hook, said.parameters)
         if any(map(hidden, names)) and (said.value_priority or len(names) > 1):
             yield f"the ranking of {', '.join(names)}", (names, said.value_priority, said.rank_by)
-
-
-def _forbidden(problem: str) -> ForbiddenError:
-    return ForbiddenError(problem, "Ask an admin for the pii right.")

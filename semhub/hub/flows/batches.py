@@ -23,8 +23,8 @@ Main = Callable[[Documents], tuple[Outputs, dict[int, str]]]
 """A step's own work: its outputs, and by row why a document gave none."""
 
 
-class CanceledError(Exception):
-    pass
+class CancelledError(Exception):
+    """Ends a step between two batches."""
 
 
 @dataclass(slots=True)
@@ -32,7 +32,7 @@ class Context:
     """What the steps of one job share."""
 
     draft: Draft
-    canceled: Event = field(default_factory=Event)
+    cancelled: Event = field(default_factory=Event)
     force: bool = False
     probe: bool = False
     """Whether records are matched as they are written, as in a load."""
@@ -57,8 +57,8 @@ class Batches:
         try:
             for start in range(0, len(documents), size):
                 self._context.draft.progress(run.step.title, run.counts.read, total)
-                if self._context.canceled.is_set():
-                    raise CanceledError
+                if self._context.cancelled.is_set():
+                    raise CancelledError
                 self._batch(documents.take(slice(start, start + size)), main)
                 if run.must_stop:
                     return
@@ -72,9 +72,8 @@ class Batches:
         try:
             batch = self._hooks.before(given)
             outputs, failures = main(batch)
-            if (
-                failures and step.stop_on_error and self._in_bulk
-            ):  # Nothing after the first failure is written.
+            if failures and step.stop_on_error and self._in_bulk:
+                # Nothing after the first failure is written.
                 given = batch = batch.take(slice(min(failures) + 1))
                 outputs, failures = main(batch)
             own = step.kind is not StepKind.MAPPING or bool(step.main)
@@ -92,9 +91,9 @@ class Batches:
         run.failed_batches += bool(rows)
         run.successful_batches += not rows
         uris = given.frame["uri"]
-        self._origins.append(
-            uris.filter(~uris.is_in(batch.frame["uri"].gather(rows).implode())) if rows else uris
-        )
+        if rows:
+            uris = uris.filter(~uris.is_in(batch.frame["uri"].gather(rows).implode()))
+        self._origins.append(uris)
         for name, documents in outputs.items():
             self._outputs[name].append(documents)
 
@@ -123,7 +122,6 @@ class Batches:
         self._outputs, self._origins = defaultdict(list), []
         if self._run.step.writes_output:
             self._writer.write(outputs, origins)
-            self._context.written[self._run.step.target_database] += [
-                each.frame["uri"] for each in outputs.values()
-            ]
+            written = self._context.written[self._run.step.target_database]
+            written += [each.frame["uri"] for each in outputs.values()]
         self.processed.append(origins)

@@ -44,13 +44,13 @@ class Flows(Session):
         options: Options | None = None,
         force: bool = False,
         job_id: str | None = None,
-        canceled: Event | None = None,
+        cancelled: Event | None = None,
         scheduler: str | None = None,
     ) -> Run:
         """Runs the flows in order, or the only one. `steps` picks some, by number or name.
 
         `options` outrank the steps' own, and `options["stepOptions"]["2"]` outrank those for step 2.
-        Setting `canceled` ends the run after the current batch, and stores what is done.
+        Setting `cancelled` ends the run after the current batch, and stores what is done.
         `scheduler` is the address of a Dask scheduler to spread matching and merging over.
         """
         self.principal.require(Role.DEVELOPER)
@@ -58,14 +58,14 @@ class Flows(Session):
         chosen = [project.flow(name) for name in flows] or [project.flow()]
         jobs = self._jobs([(flow, picked) for flow in chosen], options or {}, job_id)
         with on_cluster(scheduler):
-            return self._run(jobs, force, canceled or Event())
+            return self._run(jobs, force, cancelled or Event())
 
     def resume(
         self,
         job_id: str | None = None,
         *,
         force: bool = False,
-        canceled: Event | None = None,
+        cancelled: Event | None = None,
         scheduler: str | None = None,
     ) -> Run:
         """Runs the steps that a job, or the latest job, did not complete, and the flows that it cut off."""
@@ -81,7 +81,7 @@ class Flows(Session):
         )
         jobs[0].resumes = report["jobId"]
         with on_cluster(scheduler):
-            return self._run(jobs, force, canceled or Event())
+            return self._run(jobs, force, cancelled or Event())
 
     def cancel(self, job_id: str) -> bool:
         """Whether the job was still running."""
@@ -129,13 +129,12 @@ class Flows(Session):
             for n, (flow, picked) in enumerate(flows, 1)
         ]
 
-    def _run(self, jobs: Sequence[Job], force: bool, canceled: Event) -> Run:
-        with self.drafting(
-            "run", Role.DEVELOPER, reason=" ".join(job.flow for job in jobs), job=jobs[0].id
-        ) as draft:
+    def _run(self, jobs: Sequence[Job], force: bool, cancelled: Event) -> Run:
+        flows = " ".join(job.flow for job in jobs)
+        with self.drafting("run", Role.DEVELOPER, reason=flows, job=jobs[0].id) as draft:
             faults, plans = Faults(), []
             for job in jobs:
-                context, ready = Context(draft, canceled, force), []
+                context, ready = Context(draft, cancelled, force), []
                 for number in job.planned:
                     step = self._configured(draft.project.flow(job.flow).steps[number], number, job.options)
                     with faults.gathering(), step.placing_faults():
@@ -143,8 +142,8 @@ class Flows(Session):
                 plans.append((job, ready))
             faults.raise_any()
             for job in jobs:
-                self.workspace.service(LiveJobs.start).add(job, canceled)
-            started, outcome = Runner(draft, canceled).run(plans)
+                self.workspace.service(LiveJobs.start).add(job, cancelled)
+            started, outcome = Runner(draft, cancelled).run(plans)
         return Run(tuple(started), outcome)
 
     def _configured(self, step: Step, number: int, options: Options) -> Step:
@@ -159,19 +158,16 @@ class Flows(Session):
         if {*common, *own} - {"batchSize", "stopOnError"}:
             self.require_clearance("what other step options would read")
         configured = with_options(step, common, own)
-        if (
-            configured.ingestion
-            and step.ingestion
-            and (path := configured.ingestion.path) != step.ingestion.path
-        ):
-            place = inside(self.workspace.folder, path)
-            if not self.principal.has(Role.ADMIN) and (
-                not place or place.is_relative_to(self.workspace.data)
-            ):
-                raise InputError(
-                    f"{path} is outside the project's files", "Copy the input there, or ask an admin."
-                )
+        if configured.ingestion and step.ingestion and configured.ingestion.path != step.ingestion.path:
+            self._require_project_file(configured.ingestion.path)
         return configured
+
+    def _require_project_file(self, path: str) -> None:
+        place = inside(self.workspace.folder, path)
+        is_project_file = place and not place.is_relative_to(self.workspace.data)
+        if not (is_project_file or self.principal.has(Role.ADMIN)):
+            fix = "Copy the input there, or ask an admin."
+            raise InputError(f"{path} is outside the project's files", fix)
 
     def _readable(self, report: dict[str, Any]) -> dict[str, Any]:
         """Errors and options may quote personal values."""

@@ -13,12 +13,15 @@ from lxml import etree
 from semhub.model.documents import Document, Documents, Format
 from semhub.model.errors import HookError, InputError
 from semhub.model.flows import Step
-from semhub.model.hooks import HookRef, Resources
+from semhub.model.hooks import HookRef, Resources, drained
 from semhub.paths.parsing import dump_json, dump_xml, parse, parse_json
 
 MAIN = "content, options"
 INTERCEPTOR = "content_array, options, variables"
 CUSTOM_HOOK = "uris, content, options, flow_name, step_number, step, parameters"
+
+_Edit = Callable[[list[Any]], object]
+"""Calls a hook, which changes a list of items in place."""
 
 
 class Item(dict[str, Any]):
@@ -91,8 +94,8 @@ class StepHooks:
                 failures |= dict.fromkeys(rows, str(error))
         return Documents.of(made), failures
 
-    def _calls(self, before: bool) -> list[tuple[HookRef, Callable[[list[Any]], object]]]:
-        def intercepting(ref: HookRef, variables: Mapping[str, Any]) -> Callable[[list[Any]], object]:
+    def _calls(self, before: bool) -> list[tuple[HookRef, _Edit]]:
+        def intercepting(ref: HookRef, variables: Mapping[str, Any]) -> _Edit:
             return lambda items: self._functions[ref](items, self._options, dict(variables))
 
         chosen = [each for each in self.step.interceptors if each.before_main == before]
@@ -108,7 +111,7 @@ class StepHooks:
 
     @staticmethod
     def _edited(
-        items: Iterable[Item], calls: list[tuple[HookRef, Callable[[list[Any]], object]]]
+        items: Iterable[Item], calls: list[tuple[HookRef, _Edit]]
     ) -> list[tuple[Document, str | None]]:
         content: list[Any] = list(items)
         for ref, call in calls:
@@ -119,14 +122,10 @@ class StepHooks:
 
 
 def _listed(result: Any, ref: HookRef) -> list[Any]:
-    if result is None or isinstance(result, Mapping | str) or not isinstance(result, Iterable):
-        return [] if result is None else [result]
-    try:
-        return list(result)
-    except Exception as error:  # A generator runs only now.
-        raise HookError(
-            f"the hook {ref.name} raised {type(error).__name__}: {error}", "", str(ref.file)
-        ) from error
+    if result is None:
+        return []
+    is_one = isinstance(result, Mapping | str) or not isinstance(result, Iterable)
+    return [result] if is_one else drained(result, ref)
 
 
 def _derived(item: Any, ref: HookRef, source: Document | None, keeps_collections: bool) -> Document:
@@ -141,12 +140,10 @@ def _derived(item: Any, ref: HookRef, source: Document | None, keeps_collections
 
 
 def _check(item: Any, ref: HookRef) -> None:
-    if not (
-        isinstance(item, Mapping) and isinstance(item.get("uri"), str) and item["uri"] and "value" in item
-    ):
-        raise HookError(
-            f"the hook {ref.name} gave no item", 'Give {"uri": ..., "value": ...}.', str(ref.file)
-        )
+    uri = item.get("uri") if isinstance(item, Mapping) else None
+    if not (uri and isinstance(uri, str) and "value" in item):
+        fix = 'Give {"uri": ..., "value": ...}.'
+        raise HookError(f"the hook {ref.name} gave no item", fix, str(ref.file))
 
 
 def _document(item: Mapping[str, Any], ref: HookRef, source: Document | None = None) -> Document:

@@ -15,6 +15,8 @@ MAX_ERRORS = 10
 
 
 class JobStatus(StrEnum):
+    """Spelt as Data Hub spells them, as are those of steps."""
+
     RUNNING = "running"
     FINISHED = "finished"
     FINISHED_WITH_ERRORS = "finished_with_errors"
@@ -59,10 +61,10 @@ class StepRun:
     def must_stop(self) -> bool:
         return self.step.stop_on_error and bool(self.errors or self.counts.rejected)
 
-    def end(self, canceled: bool) -> None:
+    def end(self, cancelled: bool) -> None:
         self.ended = now()
-        if canceled or self.must_stop:
-            self.status = StepStatus.CANCELED if canceled else StepStatus.STOPPED
+        if cancelled or self.must_stop:
+            self.status = StepStatus.CANCELED if cancelled else StepStatus.STOPPED
         elif self.errors or self.counts.rejected:
             self.status = StepStatus.COMPLETED_WITH_ERRORS if self.counts.accepted else StepStatus.FAILED
         else:
@@ -102,7 +104,6 @@ class Job:
     following: tuple[str, ...] = ()
     """The flows that its run is to go on with."""
     steps: list[StepRun] = field(default_factory=list)
-    canceled: bool = False
     aborted: bool = False
     """Whether a fault ended the run before its work was stored."""
     started: datetime = field(default_factory=now)
@@ -150,8 +151,5 @@ class Run:
         """Whether every step ran to its end. Some of their records may have been rejected."""
         runs = [run for job in self.jobs for run in job.steps]
         whole = all(len(job.steps) == len(job.planned) for job in self.jobs)
-        return (
-            whole
-            and all(run.status.is_complete and not run.errors for run in runs)
-            and not self.outcome.failures
-        )
+        sound = all(run.status.is_complete and not run.errors for run in runs)
+        return whole and sound and not self.outcome.failures

@@ -9,7 +9,7 @@ import orjson
 import polars as pl
 
 from semhub.hub.draft import Draft
-from semhub.hub.flows.batches import CanceledError
+from semhub.hub.flows.batches import CancelledError
 from semhub.hub.flows.jobs import Job, JobStatus, StepRun, StepStatus, now
 from semhub.hub.flows.steps import ReadyStep
 from semhub.hub.outcome import Outcome
@@ -34,8 +34,8 @@ class LiveJobs:
     def start(cls, workspace: Workspace) -> "LiveJobs":
         return cls()
 
-    def add(self, job: Job, canceled: Event) -> None:
-        self.jobs[job.id] = job, canceled
+    def add(self, job: Job, cancelled: Event) -> None:
+        self.jobs[job.id] = job, cancelled
         if len(self.jobs) > REMEMBERED_JOBS:
             self.jobs.popitem(last=False)
 
@@ -46,8 +46,8 @@ class LiveJobs:
 class Runner:
     """Work is stored once, at the end, unless a step needs to read what earlier ones did from the store."""
 
-    def __init__(self, draft: Draft, canceled: Event) -> None:
-        self._draft, self._canceled = draft, canceled
+    def __init__(self, draft: Draft, cancelled: Event) -> None:
+        self._draft, self._cancelled = draft, cancelled
         self._outcomes: list[Outcome] = []
         self._unstored = self._unmerged = False
 
@@ -75,25 +75,22 @@ class Runner:
     def _step(self, job: Job, ready: ReadyStep) -> bool:
         """Whether the run goes on."""
         step = ready.step
-        reads_entities = step.source_database is Database.FINAL and not (
-            step.kind.matches or step.kind.merges
-        )
-        if self._unstored and (
-            ready.reads_the_hub or (reads_entities and self._unmerged and not step.ingestion)
-        ):
+        selects = not (step.kind.matches or step.kind.merges or step.ingestion)
+        reads_entities = selects and step.source_database is Database.FINAL
+        if self._unstored and (ready.reads_the_hub or (reads_entities and self._unmerged)):
             self._commit()
         job.steps.append(run := StepRun(ready.number, step))
         own = f"{job.flow}/{step.id}" if step.skips_processed else None
         skipping = self._processed(own or f"{job.resumes}/{step.id}")
-        canceled = self._canceled.is_set()
+        cancelled = self._cancelled.is_set()
         try:
-            if not canceled:
+            if not cancelled:
                 ready.run(run, skipping)
-        except CanceledError:
-            canceled = True
+        except CancelledError:
+            cancelled = True
         except (InputError, LimitError, ConfigError) as fault:
             run.errors.append(str(fault))
-        run.end(canceled)
+        run.end(cancelled)
         self._unstored, self._unmerged = True, self._unmerged or step.kind.merges
         # A built-in step gives the same result twice, so only users' code must not be run again on resuming.
         if (own or (step.has_hooks and not run.status.is_complete)) and (ready.processed or skipping):
