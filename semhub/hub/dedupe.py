@@ -38,8 +38,8 @@ File = str | PathLike[str]
 Frame = Any
 """A Polars, pandas or Arrow table: the kind that was passed in, or else Polars."""
 
-CLUSTERS, GOLDEN, REVIEW, REJECTS, OPTIONS = (
-    "clusters.csv", "golden.csv", "review.csv", "rejects.csv", "match-options.json",
+CLUSTERS, GOLDEN, REVIEW, REJECTS, OPTIONS, REPORT = (
+    "clusters.csv", "golden.csv", "review.csv", "rejects.csv", "match-options.json", "report.html",
 )  # fmt: skip
 
 
@@ -81,6 +81,13 @@ class Deduplicated:
         return write_match_options(self.matching.options, "step")
 
     @property
+    def report(self) -> str:
+        """A page of HTML that needs no other file."""
+        from semhub.hub.report.page import render_report
+
+        return render_report(self, self._clusters["entity_id"])
+
+    @property
     def notes(self) -> tuple[str, ...]:
         return (*self.records.notes, *self.matching.notes)
 
@@ -101,6 +108,7 @@ class Deduplicated:
         if not clusters_only:
             tables |= {GOLDEN: self._golden, REVIEW: self._review}
             files = {OPTIONS: self.match_options.encode(), STATISTICS_FILE: self.matching.statistics}
+            files[REPORT] = self.report.encode(errors="replace")
         try:
             folder.mkdir(parents=True, exist_ok=True)
             (folder / REJECTS).unlink(missing_ok=True)
@@ -233,7 +241,7 @@ def _merging(
 
 
 def _check_not_overwritten(files: Sequence[Path], out: Path) -> None:
-    outputs = {(out / name).resolve() for name in (CLUSTERS, GOLDEN, REVIEW, REJECTS, OPTIONS)}
+    outputs = {(out / name).resolve() for name in (CLUSTERS, GOLDEN, REVIEW, REJECTS, OPTIONS, REPORT)}
     for file in files:
         if file.resolve() in outputs:
             raise InputError("the results would overwrite this input", "Name another folder for them.", file)

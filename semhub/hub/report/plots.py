@@ -1,0 +1,64 @@
+"""The bars of the report's plots. Its template draws them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from semhub.matching.arrays import Integers, Mask
+from semhub.matching.matcher import Scores
+
+_SCORE_BARS = 36
+_SIZES = (1, 2, 3, 4, 5, 6, 11, 21, 51, 101)
+
+
+@dataclass(frozen=True, slots=True)
+class Bar:
+    label: str
+    count: int
+    doubtful: int = 0
+    """How many of them were not merged."""
+
+
+@dataclass(frozen=True, slots=True)
+class Plot:
+    bars: Sequence[Bar]
+    mark: int | None = None
+    """The bar at whose left edge the merge threshold is."""
+
+    @property
+    def highest(self) -> int:
+        return max((bar.count for bar in self.bars), default=0)
+
+    def height(self, count: int) -> float:
+        """From 0 to 1. The scale is the square root, since the few doubtful cases are the ones to look at."""
+        return math.sqrt(count / (self.highest or 1))
+
+
+def score_plot(scores: Scores, merged: Mask, threshold: float) -> Plot:
+    if not len(scores):
+        return Plot(())
+    low, high = float(scores.min()), float(scores.max())
+    edge = threshold if low <= threshold <= high else low
+    width = _round_step(max(high - low, 1) / _SCORE_BARS)
+    places = np.floor((scores - edge) / width).astype(np.int64)
+    first = int(places.min())
+    counts = np.bincount(places - first)
+    apart = np.bincount(places[~merged] - first, minlength=len(counts))
+    bars = [
+        Bar(f"{edge + (first + n) * width:.4g}", int(counts[n]), int(apart[n])) for n in range(len(counts))
+    ]
+    return Plot(bars, -first if edge == threshold else None)
+
+
+def size_plot(sizes: Integers) -> Plot:
+    counts = np.bincount(np.searchsorted(_SIZES, sizes, side="right") - 1, minlength=4)
+    labels = [str(a) if b == a + 1 else f"{a}–{b - 1}" for a, b in zip(_SIZES, _SIZES[1:], strict=False)]
+    labels.append(f"{_SIZES[-1]}+")
+    return Plot([Bar(label, int(count)) for label, count in zip(labels, counts, strict=False)])
+
+
+def _round_step(least: float) -> float:
+    power = 10.0 ** math.floor(math.log10(least))
+    return next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
