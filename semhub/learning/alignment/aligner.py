@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
-from itertools import product
 
 import polars as pl
 
@@ -14,16 +12,13 @@ from semhub.ingest.values import settled
 from semhub.learning.alignment.feeds import Alignment, Feed, Ground
 from semhub.learning.alignment.headers import meaning_of
 from semhub.learning.alignment.names import joined_name, split_names
-from semhub.learning.alignment.values import Column, Twins, clash, likeness
+from semhub.learning.alignment.pairing import Pairing
+from semhub.learning.alignment.values import Column
 from semhub.learning.sampling import content_order
-from semhub.model.columns import ColumnFormat, DateOrder, find_header, header_key, unused_name
+from semhub.model.columns import ColumnFormat, DateOrder, find_header, unused_name
 from semhub.model.errors import InputError, suggest
 
 _SAMPLE_ROWS = 20_000
-_ENOUGH = 0.3
-_MARGIN = 0.15
-"""By how much a column must be liker its property than either of them is to any other."""
-_TWINS_AGREE, _TWINS_DIFFER = 0.4, 0.1
 _DAY_AND_MONTH = r"^\d\d?[-/. ]+\w{1,9}[-/. ]+\d{4}$"
 
 Corrections = Mapping[str, str]
@@ -81,7 +76,11 @@ class _Pool:
                 name = self._called(target)
                 feeds[name] = Feed((*(feeds[name].columns if name in feeds else ()), header), Ground.GIVEN)
         self._given |= feeds.keys() - self._headers.keys()
-        found = self._paired(table, [header for header in table.columns if header not in given], feeds)
+        pairing = Pairing(_columns(self._rows), self._headers, _columns(table), self._given)
+        found = pairing.pairs(
+            [name for name in self._headers if name not in feeds],
+            [header for header in table.columns if header not in given],
+        )
         taken = [*self._headers, *feeds]
         for header in table.columns:
             if header not in given and header not in found:
@@ -117,71 +116,6 @@ class _Pool:
     def _called(self, target: str) -> str:
         alike = (name for name, headers in self._headers.items() if find_header(target, headers))
         return find_header(target, self._headers) or next(alike, target)
-
-    def _paired(
-        self, table: pl.DataFrame, headers: Sequence[str], fed: Collection[str]
-    ) -> dict[str, tuple[str, Ground]]:
-        """The property of each of these columns that has one, on the firmest ground first."""
-        ours, theirs = _columns(self._rows), _columns(table)
-        twins = cache(lambda: Twins(ours, theirs))
-
-        def may_be(name: str, header: str) -> bool:
-            one, other = ours[name], theirs[header]
-            if (
-                other.numbers_its_rows and meaning_of(header).concept is None
-            ):  # Each source counts for itself.
-                return (twins().agreement(one, other) or 0) >= _TWINS_AGREE or not one.is_counter
-            return not clash(one, other)
-
-        def spelt_alike(name: str, header: str) -> float:
-            alike = header_key(header) in map(header_key, self._headers[name])
-            return (alike and not meaning_of(header).is_blank and may_be(name, header)) * (
-                1 + (name == header)
-            )
-
-        def synonymous(name: str, header: str) -> float:
-            alike = any(meaning_of(header).says_the_same_as(meaning_of(h)) for h in self._headers[name])
-            return alike and may_be(name, header)
-
-        def valued_alike(name: str, header: str) -> float:
-            if name in self._given or any(
-                meaning_of(header).contradicts(meaning_of(h)) for h in self._headers[name]
-            ):
-                return 0
-            agreement = twins().agreement(ours[name], theirs[header])
-            if agreement is not None and not _TWINS_DIFFER < agreement < _TWINS_AGREE:
-                return 1 + agreement if agreement >= _TWINS_AGREE else 0
-            return likeness(ours[name], theirs[header])
-
-        def numbered_alike(name: str, header: str) -> float:
-            same = header in self._headers[name] and meaning_of(header).is_blank
-            return same and ours[name].role is theirs[header].role and may_be(name, header)
-
-        found: dict[str, tuple[str, Ground]] = {}
-        for ground, score in (
-            (Ground.HEADER, spelt_alike),
-            (Ground.SYNONYM, synonymous),
-            (Ground.VALUES, valued_alike),
-            (Ground.HEADER, numbered_alike),
-        ):
-            free = [name for name in ours if name not in (*fed, *(name for name, _ in found.values()))]
-            rest = [header for header in headers if header not in found]
-            found |= {header: (name, ground) for name, header in _clear_pairs(free, rest, score)}
-        return found
-
-
-def _clear_pairs(
-    names: Sequence[str], headers: Sequence[str], score: Callable[[str, str], float]
-) -> Iterator[tuple[str, str]]:
-    """The best pairs, as long as neither of a pair has a rival that is nearly as good."""
-    scores = {pair: found for pair in product(names, headers) if (found := score(*pair))}
-    for pair in sorted(scores, key=lambda pair: -scores[pair]):
-        if (best := scores.pop(pair, 0)) >= _ENOUGH:
-            rivals = [
-                scores.pop(other) for other in list(scores) if other[0] == pair[0] or other[1] == pair[1]
-            ]
-            if best - max(rivals, default=0) >= _MARGIN:
-                yield pair
 
 
 def _corrected(tables: Sequence[tuple[str, pl.DataFrame]], corrections: Corrections) -> list[dict[str, str]]:

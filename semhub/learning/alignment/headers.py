@@ -64,6 +64,7 @@ _ANOTHERS = re.compile(
 )
 _NUMBERED = re.compile(r"(?:[a-z]|col|column|field|var|attr|unnamed)?\d*")
 _KEY = re.compile(r"id|key|number|code|ref|reference|sku|ean|upc|isbn|account|acct|version|uid")
+_NAMES = (GIVEN, FAMILY, "organisation")
 _NOT_QUANTITIES = ("postcode", "phone", "mobile", "fax", "social security number", "tax number")
 
 
@@ -93,6 +94,17 @@ class Meaning:
     def says_the_same_as(self, other: Meaning) -> bool:
         return (self.concept, self.qualifiers) == (other.concept, other.qualifiers) and not self.is_blank
 
+    def resembles(self, other: Meaning) -> bool:
+        """Like `price` and `unit_price`, or `authors` and `auth`."""
+        if self.is_blank or other.is_blank:
+            return False
+        if self.concept and self.concept == other.concept:
+            return not self.qualifiers or not other.qualifiers
+        if {self.words, other.words} == {("name",), ("title",)}:
+            return True
+        fewer, more = sorted((self.words, other.words), key=len)
+        return all(map(_abbreviate, fewer, more[-len(fewer) :]))
+
     def contradicts(self, other: Meaning) -> bool:
         if self.is_blank or other.is_blank:
             return False
@@ -102,7 +114,10 @@ class Meaning:
         return self.whose != other.whose or (len(concepts) > 1 and not open_)
 
 
-_NAMES = (GIVEN, FAMILY, "organisation")
+def _abbreviate(one: str, other: str) -> bool:
+    short, long = sorted((one, other), key=len)
+    consonants = re.sub(r"(?<!^)[aeiou]", "", long)
+    return short in (long, consonants) or (len(short) > 2 and long.startswith(short))
 
 
 @cache

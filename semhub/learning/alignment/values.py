@@ -15,9 +15,8 @@ from semhub.matching.learned.cleaning import clean, words
 from semhub.model.learned import WORDY, LearnedField, Role
 
 _ROLE_ROWS = 1000
-_FEWEST_TWINS = 5
+_FEWEST_TWINS, _FEWEST_AGREEING = 15, 3
 _RARE = 3
-_BIRTH_YEARS = 20
 _TELLING = (Role.EMAIL, Role.PHONE, Role.ADDRESS)
 """Roles that few tables have twice."""
 _DIGITS = (Role.PHONE, Role.IDENTIFIER, Role.POSTCODE, Role.NUMBER)
@@ -80,13 +79,19 @@ def clash(one: Column, other: Column) -> bool:
     return any(abs(one.sample.share(mark) - other.sample.share(mark)) > 0.8 for mark in ("@", r"\d{4}"))
 
 
+def of_a_kind(one: Column, other: Column) -> bool:
+    if Role.CATEGORY in (one.role, other.role):
+        return bool(overlap(one.distinct, other.distinct))
+    return one.role is other.role or {one.role, other.role} <= WORDY
+
+
 def likeness(one: Column, other: Column) -> float:
     """From 0 to 1: how much two columns look like samples of one property."""
     if not one.role or not other.role or clash(one, other):
         return 0.0
     shared, both = overlap(one.distinct, other.distinct), {one.role, other.role}
     if Role.DATE in both:  # Any two recent dates look alike, whatever happened on them.
-        births = len(both) == 1 and min(roles.year_spread(c.sample) for c in (one, other)) >= _BIRTH_YEARS
+        births = len(both) == 1 and all(roles.spans_lifetimes(c.sample) for c in (one, other))
         return 0.4 + shared / 2 if births else 0.0
     if len(both) == 1 and one.role in _TELLING:
         return 0.4 + shared / 2
@@ -111,21 +116,31 @@ class Twins:
     """Pairs of rows, one from each table, that share several rare values and so are probably one thing."""
 
     def __init__(self, left: Mapping[str, Column], right: Mapping[str, Column]) -> None:
-        shared = _rare_cells(left).join(_rare_cells(right), on="value")
-        pairs = shared.group_by("row", "row_right").len().filter(pl.col("len") > 1).sort("row", "row_right")
+        ours, theirs = _cells(left), _cells(right)
+        shared = _rare(ours).join(_rare(theirs), on="value")
+        pairs = shared.group_by("row", "row_right").len().filter(pl.col("len") > 1).drop("len")
+        # Neighbours share a town and its postcode too, but little else.
+        common = pairs.join(ours, on="row").join(
+            theirs, left_on=["row_right", "value"], right_on=["row", "value"]
+        )
+        most = pl.len() * 2 >= pl.min_horizontal("cells", "cells_right").first()
+        pairs = common.group_by("row", "row_right").agg(most=most).filter("most")
         self._left, self._right = pairs["row"], pairs["row_right"]
 
     def agreement(self, left: Column, right: Column) -> float | None:
         """How much more often than by chance they agree, up to 1. None if too few have both values."""
-        one, other = left.plain.gather(self._left), right.plain.gather(self._right)
-        same = one == other
-        chance = max(left.sample.collision, right.sample.collision)
-        if same.count() * (1 - chance) < _FEWEST_TWINS:
+        same = left.plain.gather(self._left) == right.plain.gather(self._right)
+        chance = min(left.sample.collision, right.sample.collision)
+        if same.count() * (1 - chance) < (_FEWEST_AGREEING if mean(same) > 0.8 else _FEWEST_TWINS):
             return None
         return (mean(same) - chance) / (1 - chance)
 
 
-def _rare_cells(columns: Mapping[str, Column]) -> pl.DataFrame:
+def _cells(columns: Mapping[str, Column]) -> pl.DataFrame:
+    """Each `row` and `value`, with the number of `cells` that the row fills."""
     cells = pl.concat(column.plain.to_frame("value").with_row_index("row") for column in columns.values())
-    cells = cells.filter(pl.col("value").str.len_bytes() > 3).unique()
-    return cells.filter(pl.len().over("value") <= _RARE)
+    return cells.drop_nulls().unique().with_columns(cells=pl.len().over("row"))
+
+
+def _rare(cells: pl.DataFrame) -> pl.DataFrame:
+    return cells.filter(pl.len().over("value") <= _RARE, pl.col("value").str.len_bytes() > 3)
