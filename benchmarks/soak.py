@@ -13,7 +13,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import count
+from itertools import count, takewhile
 from pathlib import Path
 
 import httpx
@@ -113,9 +113,7 @@ def check(hub: Hub, promises: list[Promise]) -> None:
 def soak(folder: Path, kills: int, seed: int, rows: int, kinds: tuple[str, ...] = KINDS) -> Counter[str]:
     """Counts the kills of each kind. A load that ends first is not one."""
     chance, killed, load_seconds = random.Random(seed), Counter[str](), rows / 1000
-    for number in count():
-        if killed.total() == kills:
-            return killed
+    for number in takewhile(lambda _: killed.total() < kills, count()):
         if not number % ROUNDS_OF_A_PROJECT:
             project, promises = write_project(folder / str(number)), list[Promise]()
             with Hub.open(project) as hub:
@@ -136,6 +134,7 @@ def soak(folder: Path, kills: int, seed: int, rows: int, kinds: tuple[str, ...] 
             if kind == "load":  # Running it again must finish it.
                 hub.load(project / f"{source}.csv", "Supplier", id="id")
                 promises += [("has", f"{source}/{n}") for n in range(rows)]
+    return killed
 
 
 def main() -> None:

@@ -65,6 +65,12 @@ QUERIES = [
     "cts.andQuery([cts.directoryQuery('/a/', 'infinity'), cts.notQuery(cts.documentQuery('/a/1.json'))])",
     "cts.orQuery([cts.jsonPropertyValueQuery('kind', ['x', 2]), cts.trueQuery()]);",
 ]
+PLANS = [
+    "op.fromLiterals([{a: 1, b: 'x'}], 't').select(['a', op.as('c', op.fn.substring(op.col('b'), 1, 2))]).offset(1)",
+    "op.fromView('Order', 'Order').groupBy('orderedBy', [op.count('n')]).orderBy(op.desc('n')).limit(3)",
+    "op.fromLiterals([{a: 1}]).where(op.in(op.col('a'), [1, op.xs.decimal('2.5')])).union(op.fromLiterals([{a: 2}]))",
+    "op.fromLiterals([{a: 2}]).bind(op.as('b', op.case([op.when(op.gt(op.col('a'), 1), op.xs.int('7'))], null)))",
+]
 MULTIPART = (
     '--b\r\nContent-Type: application/json\r\nContent-Disposition: attachment; filename="/a.json"\r\n\r\n{}\r\n'
     "--b\r\nContent-Type: text/plain\r\n\r\ntext\r\n--b--\r\n"
@@ -114,6 +120,8 @@ def damaged(text, chance):
 
 
 def fuzz(read, seeds):
+    for seed in seeds:
+        read(seed)  # Damage to an example that is refused anyway would show little.
     chance, escaped = random.Random(1), {}
     for number in range(ROUNDS):
         text = damaged(seeds[number % len(seeds)], chance)
@@ -131,22 +139,23 @@ def project(demo_folder):
     return Project.read(demo_folder)
 
 
+def models_for(text, project):
+    """The manual's examples are about other types, so they are read as options without a model."""
+    return project.models if "Customer" in text else {}
+
+
 def test_match_options(project):
     def read(text):
-        compile_matcher(
-            read_match_options(text, project.models, "f"), project.models["Customer"], project.resources
-        )
+        models = models_for(text, project)
+        compile_matcher(read_match_options(text, models, "f"), models.get("Customer"), project.resources)
 
     fuzz(read, options("matching"))
 
 
 def test_merge_options(project):
     def read(text):
-        Merger(
-            read_merge_options(text, project.models, "f", False),
-            project.models["Customer"],
-            project.resources,
-        )
+        models = models_for(text, project)
+        Merger(read_merge_options(text, models, "f", False), models.get("Customer"), project.resources)
 
     fuzz(read, options("merging"))
 
@@ -167,11 +176,8 @@ def test_optic(demo_folder):
     with Hub.open(demo_folder) as hub:
         catalog = hub.catalog()
     sources = Sources(sparql=pytest.fail, rows=pytest.fail, documents=pytest.fail)
-    seeds = [
-        *texts("queries/*.js"),
-        *examples("docs/optic.md", "javascript"),
-        *examples("docs/optic.md", "json"),
-    ]
+    scripts = [*texts("queries/*.js"), *PLANS]
+    seeds = [*scripts, *(json.dumps(read_plan(script).export()) for script in scripts)]
     fuzz(lambda text: compile_plan(read_plan(text), catalog, {}, sources), seeds)
 
 

@@ -28,7 +28,7 @@ from semhub.hub.users import Users
 from semhub.hub.verification import Verification
 from semhub.hub.workspace import Workspace
 from semhub.model.access import Principal, Role
-from semhub.model.errors import ConfigError, SemhubError
+from semhub.model.errors import ConfigError, SemhubError, StoreError
 from semhub.model.progress import Progress, silent
 
 _WORTH_CACHING = 50_000
@@ -101,7 +101,7 @@ class Hub(
         self.recover_statistics()
         if not self.workspace.activation.is_settled:
             with (
-                suppress(ConfigError),
+                suppress(ConfigError, StoreError),
                 self.drafting("recover", Role.ADMIN, project=self.workspace.active) as draft,
             ):
                 draft.commit()
