@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from semhub.model.learned import (
+    CONTACTS,
     LEVELS,
     WORDY,
     Band,
@@ -47,7 +48,6 @@ _SHARED: Mapping[Role, float] = {
     Role.BIRTH_DATE: 5,
 }
 """What relatives share, the most telling first, and what each is still worth once an earlier one agrees."""
-_CONTACTS = (Role.EMAIL, Role.PHONE, Role.ADDRESS, Role.POSTCODE)
 
 
 def built_in_fields(fields: Sequence[LearnedField], anchors: Collection[str]) -> tuple[LearnedField, ...]:
@@ -59,7 +59,9 @@ def built_in_fields(fields: Sequence[LearnedField], anchors: Collection[str]) ->
         contexts: list[Context] = []
         if field in shared:
             limit = _SHARED[field.role]
-            earlier = [other for other in shared[: shared.index(field)] if other.role in _CONTACTS]
+            earlier = [
+                other for other in shared[: shared.index(field)] if other.role in {*CONTACTS, Role.POSTCODE}
+            ]
             # A postcode holds many households, so it accounts for a town but not for a surname.
             contexts = [
                 Context(o.name, Band.SAME, limit) for o in earlier if o.role is not Role.POSTCODE or not limit

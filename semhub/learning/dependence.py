@@ -10,11 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semhub.learning.pairs import Graded, PairSample
-from semhub.matching.learned.points import BANDS, bands_of_levels
+from semhub.matching.learned.points import ALIKE_BAND, BANDS, DIFFERENT_BAND, SAME_BAND, bands_of_levels
 from semhub.matching.matcher import Scores
-from semhub.model.learned import DIFFERENT, SAME, WORDY, Band, Context, LearnedField, Points, Role
+from semhub.model.learned import CONTACTS, DIFFERENT, SAME, WORDY, Band, Context, LearnedField, Points, Role
 
-_SAME, _ALIKE, _DIFFERENT = (BANDS.index(band) for band in (Band.SAME, Band.ALIKE, Band.DIFFERENT))
 _LEAST_PAIRS = 2
 _LEAST_LIFT = 2
 _LEAST_JOINT_GAIN = 1.5
@@ -25,7 +24,6 @@ _STRANGERS = 0.1
 """So many strangers for each match are added to what was seen, so that a few odd matches cannot pass for relatives."""
 _PERSONAL = {Role.GIVEN_NAME: 5.0, Role.BIRTH_DATE: 6.0}
 """What an anchor is worth within a household, which may hold a junior or twins, until the pairs show otherwise."""
-_CONTACTS = (Role.ADDRESS, Role.PHONE, Role.EMAIL)
 
 Together = NDArray[np.float64]
 """By field, field, the first's band and the second's: the weight of the pairs that are in both."""
@@ -38,12 +36,16 @@ class Dependence:
         self.fields, self._anchors, self._graded = fields, anchors, sample.fields
         columns = [sample.fields[field.name].bands == band for field in fields for band in range(len(BANDS))]
         self._flags = np.array(columns, np.float32).T.copy()
-        self._same = self._flags[:, _SAME :: len(BANDS)].copy()
+        self._same = self._flags[:, SAME_BAND :: len(BANDS)].copy()
         self._several = self._same.sum(axis=1) > 1
         pairs = (sample.weights.astype(np.float32) @ self._flags).reshape(len(fields), len(BANDS))
         # For each field: how often any two values are the same, and how often at least alike.
-        self._chances = (pairs.cumsum(axis=1)[:, :_DIFFERENT] + 1) / (pairs.sum(axis=1, keepdims=True) + 2)
-        order = sorted(range(len(fields)), key=lambda n: (_rank(fields[n], anchors), self._chances[n, _SAME]))
+        self._chances = (pairs.cumsum(axis=1)[:, :DIFFERENT_BAND] + 1) / (
+            pairs.sum(axis=1, keepdims=True) + 2
+        )
+        order = sorted(
+            range(len(fields)), key=lambda n: (_rank(fields[n], anchors), self._chances[n, SAME_BAND])
+        )
         places = np.argsort(order)
         self._earlier = places[:, None] < places
 
@@ -54,14 +56,14 @@ class Dependence:
         )
         (same,), (other, variance) = self._together(stakes, matches, 1), self._together(stakes, others, 1, 2)
         own = (matches.astype(np.float32) @ self._flags).reshape(len(self.fields), len(BANDS))
-        agreeing = own.cumsum(axis=1)[:, :_DIFFERENT] + 0.8 * _PRIOR_PAIRS
+        agreeing = own.cumsum(axis=1)[:, :DIFFERENT_BAND] + 0.8 * _PRIOR_PAIRS
         agreeing /= own.sum(axis=1, keepdims=True) + _PRIOR_PAIRS
 
         # By parent, child, the parent's band, and whether the child is the same or at least alike.
         shared, spread = (
-            each[:, :, :_DIFFERENT].cumsum(axis=3)[..., :_DIFFERENT] for each in (other, variance)
+            each[:, :, :DIFFERENT_BAND].cumsum(axis=3)[..., :DIFFERENT_BAND] for each in (other, variance)
         )
-        total = (other + _STRANGERS * same)[:, :, :_DIFFERENT].sum(axis=3, keepdims=True) + 1
+        total = (other + _STRANGERS * same)[:, :, :DIFFERENT_BAND].sum(axis=3, keepdims=True) + 1
         # One sampled pair may stand for thousands, and must not pass for a pattern.
         surely, chance = shared - np.sqrt(spread), self._chances[None, :, None]
         lifted = (surely >= _LEAST_PAIRS) & (surely * (1 - chance) >= _LEAST_LIFT * chance * (total - surely))
@@ -70,20 +72,21 @@ class Dependence:
         found = [self._presumed(field) for field in self.fields]
         for parent, child, band in np.argwhere(lifted.any(axis=3) & self._earlier[..., None]).tolist():
             name, field = self.fields[parent].name, self.fields[child]
-            loose = field.role in WORDY or not lifted[parent, child, band, _SAME]
-            limit = float(limits[parent, child, band, _ALIKE if loose else _SAME])
+            loose = field.role in WORDY or not lifted[parent, child, band, SAME_BAND]
+            limit = float(limits[parent, child, band, ALIKE_BAND if loose else SAME_BAND])
             found[child][name, BANDS[band]] = max(limit, self._least_limit(field))
             follows = (
-                band == _SAME and shared[parent, child, band, _ALIKE] >= total[parent, child, band, 0] / 2
+                band == SAME_BAND
+                and shared[parent, child, band, ALIKE_BAND] >= total[parent, child, band, 0] / 2
             )
             if follows and field.name not in self._anchors and name not in self._anchors:
                 found[child][name, Band.DIFFERENT] = _floor(
-                    *(each[parent, child, _DIFFERENT] for each in (same, other))
+                    *(each[parent, child, DIFFERENT_BAND] for each in (same, other))
                 )
         contexts = [
             [Context(name, band, round(limit, 2)) for (name, band), limit in own.items()] for own in found
         ]
-        for child, context in self._joint(matches, others, agreeing[:, _SAME]):
+        for child, context in self._joint(matches, others, agreeing[:, SAME_BAND]):
             singly = [
                 c.limit
                 for c in contexts[child]
@@ -97,7 +100,11 @@ class Dependence:
         """The limit on each field while two earlier ones are both the same."""
         counted = np.flatnonzero((others > 1e-3) & self._several)
         flags = self._flags.take(counted, axis=0).reshape(len(counted), len(self.fields), len(BANDS))
-        same, known, weights = flags[..., _SAME].copy(), flags.sum(axis=2), others[counted].astype(np.float32)
+        same, known, weights = (
+            flags[..., SAME_BAND].copy(),
+            flags.sum(axis=2),
+            others[counted].astype(np.float32),
+        )
         strangers = _STRANGERS * (self._same.T * matches.astype(np.float32)) @ self._same
         for child, field in enumerate(self.fields):
             sharing = weights * same[:, child]
@@ -122,7 +129,7 @@ class Dependence:
         if field.name not in self._anchors or field.role not in _PERSONAL:
             return {}
         return {
-            (other.name, Band.SAME): _PERSONAL[field.role] for other in self.fields if other.role in _CONTACTS
+            (other.name, Band.SAME): _PERSONAL[field.role] for other in self.fields if other.role in CONTACTS
         }
 
     def _together(self, stakes: NDArray[np.float32], weights: Scores, *powers: int) -> Iterator[Together]:
@@ -146,7 +153,7 @@ def _stakes(field: LearnedField, graded: Graded, points: Points) -> NDArray[np.f
     by_level, bands = np.array([*points.values(), 0]), bands_of_levels(field.role)
     best = np.array([by_level[bands == band].max() for band in bands])
     lowered = (by_level - best).take(graded.levels) + graded.rarities.clip(max=0) * (graded.levels == 0)
-    return np.asarray(np.exp2(lowered * (graded.bands < _DIFFERENT)), np.float32)
+    return np.asarray(np.exp2(lowered * (graded.bands < DIFFERENT_BAND)), np.float32)
 
 
 def binding(contexts: Sequence[Context], points: Points) -> tuple[Context, ...]:
@@ -165,8 +172,8 @@ def binding(contexts: Sequence[Context], points: Points) -> tuple[Context, ...]:
 
 def _floor(matches: Scores, others: Scores) -> float:
     """The points of differing, from the pairs in each band."""
-    among_matches = (matches[_DIFFERENT] + 0.1 * _PRIOR_PAIRS) / (matches.sum() + _PRIOR_PAIRS)
-    among_others = (others[_DIFFERENT] + _PRIOR_PAIRS) / (others.sum() + _PRIOR_PAIRS)
+    among_matches = (matches[DIFFERENT_BAND] + 0.1 * _PRIOR_PAIRS) / (matches.sum() + _PRIOR_PAIRS)
+    among_others = (others[DIFFERENT_BAND] + _PRIOR_PAIRS) / (others.sum() + _PRIOR_PAIRS)
     return min(float(np.log2(among_matches / among_others)), 0)
 
 

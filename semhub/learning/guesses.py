@@ -13,11 +13,10 @@ import numpy as np
 
 from semhub.learning.pairs import PairSample
 from semhub.matching.learned.grading import Flags
-from semhub.matching.learned.points import BANDS, bands_of_levels
+from semhub.matching.learned.points import ALIKE_BAND, BANDS, DIFFERENT_BAND, SAME_BAND, bands_of_levels
 from semhub.matching.matcher import Scores
-from semhub.model.learned import LEVELS, WORDY, Band, LearnedField, Role
+from semhub.model.learned import CONTACTS, LEVELS, WORDY, LearnedField, Role
 
-_SAME, _ALIKE, _DIFFERENT = (BANDS.index(band) for band in (Band.SAME, Band.ALIKE, Band.DIFFERENT))
 _MAJORITY, _GENEROUS_MAJORITY = 0.8, 0.65
 _MOST_DIFFERENT = {Role.ADDRESS: 0.02, Role.CODES: 0.03}
 """For each match that agrees on an anchor, how many may differ on it. Of other anchors it is a tenth."""
@@ -75,21 +74,23 @@ def first_guess(
     bounds = []
     for anchor in anchors:
         bands = sample.fields[anchor.name].bands
-        differs = bands == _DIFFERENT
+        differs = bands == DIFFERENT_BAND
         if anchor.role is Role.ADDRESS:
             # A branch has the name of its chain. A firm that has moved has its own number, too.
             moved = differs & _any_same([field for field in fields if field.role is Role.IDENTIFIER], sample)
             share, differs = np.where(moved, share + 0.3, share), differs & ~moved
         conflict |= differs
         most = _MOST_DIFFERENT.get(anchor.role, 0.1)
-        bounds.append(Bound(np.flatnonzero(differs), weights * (bands < _DIFFERENT), most))
+        bounds.append(Bound(np.flatnonzero(differs), weights * (bands < DIFFERENT_BAND), most))
         if anchor.role in WORDY and not generous:
-            loose |= bands == _ALIKE
-            bounds.append(Bound(np.flatnonzero(bands == _ALIKE), weights * (bands == _SAME), _MOST_ALIKE))
+            loose |= bands == ALIKE_BAND
+            bounds.append(
+                Bound(np.flatnonzero(bands == ALIKE_BAND), weights * (bands == SAME_BAND), _MOST_ALIKE)
+            )
     for surname in (field for field in fields if field.role is Role.SURNAME):
         bands = sample.fields[surname.name].bands
         bounds.append(
-            Bound(np.flatnonzero(bands == _DIFFERENT), weights * (bands < _DIFFERENT), _NEW_SURNAMES)
+            Bound(np.flatnonzero(bands == DIFFERENT_BAND), weights * (bands < DIFFERENT_BAND), _NEW_SURNAMES)
         )
     margin = np.minimum(
         (share - (_GENEROUS_MAJORITY if generous else _MAJORITY)) * 30,
@@ -106,6 +107,8 @@ def _vote(
     """The share of each pair that agrees, and by how many bits that is rarer than one record in all."""
     votes, voters, surprise = (np.zeros(len(sample.weights)) for _ in range(3))
     for field in fields:
+        if field.name not in anchors and field.role not in CONTACTS and sample.is_idle(field.name):
+            continue
         graded = sample.fields[field.name]
         counts = np.bincount(graded.levels, sample.weights, len(LEVELS[field.role]) + 1)[:-1]
         bits = np.append(-np.log2((counts.cumsum() + 1) / (counts.sum() + 1)), 0)
@@ -141,5 +144,5 @@ def _are_mentions(fields: Sequence[LearnedField], sample: PairSample) -> bool:
 def _any_same(fields: Sequence[LearnedField], sample: PairSample) -> Flags:
     same = np.zeros(len(sample.weights), np.bool_)
     for field in fields:
-        same |= sample.fields[field.name].bands == _SAME
+        same |= sample.fields[field.name].bands == SAME_BAND
     return same

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from semhub.learning import built_in
+from semhub.learning.anchors import find_anchors
 from semhub.learning.blocking import choose_keys, try_keys
 from semhub.learning.frequencies import measure
 from semhub.learning.pairs import ordered, sample_pairs
-from semhub.learning.priors import find_anchors
 from semhub.learning.profiling import Profile, profile
 from semhub.learning.rivals import Rivals
 from semhub.learning.sampling import content_order

@@ -13,7 +13,7 @@ from semhub.learning.sampling import scramble
 from semhub.matching.arrays import Integers, among, distinct, pack, runs, unpack
 from semhub.matching.learned.features import Values
 from semhub.matching.learned.grading import Flags, Grades, grade, levels_of_grades
-from semhub.matching.learned.points import bands, rarities
+from semhub.matching.learned.points import BANDS, DIFFERENT_BAND, SAME_BAND, bands, rarities
 from semhub.matching.links import threaded
 from semhub.matching.matcher import Rows, Scores
 from semhub.model.learned import LEVELS, LearnedField
@@ -21,6 +21,7 @@ from semhub.model.learned import LEVELS, LearnedField
 _CANDIDATES = 30_000
 _RANDOM = 8_000
 _AGREEING = 800
+_TELLING = 0.02
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +52,27 @@ class PairSample:
     @cached_property
     def ends(self) -> tuple[NDArray[np.intp], ...]:
         return tuple(rows.astype(np.intp) for rows in unpack(self.packed))
+
+    def resemblance(self, field: str) -> float:
+        """How often two values of a field are at least alike."""
+        found = self.fields[field].bands
+        return float(
+            self.weights[found < DIFFERENT_BAND].sum() / (self.weights[found < len(BANDS)].sum() + 1)
+        )
+
+    def is_idle(self, field: str) -> bool:
+        """Whether a field all but never agrees where several others do, like each source's own customer number."""
+        found = self.fields[field].bands
+        others = self._telling - (found == SAME_BAND) * (self.fields[field].collision < _TELLING)
+        weights = self.weights * (others >= 3) * (found < len(BANDS))
+        agreeing = weights[found < DIFFERENT_BAND].sum()
+        return bool(weights.sum() >= 5 and agreeing < (0.1 + 2 * self.resemblance(field)) * weights.sum())
+
+    @cached_property
+    def _telling(self) -> NDArray[np.intp]:
+        """On how many fields that seldom agree by chance each pair is the same."""
+        same = [(g.bands == SAME_BAND) * (g.collision < _TELLING) for g in self.fields.values()]
+        return np.asarray(np.sum(same, axis=0))
 
     def degrees(self, matches: Scores) -> Scores:
         """How many matches each record has."""

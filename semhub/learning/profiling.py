@@ -7,19 +7,18 @@ from itertools import combinations
 import polars as pl
 
 from semhub.learning import roles
+from semhub.learning.people import birth_date, of_people
 from semhub.learning.roles import Sample, mean
 from semhub.learning.sampling import content_order
 from semhub.matching.learned.cleaning import clean
 from semhub.matching.matcher import Rows
-from semhub.model.learned import WORDY, LearnedField, Part, Role
+from semhub.model.learned import CONTACTS, WORDY, LearnedField, Part, Role
 
 MAX_FIELDS = 40
 """Of a wider table, only so many of the fullest columns are compared."""
 
 _SAMPLE_ROWS = 1000
 _KNOWN_ROWS = 20_000
-_BIRTH_YEARS = 20
-_PLACE_CHARACTERS = 22
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,24 +36,27 @@ def profile(table: pl.DataFrame, order: Rows | None = None) -> Profile:
     ignored: dict[str, str] = {}
     samples: dict[str, Sample] = {}
     for column in sorted(rows, key=lambda column: (column.null_count(), int(column.hash().sum()))):
-        whole = table.get_column(column.name)
+        entire = table.get_column(column.name)
         sparse = column.count() < 100 and len(rows) < len(table)
         sample = Sample(
-            column.name, (whole.gather(order) if sparse else column).drop_nulls().head(_SAMPLE_ROWS)
+            column.name, (entire.gather(order) if sparse else column).drop_nulls().head(_SAMPLE_ROWS)
         )
-        if reason := _why_noise(sample, whole) or (len(samples) == MAX_FIELDS and "fuller columns are used"):
+        if reason := _why_noise(sample, entire) or (len(samples) == MAX_FIELDS and "fuller columns are used"):
             ignored[column.name] = reason
         else:
             samples[column.name] = sample
-    fields = [field for sample in samples.values() for field in _fields_of(sample, table.columns)]
+    found = {name: roles.role_of(sample) for name, sample in samples.items()}
+    whole = _whole_names(samples, found)
+    fields = [
+        f
+        for name, role in found.items()
+        for f in _fields_of(samples[name], role, name in whole, table.columns)
+    ]
     fields, repeats = _without_repeats(fields, rows)
     ignored |= {name: f"it repeats {other}" for name, other in repeats.items()}
-    if any(
-        f.role is Role.GIVEN_NAME and f.part is not Part.MIDDLE and rows[f.property].count() * 2 > len(rows)
-        for f in fields
-    ):
-        fields = _of_people(fields, samples)
-    fields = [replace(field, may_hold=_strays(field, fields, table, order)) for field in fields]
+    known = table[order[:_KNOWN_ROWS]]
+    fields = of_people(fields, samples, known)
+    fields = [replace(field, may_hold=_strays(field, fields, known)) for field in fields]
     used = {field.property for field in fields}
     return Profile(tuple(fields), {name: why for name, why in ignored.items() if name not in used})
 
@@ -71,15 +73,31 @@ def _why_noise(sample: Sample, whole: pl.Series) -> str:
     return "it is a timestamp" if roles.is_timestamp(sample) else ""
 
 
-def _fields_of(sample: Sample, taken: Sequence[str]) -> Iterator[LearnedField]:
+def _whole_names(samples: Mapping[str, Sample], found: Mapping[str, Role]) -> list[str]:
+    """The columns that name one person. Beside a birth date, a text of the right shape does so in any language."""
+    texts = [name for name, role in found.items() if role is Role.TEXT]
+    known = [name for name in texts if roles.is_whole_name(samples[name])]
+    dates = [name for name, role in found.items() if role is Role.DATE]
+    personal = birth_date(samples, dates) and any(role in CONTACTS for role in found.values())
+    if (
+        known
+        or not personal
+        or Role.GIVEN_NAME in found.values()
+        or list(found.values()).count(Role.NAME) > 2
+    ):
+        return known
+    shaped = [name for name in texts if roles.is_name_shaped(samples[name])]
+    return sorted(shaped, key=lambda name: samples[name].collision)[:1]
+
+
+def _fields_of(sample: Sample, role: Role, whole_name: bool, taken: Sequence[str]) -> Iterator[LearnedField]:
     def derived(what: str, role: Role, part: Part = Part.ALL) -> LearnedField:
         name = f"{sample.name} ({what})"
         while name in taken:
             name += "'"
         return LearnedField(name, sample.name, role, part=part)
 
-    role = roles.role_of(sample)
-    if role is Role.TEXT and roles.is_whole_name(sample):
+    if whole_name:
         yield derived("first", Role.GIVEN_NAME, Part.FIRST)
         yield derived("last", Role.SURNAME, Part.LAST)
         if mean(sample.words.list.len() > 2) >= 0.05:
@@ -108,57 +126,22 @@ def _without_repeats(
     return [field for field in fields if field.name not in dropped], repeats
 
 
-def _strays(
-    host: LearnedField, fields: Sequence[LearnedField], table: pl.DataFrame, order: Rows
-) -> tuple[str, ...]:
-    """The fields whose known values turn up within the host's, in records that lack them, more than in others."""
+def _strays(host: LearnedField, fields: Sequence[LearnedField], rows: pl.DataFrame) -> tuple[str, ...]:
+    """The fields whose known values turn up within the host's, in records that lack them more than in others."""
     found = []
     for field in fields if host.role in WORDY else ():
-        own = table.get_column(field.property).gather(order[:_SAMPLE_ROWS])
+        own = rows.get_column(field.property)
         if (
             field is not host
             and field.role in (Role.TEXT, Role.ORGANISATION)
             and 0.05 < mean(own.is_null()) < 0.8
         ):
-            known = clean(
-                table.get_column(field.property).gather(order[:_KNOWN_ROWS]).drop_nulls().unique(), field
-            )
-            holds = clean(
-                table.get_column(host.property).gather(order[:_SAMPLE_ROWS]), host
-            ).str.contains_any(known.filter(known.str.len_chars() > 8).to_list())
-            lacking, having = holds.filter(own.is_null()), holds.filter(own.is_not_null())
-            if lacking.sum() >= 3 and mean(lacking) > 2 * mean(having):
+            known = clean(own.unique(), field).drop_nulls()
+            texts = clean(rows.get_column(host.property).head(_SAMPLE_ROWS), host)
+            holds = texts.str.contains_any(known.filter(known.str.len_chars() > 8).to_list())
+            lacking = own.head(_SAMPLE_ROWS).is_null()
+            if holds.filter(lacking).sum() >= 3 and mean(holds.filter(lacking)) > 2 * mean(
+                holds.filter(~lacking)
+            ):
                 found.append(field.name)
     return tuple(found)
-
-
-def _of_people(fields: Sequence[LearnedField], samples: Mapping[str, Sample]) -> list[LearnedField]:
-    """In a table of people one name is the surname, one date may be the birth date, and phrases are places."""
-    changed: dict[str, LearnedField] = {}
-    given = next(field for field in fields if field.role is Role.GIVEN_NAME and field.part is not Part.MIDDLE)
-    given_names = samples[given.property].cleaned(given.role, given.part).drop_nulls().implode()
-
-    def likeness_to_surnames(field: LearnedField) -> tuple[bool, float]:
-        """Surnames are often given names too, or are typed in their place."""
-        sample = samples[field.property]
-        shared = mean(sample.cleaned(field.role).unique().is_in(given_names))
-        return field.role is Role.SURNAME, shared - sample.collision - (sample.mean_words - 1) / 10
-
-    if names := [field for field in fields if field.role in (Role.NAME, Role.SURNAME)]:
-        surname = max(names, key=likeness_to_surnames)
-        changed[surname.name] = replace(surname, role=Role.SURNAME, swaps_with=given.name)
-        changed[given.name] = replace(given, swaps_with=surname.name)
-    dates = {
-        field.name: (
-            samples[field.property].hints(Role.BIRTH_DATE),
-            roles.year_spread(samples[field.property]),
-        )
-        for field in fields
-        if field.role is Role.DATE
-    }
-    for field in fields:
-        if field.name in dates and dates[field.name] == max(dates.values()) >= (False, _BIRTH_YEARS):
-            changed[field.name] = replace(field, role=Role.BIRTH_DATE)
-        elif field.role is Role.TEXT and samples[field.property].mean_characters <= _PLACE_CHARACTERS:
-            changed[field.name] = replace(field, role=Role.NAME)
-    return [changed.get(field.name, field) for field in fields]

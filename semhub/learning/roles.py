@@ -12,6 +12,7 @@ from semhub.model.learned import LearnedField, Part, Role
 
 _MOST = 0.7
 _LONG_TEXT_CHARACTERS = 110
+_ADULTS_BORN_BEFORE = 2015
 
 _YEAR, _MONTH, _DAY = r"(?:1[5-9]|20)\d\d", r"(?:0?[1-9]|1[0-2])", r"(?:0?[1-9]|[12]\d|3[01])"
 _DATE = (
@@ -23,11 +24,12 @@ _PHONE_STYLE = r"^\+|\(|^(?:1[-. ])?\d{3}[-./ ]+\d{3}[-. ]\d{4}|^\d{3}-\d{4}$|^0
 _POSTCODE = r"^(?:\d{4,6}|\d{5}-?\d{3,4}|[a-z]{1,2}\d[a-z\d]? ?\d[a-z][a-z\d]|\d{4} ?[a-z]{2})(?:\.0)?$"
 _QUANTITY = r"^(?:[^\w\s]|[a-z]{3} ?)?-?\d[\d.,]* ?(?:[^\w\s]|[a-z]{1,3})?$|^\d+:\d\d$"
 _STREET = (
-    r"^\d+[a-z]?,? +\S*[a-z]|\b(?:street|st|road|rd|avenue|ave|drive|lane|court|place|crescent|close|way|blvd)\b"
+    r"^\d+[a-z]?,? +\S*\p{L}|\b(?:street|st|road|rd|avenue|ave|drive|lane|court|place|crescent|close|way|blvd)\b"
     r"|(?:strasse|straße|str\.|weg|platz|straat|laan|gatan|vägen) ?\d|^(?:rue|via|calle|rua|avenida) "
 )
 _ORGANISATION = r"\b(?:inc|llc|llp|ltd|limited|plc|corp|corporation|company|gmbh|university|institute)\b"
 
+_WHOLE_NAME = r"(full|person|contact|patient|employee|student)name"
 _HINTS = {
     Role.GIVEN_NAME: r"(first|given|fore|middle|christian)name|^(first|given|fname|vorname|prenom|nombre)$",
     Role.SURNAME: r"(last|family|sur)name|^(last|lname|nachname|apellidos?)$",
@@ -70,7 +72,11 @@ class Sample:
         return mean(self.lower.str.contains(pattern))
 
     def hints(self, role: Role) -> bool:
-        return bool(re.search(_HINTS[role], re.sub(r"[\W_]+", "", self.name.lower())))
+        return self.says(_HINTS[role])
+
+    def says(self, pattern: str) -> bool:
+        """Whether the header does, without its case and punctuation."""
+        return bool(re.search(pattern, re.sub(r"[\W_]+", "", self.name.lower())))
 
     def cleaned(self, role: Role, part: Part = Part.ALL) -> pl.Series:
         return clean(self.values, LearnedField(self.name, self.name, role, part=part))
@@ -107,9 +113,13 @@ def role_of(sample: Sample) -> Role:
 
 def is_whole_name(sample: Sample) -> bool:
     """Whether each value names one person."""
-    if not 1.5 < sample.mean_words <= 3.6 or sample.share(rf"\d|&| and |{_ORGANISATION}") > 0.1:
-        return False
-    return _known_share(sample.cleaned(Role.GIVEN_NAME, Part.FIRST)) >= 0.35
+    return is_name_shaped(sample) and (
+        sample.says(_WHOLE_NAME) or _known_share(sample.cleaned(Role.GIVEN_NAME, Part.FIRST)) >= 0.35
+    )
+
+
+def is_name_shaped(sample: Sample) -> bool:
+    return 1.5 < sample.mean_words <= 3.6 and sample.share(rf"\d|&| and |{_ORGANISATION}") <= 0.1
 
 
 def lists_people(cleaned: pl.Series) -> bool:
@@ -123,9 +133,11 @@ def is_timestamp(sample: Sample) -> bool:
     return len(times) >= _MOST * len(sample.values) and times.n_unique() > min(24, len(times) // 2)
 
 
-def year_spread(sample: Sample) -> float:
+def spans_lifetimes(sample: Sample) -> bool:
+    """Whether dates are spread over a generation and mostly long ago, unlike those of joining or buying."""
     years = sample.cleaned(Role.DATE).str.head(4).cast(pl.Int32, strict=False)
-    return (years.quantile(0.9) or 0) - (years.quantile(0.1) or 0)
+    early, late = (years.quantile(share) or 0 for share in (0.1, 0.9))
+    return late - early >= 20 and late < _ADULTS_BORN_BEFORE
 
 
 def is_day_first(sample: Sample) -> bool:

@@ -44,6 +44,9 @@ OVERLAPS = tuple(f"overlap-{percent}" for percent in range(90, 0, -10))
 WORDY = frozenset({Role.ORGANISATION, Role.TEXT, Role.LONG_TEXT})
 """The roles that are compared by the weight of the words that two values share."""
 
+CONTACTS = frozenset({Role.ADDRESS, Role.PHONE, Role.EMAIL})
+"""The roles whose value a whole household may share."""
+
 _BETWEEN: Mapping[Role, tuple[str, ...]] = {
     Role.GIVEN_NAME: ("swapped", "nickname", "close", "initial", "similar"),
     Role.SURNAME: ("swapped", "close", "similar"),

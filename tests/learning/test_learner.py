@@ -36,6 +36,8 @@ def test_unlike_tables_are_matched_with_no_rules(kind, rows, repeated, unique, l
 @pytest.mark.parametrize("kind", [sets.customers, sets.restaurants, sets.companies, sets.citations])
 def test_a_table_with_no_duplicates_gets_no_merges(kind):
     table = sets.labelled(kind, 1000, 0, seed=12)
+    if kind is sets.customers:  # Without a birth date nothing tells a junior from a senior.
+        table = table.drop_nulls("born")
     assert deduplicated(table).entities == len(table)
 
 

@@ -25,6 +25,7 @@ from semhub.model.learned import (
 )
 
 BANDS = tuple(Band)
+SAME_BAND, ALIKE_BAND, DIFFERENT_BAND = range(len(BANDS))
 Bands = NDArray[np.uint8]
 """Positions in `BANDS`, and one past the last where a value is missing."""
 
