@@ -24,7 +24,7 @@ def merge(
     reason: Reason = "",
     entity: EntityTypeName = None,
     project: ProjectFolder = HERE,
-) -> None:
+) -> int:
     """Make entities or records one entity, whatever the rules say. Prints its id.
 
     Parameters
@@ -34,7 +34,7 @@ def merge(
     """
     with opened(project) as hub:
         decided = hub.merge(*ids, into=into, reason=reason, entity_type=entity)
-    _report(decided)
+    return _report(decided)
 
 
 def unmerge(
@@ -46,7 +46,7 @@ def unmerge(
     reason: Reason = "",
     entity: EntityTypeName = None,
     project: ProjectFolder = HERE,
-) -> None:
+) -> int:
     """Take a record out of its entity, or take an entity apart. Prints the ids that result.
 
     Parameters
@@ -60,7 +60,7 @@ def unmerge(
     """
     with opened(project) as hub:
         decided = hub.unmerge(id, members=members, last=last, block=block, reason=reason, entity_type=entity)
-    _report(decided)
+    return _report(decided)
 
 
 def not_same(
@@ -71,11 +71,11 @@ def not_same(
     reason: Reason = "",
     entity: EntityTypeName = None,
     project: ProjectFolder = HERE,
-) -> None:
+) -> int:
     """Keep two records or entities apart, also through any third."""
     with opened(project) as hub:
         decided = hub.not_same(one, other, reason=reason, entity_type=entity)
-    _report(decided)
+    return _report(decided)
 
 
 def pin(
@@ -88,7 +88,7 @@ def pin(
     reason: Reason = "",
     entity: EntityTypeName = None,
     project: ProjectFolder = HERE,
-) -> None:
+) -> int:
     """Give a property of an entity this value, whatever its records say.
 
     Parameters
@@ -107,10 +107,10 @@ def pin(
             decided = hub.unpin(id, property, reason=reason, entity_type=entity)
         else:
             decided = hub.pin(id, property, value or None, reason=reason, entity_type=entity)
-    _report(decided)
+    return _report(decided)
 
 
-def revoke(number: int, /, *, reason: Reason = "", project: ProjectFolder = HERE) -> None:
+def revoke(number: int, /, *, reason: Reason = "", project: ProjectFolder = HERE) -> int:
     """Take a decision back.
 
     Parameters
@@ -120,7 +120,7 @@ def revoke(number: int, /, *, reason: Reason = "", project: ProjectFolder = HERE
     """
     with opened(project) as hub:
         decided = hub.revoke(number, reason=reason)
-    _report(decided)
+    return _report(decided)
 
 
 def decisions(
@@ -166,13 +166,13 @@ def _sentence(decision: Decision) -> str:
             return " = ".join(decision.keys)
 
 
-def _report(decided: Decided) -> None:
+def _report(decided: Decided) -> int:
     print(*decided.entity_ids, sep="\n")
     if decided.bundle is None:
         say("Nothing to do.")
     elif decided.bundle.revoked:
         say(f"Decision {decided.bundle.number} is revoked. {decided.outcome}")
     else:
-        say(
-            f"Decision {decided.bundle.number} (undo it with: semhub revoke {decided.bundle.number}). {decided.outcome}"
-        )
+        number = decided.bundle.number
+        say(f"Decision {number} (undo it with: semhub revoke {number}). {decided.outcome}")
+    return int(bool(decided.outcome.failures))

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from itertools import product
 
 import polars as pl
 
 from semhub.hub.draft import Draft
+from semhub.hub.mastering.golden import tied
 from semhub.hub.mastering.tasks import reviewed_pair
 from semhub.hub.outcome import Outcome
 from semhub.hub.queries import Queries
@@ -14,7 +16,7 @@ from semhub.hub.references import locate_live
 from semhub.hub.stewardship import require_unchanged, same_of
 from semhub.model.access import Role
 from semhub.model.decisions import Bundle, Decision, NotSame
-from semhub.model.errors import NotFoundError, OutdatedError
+from semhub.model.errors import InputError, NotFoundError, OutdatedError
 from semhub.store.shelves import shelves_of
 
 
@@ -61,7 +63,6 @@ class Reviewed:
     outcome: Outcome
 
 
-_COLUMNS = [field.name for field in fields(Review)][1:-1]
 _LISTING = """
     SELECT review_id, count(*) OVER () FROM semhub.reviews
     WHERE coalesce(entity_type = $1, true) AND coalesce(score >= $2, true) AND coalesce(score <= $3, true)
@@ -97,9 +98,8 @@ class Reviews(Queries):
         listed = list(self.sql(_LISTING, [*filters, limit, offset]).rows())
         counted = listed or list(self.sql(_LISTING, [*filters, 1, 0]).rows())
         found = {review.id: review for review in self._stored([row[0] for row in listed], seen)}
-        return ReviewPage(
-            counted[0][1] if counted else 0, [found[row[0]] for row in listed if row[0] in found]
-        )
+        total = counted[0][1] if counted else 0
+        return ReviewPage(total, [found[review_id] for review_id, _ in listed if review_id in found])
 
     def review(self, review_id: str) -> Review:
         for review in self._stored([review_id], self.commit):
@@ -111,22 +111,22 @@ class Reviews(Queries):
     def mark_read(self, review_ids: Collection[str], read: bool = True) -> None:
         with self.drafting("mark read", Role.STEWARD, project=self.workspace.active) as draft:
             for name in draft.entity_types:
-                rows = self.workspace.store.rows(shelves_of(name).reviews, review_ids).filter(
-                    pl.col("read") != read
-                )
-                draft.put_part(draft.maker.reviews(name, rows.with_columns(read=read), []))
+                rows = self.workspace.store.rows(shelves_of(name).reviews, review_ids)
+                marked = rows.filter(pl.col("read") != read).with_columns(read=read)
+                draft.put_part(draft.maker.reviews(name, marked, []))
             draft.commit(atomic=True)
 
     def decide(self, *verdicts: Verdict, reason: str = "") -> Reviewed:
         """Settles tasks, all or none. A verdict that is already in force changes nothing."""
         with self.drafting("review", Role.STEWARD, reason=reason) as draft:
-            tasks = {
-                review.id: review for review in self._stored([v.review_id for v in verdicts], self.commit)
-            }
-            _refuse_exclusive(
-                [tasks[key] for key in {v.review_id for v in verdicts if v.same} & tasks.keys()]
-            )
-            bundles = [self._bundle(draft, verdict, verdict.review_id in tasks) for verdict in verdicts]
+            asked = {verdict.review_id for verdict in verdicts}
+            accepted = {verdict.review_id for verdict in verdicts if verdict.same}
+            still_open = {review.id: review for review in self._stored(asked, self.commit)}
+            joining = [still_open[key] for key in accepted & still_open.keys()]
+            _refuse_exclusive(joining)
+            bundles = [self._bundle(draft, verdict, verdict.review_id in still_open) for verdict in verdicts]
+            for name in draft.entity_types:
+                _refuse_chains(draft, name, [review for review in joining if review.entity_type == name])
             return Reviewed(bundles, draft.commit(atomic=True))
 
     def _bundle(self, draft: Draft, verdict: Verdict, is_open: bool) -> Bundle:
@@ -157,10 +157,9 @@ class Reviews(Queries):
 
     def _stored(self, ids: Collection[str], seen: int) -> Iterator[Review]:
         for name in self.workspace.activation.types:
-            rows = self.workspace.store.rows(shelves_of(name).reviews, ids).with_columns(
-                entity_type=pl.lit(name)
-            )
-            yield from (Review(*row, seen) for row in rows.select("key", *_COLUMNS).iter_rows())  # type: ignore[call-arg]
+            rows = self.workspace.store.rows(shelves_of(name).reviews, ids)
+            for row in rows.drop("commit", "content").rename({"key": "id"}).iter_rows(named=True):
+                yield Review(**row, entity_type=name, seen=seen)
 
 
 def _refuse_exclusive(accepted: Sequence[Review]) -> None:
@@ -170,4 +169,23 @@ def _refuse_exclusive(accepted: Sequence[Review]) -> None:
             raise OutdatedError(
                 f"{entity_id} is accepted with {count} candidates that exclude each other",
                 "Accept one of them.",
+            )
+
+
+def _refuse_chains(draft: Draft, name: str, accepted: Sequence[Review]) -> None:
+    """Pairs that are accepted together must not join what a steward keeps apart, as they could not one by one."""
+    if len(accepted) < 2:
+        return
+    left, right = pl.Series([r.left_id for r in accepted]), pl.Series([r.right_id for r in accepted])
+    labels = tied(left, right)
+    chain_of = dict(zip([*left, *right], [*labels, *labels], strict=True))
+    entities = draft.workspace.store.rows(shelves_of(name).entities, chain_of)
+    home = dict(entities.select("members", "key").explode("members").iter_rows())
+    blocks = (decision for decision in draft.log.naming(name, home) if isinstance(decision, NotSame))
+    for key, other in (pair for block in blocks for pair in product(block.keys, block.others)):
+        ids = {home.get(key), home.get(other)}
+        if len(ids - {None}) == 2 and len({chain_of[entity_id] for entity_id in ids}) == 1:
+            raise InputError(
+                f"the accepted pairs would join {key} and {other}, which are decided not to be the same",
+                "Reject a pair between them, or take that decision back.",
             )

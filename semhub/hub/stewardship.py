@@ -75,7 +75,9 @@ class Stewardship(Session):
         with self.drafting("preview", Role.READER, project=self.workspace.active) as draft:
             same = same_of(self._of_one_type(ids, entity_type))
             draft.decide([same])
-            plan = draft.plan(rewrite=False).types[same.entity_type]
+            plan = draft.plan().types[same.entity_type]
+            for error in plan.rebuilt[0].failures.values():
+                raise error
             stored = plan.rebuilt[0].groups.stored
             rows = plan.revisions[0].rows.with_columns(commit=self.commit)
             for candidates in (rows, stored):
@@ -107,7 +109,7 @@ class Stewardship(Session):
                 raise InputError("the members to take out must be records", "Give each as SOURCE/ID.")
             parts = self._leaving(entity, [str(one.key) for one in named], last)
             if not (decisions := parting(entity, parts, block)):
-                return Decided(None, (str(entity.entity_id),), Outcome(self.commit))
+                return self._undecided(entity)
             require_unchanged([entity], seen)
             return self._decide(draft, decisions)
 
@@ -155,11 +157,7 @@ class Stewardship(Session):
                 and all(isinstance(d, Pin) and d.property == property and d in own for d in bundle.decisions)
             ]
             revoked = [draft.revoke(bundle) for bundle in pins]
-            return (
-                self._decided(draft, revoked[-1])
-                if revoked
-                else Decided(None, (str(entity.entity_id),), Outcome(self.commit))
-            )
+            return self._decided(draft, revoked[-1]) if revoked else self._undecided(entity)
 
     def revoke(self, number: int, *, reason: str = "") -> Decided:
         """Takes a decision back. The entities become what they would be had it never been made."""
@@ -225,15 +223,15 @@ class Stewardship(Session):
             return self._decided(draft, standing[-1])
         return self._decided(draft, draft.decide(decisions))
 
+    def _undecided(self, entity: Located) -> Decided:
+        return Decided(None, (str(entity.entity_id),), Outcome(self.commit))
+
     def _decided(self, draft: Draft, bundle: Bundle) -> Decided:
         outcome = draft.commit(atomic=True)
-        homes = [
-            home
-            for decision in bundle.decisions
-            for home in draft.records(decision.entity_type).lookups.entity_ids(named_keys(decision))[
-                "entity_id"
-            ]
-        ]
+        homes: list[str] = []
+        for decision in bundle.decisions:
+            lookups = draft.records(decision.entity_type).lookups
+            homes.extend(lookups.entity_ids(named_keys(decision))["entity_id"])
         return Decided(visible_bundle(self, bundle), tuple(dict.fromkeys(homes)), outcome)
 
 

@@ -25,6 +25,7 @@ def changed_predicate(shelf: Shelf) -> str:
 class Reader:
     def __init__(self, oxigraph: Store) -> None:
         self.oxigraph = oxigraph
+        self.issued_ids = 0
 
     @property
     def find(self) -> Callable[..., Iterator[Any]]:
@@ -112,7 +113,9 @@ class Reader:
         if wanted < _MANY:
             return False
         pattern = (None, NamedNode(predicate), None, _graph(graph))
-        return not any(True for _ in islice(self.find(*pattern), wanted * 5 // 4, None))
+        # Counting costs half as much as the lookups, so it is cut short in a hub that is known to be far larger.
+        limit = wanted // 10 if self.issued_ids > 4 * wanted else wanted * 5 // 4
+        return not any(True for _ in islice(self.find(*pattern), limit, None))
 
 
 def _graph(iri: str) -> NamedNode | DefaultGraph:

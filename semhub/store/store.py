@@ -43,7 +43,6 @@ class Store(Reader):
         self._unflushed = 0
         self.head = 0
         """The number of the last commit."""
-        self.issued_ids = 0
         self._check_format()
         self._find_head()
 

@@ -9,6 +9,7 @@ QUAD_SCHEMA = pl.Schema({"triple": pl.String(), "graph": pl.String()})
 
 _FEW = 32  # Up to here a list is quicker than the calls that work on columns.
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r"}
+_QUOTE = pl.lit('"')
 
 
 def iris(prefix: str, keys: pl.Series) -> pl.Series:
@@ -24,7 +25,7 @@ def iris(prefix: str, keys: pl.Series) -> pl.Series:
 
 
 def literal(text: pl.Expr, suffix: pl.Expr | None = None) -> pl.Expr:
-    parts = [pl.lit('"'), text.str.replace_many(_ESCAPES), pl.lit('"')]
+    parts = [_QUOTE, text.str.replace_many(_ESCAPES), _QUOTE]
     return pl.concat_str(parts if suffix is None else [*parts, suffix])
 
 
@@ -49,10 +50,6 @@ def quads(
         )
         for predicate, object_ in statements
     ]
-    wide = frame.select(
-        *(triple.alias(str(at)) for at, triple in enumerate(triples)),
-        graph=pl.lit(graph) if isinstance(graph, str) else graph,
-    )
-    return pl.concat(
-        pl.DataFrame({"triple": wide[str(at)], "graph": wide["graph"]}) for at in range(len(triples))
-    ).drop_nulls()
+    if isinstance(graph, str):
+        return frame.select(triple=pl.concat(triples, rechunk=False), graph=pl.lit(graph)).drop_nulls()
+    return pl.concat(frame.select(triple=triple, graph=graph) for triple in triples).drop_nulls()

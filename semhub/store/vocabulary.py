@@ -1,5 +1,6 @@
 """The IRIs that the hub writes. They are part of the stored format."""
 
+import re
 from urllib.parse import quote
 
 from semhub.model.entity_types import EntityType
@@ -42,10 +43,12 @@ URI = f"{HUB}uri"
 
 PREFIXES = {"hub": HUB, "entity": ENTITY, "graph": GRAPH, "prov": PROV, "rdf": RDF, "rdfs": RDFS, "xsd": XSD}
 
+_is_plain = re.compile(r"[A-Za-z0-9._~/-]*").fullmatch
+
 
 def escaped(key: str) -> str:
     """A key as the end of an IRI."""
-    return quote(key, safe="/")
+    return key if _is_plain(key) else quote(key, safe="/")
 
 
 def property_iri(entity_type: EntityType | None, path: str) -> str:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from semhub.model.errors import ConfigError
+from semhub.model.errors import ConfigError, HookError
 from tests.hub.test_identity import ALDER, load_singly
 from tests.support.suppliers import set_matching, set_merging, write
 
@@ -123,6 +123,8 @@ def test_a_failing_hook_leaves_only_its_entities_as_they_were(scenario):
     assert "pick" in outcome.failures[0]
     assert scenario.groups() == [["crm/1"], ["crm/2", "erp/2"], ["erp/1"]]
     assert (scenario.hub.entity("erp/1").stale, scenario.hub.entity("erp/2").stale) == (True, False)
+    with pytest.raises(HookError, match="pick"):
+        scenario.hub.merge_preview("erp/1", "crm/1")
 
     write(scenario.folder, "modules/pick.py", "def pick(name, values, rule):\n    return values[:1]\n")
     scenario.hub.rebuild()

@@ -67,6 +67,18 @@ def test_a_record_that_was_taken_out_inherits_no_pin(merged):
     assert [merged.values(key).get("status") for key in ("crm/1", "web/1")] == [None, "blocked"]
 
 
+def test_verdicts_given_together_cannot_join_what_one_of_them_keeps_apart(scenario):
+    scenario.load({key: {"name": "Alder"} for key in THREE})
+    reviews = scenario.hub.reviews().reviews
+    with pytest.raises(InputError, match="would join crm/1 and web/1"):
+        scenario.hub.decide(
+            *(review.verdict(same="erp/1" in (review.left, review.right)) for review in reviews)
+        )
+
+    scenario.hub.decide(*(review.verdict(same=True) for review in reviews))
+    assert scenario.groups() == [sorted(THREE)]
+
+
 def test_unmerge_everything(merged):
     merged.hub.unmerge("E1")
     assert merged.crosswalk() == {"erp/1": "E1", "crm/1": "E2", "web/1": "E3"}

@@ -48,13 +48,12 @@ def regroup(
             keys = pl.concat([keys, new.alias("key")])
             found = pending.get(new)
             records = Documents.concat([records, found]) if len(found) else records
-            rows = _entities_following(pending, new, stored)
-            stored = pl.concat([stored, rows])
+            stored = _entities_following(pending, new, stored)
             claims = pending.with_uri(found.frame["uri"].unique()).filter(pl.col("uri").is_duplicated())
             shared = pl.concat([shared, claims])
             ties = [d for d in log.naming(pending.entity_type, new) if isinstance(d, Same | Pin)]
             pulled = pl.Series([key for tie in ties for key in named_keys(tie)], dtype=pl.String)
-            new = _unseen(pl.concat([_members(rows)["key"], claims["key"], pulled]), keys)
+            new = _unseen(pl.concat([_members(stored)["key"], claims["key"], pulled]), keys)
 
         decisions = log.naming(pending.entity_type, keys)
         live = records.frame["key"]
@@ -73,8 +72,16 @@ def regroup(
 
 
 def _entities_following(pending: PendingRecords, keys: pl.Series, known: pl.DataFrame) -> pl.DataFrame:
-    ids = pl.concat([pending.lookups.entity_ids(keys)["entity_id"], pending.lookups.anchored_ids(keys)])
-    return pending.store.rows(pending.shelves.entities, _unseen(ids, known["key"]))
+    """`known`, with the rows of the ids that follow or hold these records."""
+
+    def with_rows(rows: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
+        ids = _unseen(ids, rows["key"])
+        return pl.concat([rows, pending.store.rows(pending.shelves.entities, ids)]) if len(ids) else rows
+
+    # An entity's anchor is usually among the keys, which saves asking where each of its other records is.
+    rows = with_rows(known, pending.lookups.anchored_ids(keys))
+    others = _unseen(keys, _members(rows)["key"]) if rows.height else keys
+    return with_rows(rows, pending.lookups.entity_ids(others)["entity_id"]) if len(others) else rows
 
 
 def _members(entities: pl.DataFrame) -> pl.DataFrame:

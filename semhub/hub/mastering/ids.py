@@ -37,11 +37,11 @@ def assign_ids(
     ids = known.select("key", "anchor").join(members.rename({"key": "anchor"}), on="anchor", how="left")
     if ids["cluster"].has_nulls():
         ids = _reanchored(ids, members, former)
-    choice = pl.col("key").replace_strict(
-        dict(zip(preferred, range(len(preferred)), strict=True)), default=-1
-    )
-    is_live = pl.col("key").is_in(former["entity_id"].implode())
-    ranked = ids.drop_nulls("cluster").sort(*([-choice] if preferred else []), ~is_live, age("key"))
+    order = [~pl.col("key").is_in(former["entity_id"].implode()), age("key")]
+    if preferred:
+        places = {entity_id: place for place, entity_id in enumerate(preferred)}
+        order.insert(0, -pl.col("key").replace_strict(places, default=-1))
+    ranked = ids.drop_nulls("cluster").sort(order)
     names = ranked.unique("cluster", keep="first").select("cluster", successor="key")
 
     unnamed = members.join(names, on="cluster", how="anti") if names.height else members

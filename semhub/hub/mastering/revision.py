@@ -1,6 +1,7 @@
 """Compares rebuilt entities with the stored ones, and says what happened to each id."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import polars as pl
 
@@ -28,36 +29,7 @@ def revise(rebuilt: Rebuilt, rewrite: bool) -> Revision:
     """With `rewrite`, unchanged rows are written too, since the quads derived from them may differ."""
     shelf, stored = shelves_of(rebuilt.entity_type).entities, rebuilt.groups.stored
     rows = _wanted(rebuilt).join(stored.select(pl.all().name.suffix("_old"), key="key"), on="key", how="left")
-    is_live, was_live = (pl.col(name).list.len().fill_null(0) > 0 for name in ("members", "members_old"))
-    differs = pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"{name}_old")) for name in _SERVED)
-    event = (is_live != was_live) | (is_live & differs)
-    kind = (
-        pl.when(~is_live)
-        .then(
-            pl.when(pl.col("successor").is_null()).then(_kind(Change.RETIRED)).otherwise(_kind(Change.MERGED))
-        )
-        .when(was_live)
-        .then(_kind(Change.UPDATED))
-        .otherwise(
-            pl.when(pl.col("parent").is_null()).then(_kind(Change.CREATED)).otherwise(_kind(Change.SPLIT))
-        )
-    )
-    other_id = (
-        pl.when(~is_live).then("successor").when(~event).then("other_id_old").when(~was_live).then("parent")
-    )
-    rows = rows.with_columns(
-        event=event,
-        fresh=pl.col("version_old").is_null(),
-        kind=pl.when(event).then(kind).otherwise("kind_old"),
-        other_id=other_id,
-        version=pl.col("version_old").fill_null(0) + event.cast(pl.Int64),
-        commit=pl.when(~event).then("commit_old"),
-    )
-    rows = rows.with_columns(
-        changed=pl.any_horizontal(
-            "event", *(pl.col(name).ne_missing(pl.col(f"{name}_old")) for name in _QUIET)
-        )
-    )
+    rows = rows.with_columns(**_verdicts()).with_columns(changed=pl.col("event") | _differs(_QUIET))
     rows = rows if rewrite else rows.filter("changed")
     rows = rows.select(*shelf.schema, "fresh", "changed", "event", "served").sort(age("key"))
     return Revision(rows, rebuilt.merged.served, stored.filter(among("key", rows.filter("event")["key"])))
@@ -66,6 +38,31 @@ def revise(rebuilt: Rebuilt, rewrite: bool) -> Revision:
 def events(entity_type: str, rows: pl.DataFrame) -> pl.DataFrame:
     told = rows.filter("event").with_columns(entity_type=pl.lit(entity_type), entity_id="key")
     return told.select(EVENT_SCHEMA.names())
+
+
+@cache
+def _verdicts() -> dict[str, pl.Expr]:
+    """What the wanted row of an id, beside its stored one, says has happened to it."""
+    is_live, was_live = (pl.col(name).list.len().fill_null(0) > 0 for name in ("members", "members_old"))
+    event = (is_live != was_live) | (is_live & _differs(_SERVED))
+    ended = pl.when(pl.col("successor").is_null()).then(_kind(Change.RETIRED)).otherwise(_kind(Change.MERGED))
+    begun = pl.when(pl.col("parent").is_null()).then(_kind(Change.CREATED)).otherwise(_kind(Change.SPLIT))
+    kind = pl.when(~is_live).then(ended).when(was_live).then(_kind(Change.UPDATED)).otherwise(begun)
+    other_id = (
+        pl.when(~is_live).then("successor").when(~event).then("other_id_old").when(~was_live).then("parent")
+    )
+    return {
+        "event": event,
+        "fresh": pl.col("version_old").is_null(),
+        "kind": pl.when(event).then(kind).otherwise("kind_old"),
+        "other_id": other_id,
+        "version": pl.col("version_old").fill_null(0) + event.cast(pl.Int64),
+        "commit": pl.when(~event).then("commit_old"),
+    }
+
+
+def _differs(names: tuple[str, ...]) -> pl.Expr:
+    return pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"{name}_old")) for name in names)
 
 
 def _kind(change: Change) -> pl.Expr:
