@@ -6,9 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 
-import sqlglot
 from sqlglot import exp
 
 from semhub.model.errors import QueryError
@@ -31,6 +29,7 @@ from semhub.query.optic.types import (
     common_type,
     scalar_type,
 )
+from semhub.query.sql.formulas import filled
 
 _PLAIN_DECIMAL = re.compile(r"[+-]?\d+(?:\.(\d{0,30}))?", re.ASCII)
 _NUMERAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
@@ -47,26 +46,8 @@ class Value:
         return self.sql.name if self.sql.is_string else None
 
 
-@cache
-def _parsed(template: str) -> exp.Expr:
-    return sqlglot.parse_one(template, dialect="duckdb")
-
-
 def sql(template: str, *arguments: Value | exp.Expr) -> exp.Expr:
-    """Our own SQL, with the arguments in place of `_0`, `_1` and so on. Users' text is never a template."""
-    holder = exp.Paren(this=_parsed(template).copy())
-    for slot in list(holder.find_all(exp.Column)):
-        if slot.name.startswith("_"):
-            argument = arguments[int(slot.name[1:])]
-            slot.replace(enclosed((argument.sql if isinstance(argument, Value) else argument).copy()))
-    filled: exp.Expr = holder.this.pop()
-    return filled
-
-
-def enclosed(node: exp.Expr) -> exp.Expr:
-    """In parentheses, unless it binds tightly as it is."""
-    loose = isinstance(node, exp.Binary | exp.Predicate | exp.Not | exp.Neg | exp.AtTimeZone)
-    return exp.Paren(this=node) if loose else node
+    return filled(template, *(each.sql if isinstance(each, Value) else each for each in arguments))
 
 
 def function(name: str, arguments: Iterable[Value]) -> exp.Expr:

@@ -15,7 +15,10 @@ from semhub.query.sql.habits import adapt, sample_ungrouped
 from semhub.query.sql.names import Names
 from semhub.views.tables import relation_name
 
-_EXPLAIN = re.compile(r"(?:\s|--[^\n]*\n)*explain\b(\s+analy[sz]e\b)?", re.IGNORECASE)
+_EXPLAIN = re.compile(
+    r"(?:\s|--[^\n]*\n)*explain\b(?:\s*\((?!\s*(?:select|with|values)\b)[\w\s,]*\)|\s+(?:analy[sz]e|verbose)\b)*",
+    re.IGNORECASE,
+)
 _WORTH_KEEPING = 10_000
 """A longer text carries its own data, and seldom comes again."""
 
@@ -39,7 +42,11 @@ def compile_condition(text: str) -> exp.Expr:
 def _compile(text: str, catalog: Catalog) -> Compiled:
     explain = ""
     if prefix := _EXPLAIN.match(text):
-        explain = "EXPLAIN ANALYZE" if prefix[1] else "EXPLAIN"
+        explain = (
+            "EXPLAIN ANALYZE"
+            if re.search(r"analy[sz]e\b(?!\s+(off|false))", prefix[0], re.IGNORECASE)
+            else "EXPLAIN"
+        )
         text = re.sub(r"\S", " ", prefix[0]) + text[prefix.end() :]  # Errors keep their places.
     tree = _query(parse(text))
     adapt(tree)

@@ -24,6 +24,18 @@ _OTHER_STATEMENTS = re.compile(
     "truncate|update|use|vacuum",
     re.IGNORECASE,
 )
+_LEFT_AS_WRITTEN = [
+    "DATEDIFF",
+    "DATEADD",
+    "DATESUB",
+    "REGEXPSUBSTR",
+    "TOCHAR",
+    "TODATE",
+    "TONUMBER",
+    "TOTIMESTAMP",
+    "WIDTHBUCKET",
+]
+"""sqlglot would guess at the order of these functions' arguments, or at their pictures."""
 
 
 class _Hub(Postgres):
@@ -31,11 +43,10 @@ class _Hub(Postgres):
     NULL_ORDERING = "nulls_are_last"
 
     class Parser(BoundedParser):
-        # PostgreSQL has none of these, and sqlglot would guess at the order of their arguments.
         FUNCTIONS = {  # noqa: RUF012
             name: build
             for name, build in BoundedParser.FUNCTIONS.items()
-            if name.replace("_", "") not in ("DATEDIFF", "DATEADD", "DATESUB")
+            if name.replace("_", "") not in _LEFT_AS_WRITTEN
         }
 
 

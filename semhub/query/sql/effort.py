@@ -15,6 +15,7 @@ from semhub.query.limits import MAX_CHARACTERS
 _FREE_STEPS = 20_000
 _STEPS_PER_ITEM = 30
 _MAX_COPIES = 300
+_MAX_ADDED_NODES = 30_000
 _COPIED_BY_DUCKDB = (exp.Nullif, exp.SplitPart, exp.ArrayToString)
 
 
@@ -39,6 +40,19 @@ class BoundedGenerator(DuckDBGenerator):
         if self._steps_left < 0 or len(text) > 4 * MAX_CHARACTERS:
             raise _too_intricate()
         return text
+
+
+class Growth:
+    """Counts what rewriting adds to one query."""
+
+    def __init__(self) -> None:
+        self._nodes = 0
+
+    def counted(self, added: exp.Expr) -> exp.Expr:
+        self._nodes += sum(1 for _ in added.walk())
+        if self._nodes > _MAX_ADDED_NODES:
+            raise _too_intricate()
+        return added
 
 
 def _checked_size(tree: exp.Expr) -> int:

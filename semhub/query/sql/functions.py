@@ -45,9 +45,10 @@ _NESTED = """
     array_length array_position array_prepend array_slice array_sort array_to_string cardinality flatten json
     json_array json_array_length json_contains json_exists json_extract json_extract_string json_group_array
     json_group_object json_keys json_object json_type json_valid json_value list_append list_avg list_concat
-    list_contains list_count list_distinct list_extract list_filter list_has_all list_has_any list_intersect
-    list_max list_min list_position list_prepend list_reverse list_reverse_sort list_slice list_sort list_sum
-    list_transform list_unique list_value map_keys map_values row struct_extract struct_pack to_json unnest
+    list_bool_and list_bool_or list_contains list_count list_distinct list_extract list_filter list_has_all
+    list_has_any list_intersect list_max list_min list_position list_prepend list_reverse list_reverse_sort
+    list_slice list_sort list_sum list_transform list_unique
+    list_value map_keys map_values row struct_extract struct_pack to_json unnest
 """
 
 FUNCTIONS = frozenset(" ".join((_AGGREGATES, _WINDOWS, _LOGIC, _NUMBERS, _TEXT, _TIME, _NESTED)).split())

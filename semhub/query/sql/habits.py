@@ -6,6 +6,7 @@ from sqlglot import exp
 
 from semhub.query.sql.dialect import as_written
 from semhub.query.sql.names import WRITTEN
+from semhub.query.sql.postgres import translate
 
 _BUILT_INS = {
     "fn_upper_case": "upper",
@@ -22,6 +23,7 @@ def adapt(tree: exp.Expr) -> None:
         match node:
             case exp.Select():
                 _name_calls(node)
+                _read_series(node)
                 if isinstance(node.parent, exp.SetOperation) and node.args.get("order"):
                     node.replace(wrapper := exp.Subquery())
                     wrapper.set("this", node)
@@ -29,6 +31,8 @@ def adapt(tree: exp.Expr) -> None:
                 word.name.upper() == "ALL"
             ):
                 node.set("this", exp.var("ALL"))
+            case exp.Exists(this=exp.Select(expressions=[]) as inner):
+                inner.select("1", copy=False)
             case exp.Join() if _lacks_condition(node):
                 node.set("on", exp.true())
             case exp.Anonymous():
@@ -43,6 +47,16 @@ def adapt(tree: exp.Expr) -> None:
                 node.set("expressions", [exp.DataTypeParam(this=exp.Literal.number(n)) for n in (38, 12)])
             case exp.Unnest() | exp.Table(this=exp.Func()) if isinstance(node.parent, exp.From | exp.Join):
                 _name_column(node)
+    translate(tree)
+
+
+def _read_series(select: exp.Select) -> None:
+    """`SELECT generate_series(...)` would build all its rows at once. In a FROM clause they stream."""
+    found = [] if select.args.get("from_") else list(select.find_all(exp.ExplodingGenerateSeries))
+    if len(found) == 1 and found[0].parent_select is select:
+        found[0].replace(exp.column("generate_series"))
+        select.from_(table := exp.Table(this=exp.GenerateSeries(**found[0].args)), copy=False)
+        _name_column(table)
 
 
 def _name_calls(select: exp.Select) -> None:
@@ -101,3 +115,5 @@ def _name_column(function: exp.Expr) -> None:
     if not function.alias_column_names:
         name = function.alias or ("unnest" if isinstance(function, exp.Unnest) else "generate_series")
         function.set("alias", exp.TableAlias(this=exp.to_identifier(name), columns=[exp.to_identifier(name)]))
+    if function.args.get("offset") is True:
+        function.set("offset", exp.to_identifier("ordinality"))

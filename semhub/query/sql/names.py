@@ -120,6 +120,8 @@ class Names:
         else:
             columns = list(self._of_cte(found) if found else self.columns(node))
         columns = _renamed(columns, node.alias_column_names)
+        if isinstance(node, exp.Unnest) and (ordinal := node.args.get("offset")):
+            columns.append(_computed(ordinal.name))
         if not isinstance(self._found.get(id(node)), View) or id(node) in self._aliases:
             columns = [_under(self._aliases.get(id(node), node.alias), column) for column in columns]
         return [_Source(node.alias.lower(), tuple(columns))], columns

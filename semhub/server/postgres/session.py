@@ -55,7 +55,6 @@ _SETTINGS = {name.lower(): value for name, value in FIXED_SETTINGS.items()} | {
 _SPELT_OUT = {
     "time zone": "timezone",
     "transaction isolation level": "transaction_isolation",
-    "names": "client_encoding",
 }
 _SECONDS = {"": 0.001, "ms": 0.001, "s": 1, "min": 60, "h": 3600}
 _LEADING_COMMENTS = re.compile(r"(?:\s+|--[^\n]*|/\*.*?\*/)*+", re.DOTALL)
@@ -82,7 +81,7 @@ class Session:
             (r"release\s.*", "RELEASE", lambda: None),
             (r"deallocate\s.*", "DEALLOCATE", lambda: None),
             (r"set\s+(?:session\s+characteristics|transaction)\s.*", "SET", lambda: None),
-            (r"set\s+(?:session\s+|local\s+)?(time zone|\w+)\s*(?:to\b|=)?(.*)", "SET", self._set),
+            (r"set\s+(?:session\s+|local\s+)?(time zone|[\w.]+)\s*(?:to\b|=)?(.*)", "SET", self._set),
             (r"(?:reset|discard)\s+(\w+)", "RESET", self._reset),
             (rf"close\s+{_NAME}", "CLOSE CURSOR", self._close_cursor),
         )
@@ -134,7 +133,9 @@ class Session:
 
     def _set(self, name: str, value: str) -> None:
         """Tools set these as they connect. The others are accepted, and change nothing."""
-        name, value = self._setting(name), value.strip().strip("'\"")
+        name, value = name.lower(), value.strip().strip("'\"")
+        if name in ("role", "authorization"):
+            raise PgError("42501", "a session keeps the user who signed in")
         if value.lower() == "default":
             self._reset(name)
         elif name in ("application_name", "statement_timeout"):
@@ -148,6 +149,9 @@ class Session:
         )
 
     def _show(self, name: str, _: Call) -> Result:
+        if name.lower() == "all":
+            listed = pa.table({"name": list(self._settings), "setting": list(self._settings.values())})
+            return Result(tuple(Column(each, each) for each in listed.column_names), listed)
         name = self._setting(name)
         return Result((Column(name, name),), pa.table({name: [self._settings[name]]}))
 

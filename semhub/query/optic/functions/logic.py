@@ -1,6 +1,7 @@
 """Comparisons, conditions and casts."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
@@ -28,12 +29,12 @@ from semhub.query.optic.values import (
     comparable,
     constant,
     convert,
-    enclosed,
     function,
     sql,
     truth,
     unified,
 )
+from semhub.query.sql.formulas import enclosed
 
 XSD = "http://www.w3.org/2001/XMLSchema#"
 
@@ -47,8 +48,7 @@ SCHEMA_TYPES: Mapping[str, Type] = {
     **{f"xs:{name}": STRING for name in _STRINGS.split()},
     **{each.name: each for each in (BOOLEAN, DECIMAL, DOUBLE, DATE, TIME, DATE_TIME, DURATION, IRI)},
     "xs:float": DOUBLE,
-    "xs:dayTimeDuration": DURATION,
-    "xs:yearMonthDuration": DURATION,
+    **{name: replace(DURATION, label=name) for name in ("xs:dayTimeDuration", "xs:yearMonthDuration")},
 }
 
 
