@@ -149,7 +149,7 @@ def _flat(value: Any) -> list[Any]:
     return [leaf for member in value for leaf in _flat(member)] if isinstance(value, list) else [value]
 
 
-def _texts(value: Any) -> frozenset[str]:
+def texts_of(value: Any) -> frozenset[str]:
     if not all(isinstance(leaf, str | None) for leaf in _flat(value)):
         raise TypeError
     return frozenset(filter(None, _flat(value)))
@@ -162,16 +162,16 @@ def _queries(value: Any) -> tuple[SourceQuery, ...]:
 
 
 def _has_value(names: Any, values: Any, options: Any = None, weight: Any = None) -> SourceQuery:
-    wanted = _texts(values)
-    if "case-insensitive" in _texts(options):
+    wanted = texts_of(values)
+    if "case-insensitive" in texts_of(options):
         wanted = frozenset(map(str.lower, wanted))
-    return HasValue(_texts(names), wanted)
+    return HasValue(texts_of(names), wanted)
 
 
 QUERY_FUNCTIONS: Mapping[str, Callable[..., Any]] = {
-    "cts.collectionQuery": lambda names=None: InCollections(_texts(names)),
-    "cts.documentQuery": lambda uris: AtUris(_texts(uris)),
-    "cts.directoryQuery": lambda uris, depth="1": InDirectories(_texts(uris), depth == "infinity"),
+    "cts.collectionQuery": lambda names=None: InCollections(texts_of(names)),
+    "cts.documentQuery": lambda uris: AtUris(texts_of(uris)),
+    "cts.directoryQuery": lambda uris, depth="1": InDirectories(texts_of(uris), depth == "infinity"),
     "cts.jsonPropertyValueQuery": _has_value,
     "cts.elementValueQuery": _has_value,
     "cts.andQuery": lambda parts, options=None: AllOf(_queries(parts)),
@@ -181,8 +181,8 @@ QUERY_FUNCTIONS: Mapping[str, Callable[..., Any]] = {
     "cts.trueQuery": lambda: EVERYTHING,
     "cts.falseQuery": lambda: AnyOf(()),
     "cts.uris": lambda start, options, query: AllOf(_queries(query)),
-    "xs.QName": lambda name: [each.rpartition(":")[2] for each in _texts(name)],
-    "fn.QName": lambda namespace, name: [each.rpartition(":")[2] for each in _texts(name)],
+    "xs.QName": lambda name: [each.rpartition(":")[2] for each in texts_of(name)],
+    "fn.QName": lambda namespace, name: [each.rpartition(":")[2] for each in texts_of(name)],
 }
 
 

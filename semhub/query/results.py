@@ -102,5 +102,6 @@ def _duration(months: int, days: int, nanoseconds: int) -> str:
     minutes, rest = divmod(abs(nanoseconds), 60 * 10**9)
     clock = ((minutes // 60, "H"), (minutes % 60, "M"), (f"{rest / 1e9:f}".rstrip("0").rstrip("."), "S"))
     time = "".join(f"{sign}{amount}{unit}" for amount, unit in clock if float(amount))
-    date = "".join(f"{amount}{unit}" for amount, unit in ((months, "M"), (days, "D")) if amount)
+    years, months = divmod(months, 12) if months > 0 else (0, months)
+    date = "".join(f"{amount}{unit}" for amount, unit in ((years, "Y"), (months, "M"), (days, "D")) if amount)
     return f"P{date}T{time}" if time else f"P{date or 'T0S'}"

@@ -12,15 +12,16 @@ from sqlglot import exp
 from semhub.model.errors import QueryError, suggest
 from semhub.paths.parsing import dump_json
 from semhub.query.optic.columns import REFERENCES, Field, Name, find
-from semhub.query.optic.functions.kinds import Computed, converted
+from semhub.query.optic.functions.kinds import Computed, Formula, Function, converted
 from semhub.query.optic.functions.logic import all_of, first_that_holds
 from semhub.query.optic.functions.nodes import XPATH
-from semhub.query.optic.functions.table import FUNCTIONS
+from semhub.query.optic.functions.table import FIXED_ARGUMENTS, FUNCTIONS
 from semhub.query.optic.plan import Argument, Call, Plan, binding, json_value, members, text_of, unexpected
 from semhub.query.optic.relations import Compilation, Relation, named
-from semhub.query.optic.types import BOOLEAN, NODE
-from semhub.query.optic.values import Value, constant, enclosed, sequence_of, truth
+from semhub.query.optic.types import BOOLEAN, NODE, STRING
+from semhub.query.optic.values import Value, constant, convert, sequence_of, truth
 from semhub.query.sql import compile_condition
+from semhub.query.sql.formulas import enclosed
 
 T = TypeVar("T")
 
@@ -81,13 +82,37 @@ class Scope:
             return call_with(call.name, FORMS[call.name], [self], call.args)
         if call.name not in FUNCTIONS:
             raise QueryError(f"{call.name} is not a function of values", suggest(call.name, FUNCTIONS))
-        entry, arguments = FUNCTIONS[call.name], [self.value(argument) for argument in call.args]
+        entry = FUNCTIONS[call.name]
+        arguments = [self._argument(entry, position, given) for position, given in enumerate(call.args)]
         try:
+            if (position := FIXED_ARGUMENTS.get(call.name, len(arguments))) < len(arguments):
+                arguments[position] = self._fixed(arguments[position])
             if isinstance(entry, Computed):
                 return self.computed(entry, arguments)
             return call_with("it", entry, [], arguments)
         except QueryError as error:
             raise QueryError(f"in {call.name}, {error.problem}", error.fix) from None
+
+    def _argument(self, entry: Function, position: int, given: Argument) -> Value:
+        """A list of nodes may mix types, where any other list has one."""
+        wanted = entry.parameters[position : position + 1] if isinstance(entry, Formula) else ()
+        if wanted == (NODE.sequence,) and isinstance(given, tuple):
+            nodes = [convert(v, NODE.sequence if v.type.many else NODE) for v in map(self.value, given)]
+            return self.rows.compilation.measured(sequence_of(nodes))
+        return self.value(given)
+
+    def _fixed(self, value: Value) -> Value:
+        """A column may stand for a constant, if all its rows agree."""
+        if isinstance(value.sql, exp.Literal | exp.Null):
+            return value
+        fields = self.held([convert(value, STRING)])
+        found = self.rows.distinct(fields).column(0).drop_null().to_pylist()
+        if len(found) > 1:
+            raise QueryError(
+                f"one argument is {found[0]!r:.40} in some rows and {found[1]!r:.40} in others",
+                "Give a constant.",
+            )
+        return convert(constant(found[0]), value.type) if found else value
 
     def computed(self, entry: Computed, arguments: Sequence[Value]) -> Value:
         fields = self.held(converted(arguments, entry.parameters, entry.defaults))

@@ -52,12 +52,12 @@ class Compilation:
         self._steps: list[exp.CTE] = []
         self._tables: dict[str, pa.Table] = {}
         self._slots = count()
-        self._terms = self._reads = 0
+        self._terms = self.reads = 0
 
     def read(self) -> Sources:
         """Counts each read, since every one has a time limit of its own."""
-        self._reads += 1
-        limits.READS.check(self._reads)
+        self.reads += 1
+        limits.READS.check(self.reads)
         return self._sources
 
     def measured(self, value: Value) -> Value:

@@ -66,7 +66,7 @@ def query(request: Request, body: bytes) -> Response:
         return _answer(request, body)
     except QueryError as fault:
         if renamed := _RENAMED.get(type(fault)):
-            raise renamed(f"{renamed.code}: {fault}") from None
+            raise renamed(f"{renamed.code}: {fault.problem}", fault.fix, place=fault.place) from None
         raise
 
 

@@ -11,6 +11,18 @@ from semhub.query.optic import op
 MOMENT = "xs.dateTime('2024-02-29T13:45:30.5Z')"
 
 CASES = [
+    (
+        "fn.string(op.xpath(op.jsonObject(op.prop('a', op.jsonArray(['x', 1, true]))), '/a[fn:contains(., \"ru\")]'))",
+        "true",
+    ),
+    ("op.jsonArray(['x', 1, 1.5, true])", '["x",1,1.5,true]'),
+    ("op.xpath(op.jsonObject([op.prop('a', 1), op.prop('b', 2), op.prop('c', 3)]), '/(a|c)')", "[1,3]"),
+    ("fn.hoursFromDuration(xs.dayTimeDuration('PT50H'))", 2),
+    ("fn.daysFromDuration(xs.dayTimeDuration('PT50H'))", 2),
+    ("xs.yearMonthDuration('P14M')", "P1Y2M"),
+    ("sql.datediff(fn.lowerCase('DAY'), xs.date('2024-01-01'), xs.date('2024-01-04'))", 3),
+    ("fn.stringJoin(['a', 'b'], fn.concat('+', '+'))", "a++b"),
+    ("xdmp.castableAs('', fn.lowerCase('INT'), 'a')", False),
     ("op.eq(2, 2.0, xs.decimal('2'))", True),
     ("op.eq(1, 1, 2)", False),
     ("op.eq(sem.iri('/a'), '/a')", True),

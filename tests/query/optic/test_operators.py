@@ -260,3 +260,24 @@ def test_any_text_stays_text(library, name, text):
     plan = op.from_literals([{name: text}]).where(op.eq(op.col(name), text)).select(op.as_("it", built))
     ((found,),) = library.optic(plan).rows()
     assert json.loads(found) == {name: text}
+
+
+def test_an_array_of_nodes_holds_nodes(rows):
+    plan = op.from_literals([{"n": 1}, {"n": 2}]).bind_as("node", op.json_object(op.prop("n", op.col("n"))))
+    assert rows(plan.group_by(None, op.array_aggregate("all", "node"))) == [{"all": '[{"n":1},{"n":2}]'}]
+
+
+def test_a_kept_plan_is_not_taken_for_an_equal_one(rows):
+    plan = op.from_literals([{"n": 1}]).select(op.as_("text", op.xs.string(op.param("value"))))
+    assert [rows(plan, value=value)[0]["text"] for value in (1, True, 1)] == ["1", "true", "1"]
+
+
+def test_unnamed_calls_of_sql_are_named_as_written(rows):
+    assert rows(op.from_sql("SELECT sum(1), sum(2)")) == [{"sum(1)": 1, "sum(2)": 2}]
+
+
+def test_a_word_query_may_name_its_property(rows):
+    books = op.from_view("library", "book", "")
+    word = rows(books)[0]["title"].upper()
+    assert rows(books.where(op.cts.json_property_word_query("title", word, "case-insensitive")))
+    assert not rows(books.where(op.cts.json_property_word_query("price", word, "case-insensitive")))

@@ -19,10 +19,16 @@ _PROPERTY = Type("property")
 _ATTRIBUTE = Type("attribute")
 
 # Steps with flat predicates. Full XPath could loop for as long as it liked, out of reach of the time limit.
-_TEST = rf"(?:\*|(?:text|node|position|last)\(\)|\.|@?(?:(?:{NAME}|\*):)?{NAME}|@\*)"
-_OPERAND = rf"(?:{QUOTED}|-?[\d.]+|{_TEST}(?:/{_TEST})*)"
+_KIND = rf"(?:text|node|position|last|number|string|data|(?:array|object|number|boolean|null)-node)\((?:{QUOTED})?\)"
+_TEST = rf"(?:{_KIND}|\.|@?(?:(?:{NAME}|\*):)?{NAME}|@?\*)"
+_VALUE = rf"(?:{QUOTED}|-?[\d.]*\d|{_TEST}(?:/{_TEST})*)"
+_LINEAR = (
+    "contains|starts-with|ends-with|not|exists|empty|count|number|string|string-length|lower-case|upper-case"
+)
+_OPERAND = rf"(?:(?:fn:)?(?:{_LINEAR})\(\s*{_VALUE}(?:\s*,\s*{_VALUE})?\s*\)|{_VALUE})"
 _OPERATOR = r"(?:\s*(?:[!<>]?=|[<>])\s*|\s+(?:and|or|eq|ne|lt|le|gt|ge)\s+)"
-_STEP = rf"{_TEST}(?:\[\s*(?>{_OPERAND})(?:{_OPERATOR}(?>{_OPERAND}))*\s*\])*"
+_CHOICE = rf"(?:\(\s*{_TEST}(?:\s*\|\s*{_TEST})*\s*\)|{_TEST})"
+_STEP = rf"{_CHOICE}(?:\[\s*(?>{_OPERAND})(?:{_OPERATOR}(?>{_OPERAND}))*\s*\])*"
 _SIMPLE_PATH = re.compile(rf"/|/{{0,2}}(?>{_STEP})(?://?(?>{_STEP}))*")
 
 

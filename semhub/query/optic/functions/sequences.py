@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from semhub.query.optic.functions.kinds import Formula, Function
-from semhub.query.optic.types import ANY, BOOLEAN, DOUBLE, INTEGER, NUMBER
+from semhub.query.optic.types import ANY, BOOLEAN, DOUBLE, INTEGER, NODE, NUMBER
 from semhub.query.optic.values import Value, as_sequence, constant, convert, sql, unified
 
 _ITEMS = ANY.sequence
@@ -26,7 +26,8 @@ _SUBSEQUENCE = Formula(
 
 
 def as_array(value: Value) -> Value:
-    return Value(as_sequence(value).sql, value.type.array)
+    items = as_sequence(value)
+    return convert(items, NODE) if items.type.item == NODE else Value(items.sql, value.type.array)
 
 
 def _index_of(sequence: Value, sought: Value, collation: Value | None = None) -> Value:

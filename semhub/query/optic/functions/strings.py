@@ -102,7 +102,10 @@ STRINGS: Mapping[str, Function] = {
     "fn:encode-for-uri": Formula(_ONE, STRING, "url_encode(_0)"),
     "fn:iri-to-uri": Computed(_ONE, STRING, partial(quote, safe="!#$%&'()*+,/:;=?@[]")),
     "fn:escape-html-uri": Computed(_ONE, STRING, partial(quote, safe=string.punctuation + " ")),
-    "fn:resolve-uri": Computed(_TWO, _URI, lambda relative, base: urljoin(base, relative)),
+    **dict.fromkeys(
+        ("fn:resolve-uri", "xdmp:resolve-uri"),
+        Computed(_TWO, _URI, lambda relative, base: urljoin(base, relative)),
+    ),
     "sem:langMatches": Formula(
         _TWO, BOOLEAN, "(_1 = '*' AND _0 <> '') OR starts_with(lower(_0) || '-', lower(_1) || '-')"
     ),

@@ -11,3 +11,12 @@ from semhub.query.optic.functions.sequences import SEQUENCES
 from semhub.query.optic.functions.strings import STRINGS
 
 FUNCTIONS: Mapping[str, Function] = {**LOGIC, **NUMBERS, **STRINGS, **DATES, **SEQUENCES, **NODES}
+
+FIXED_ARGUMENTS: Mapping[str, int] = {
+    **{f"sql:{name}": 0 for name in ("dateadd", "datediff", "datepart", "timestampadd", "timestampdiff")},
+    "fn:string-join": 1,
+    "sem:typed-literal": 1,
+    "xdmp:castable-as": 1,
+    "xdmp:strftime": 0,
+}
+"""The position of an argument that decides the SQL, and so must be the same in every row."""

@@ -11,6 +11,7 @@ from semhub.query.optic.expressions import bind_parameters
 from semhub.query.optic.plan import Argument, Call, members, optional_text, text_of, unexpected
 from semhub.query.optic.relations import Compilation, Relation, SortKey, named, row_number, select
 from semhub.query.optic.types import STRING, type_named, types_of
+from semhub.query.results import Column
 from semhub.query.sql import compile_sql
 
 
@@ -58,7 +59,14 @@ def from_sql(compilation: Compilation, select_: Argument, qualifier_name: Argume
         empty = replace(compilation.compiled(select(slots, step).limit(0), []), columns=compiled.columns)
         types = types_of(compilation.read().rows(empty))
     fields = tuple(
-        Field(Name(column.name, *reversed(column.qualifiers)), slot, type_)
+        Field(_name(column), slot, type_)
         for column, slot, type_ in zip(compiled.columns, slots, types, strict=True)
     )
     return Relation(compilation, step, fields, order).qualified(optional_text(qualifier_name, "a qualifier"))
+
+
+def _name(column: Column) -> Name:
+    """As `/v1/rows` gives it for the same SQL, so `sum(a)` and `sum(b)` differ."""
+    return (
+        Name(column.name, *reversed(column.qualifiers)) if column.qualifiers else Name(column.qualified_name)
+    )
