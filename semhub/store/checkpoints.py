@@ -4,6 +4,7 @@ import shutil
 import threading
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +29,7 @@ class Checkpoints:
         self._lock = threading.Lock()
         self._newest: Checkpoint | None = None
         self._users: Counter[Checkpoint] = Counter()
+        self._removals = ThreadPoolExecutor(1, "checkpoint-removal")  # Off the path of the query.
         self.clear()
 
     @contextmanager
@@ -48,7 +50,7 @@ class Checkpoints:
                     old for old, users in self._users.items() if not users and old != self._newest
                 ]:
                     del self._users[unused]
-                    shutil.rmtree(unused.folder, ignore_errors=True)
+                    self._removals.submit(shutil.rmtree, unused.folder, ignore_errors=True)
 
     def clear(self) -> None:
         with self._lock:
