@@ -107,22 +107,26 @@ class Source:
             )
 
     def documents(self, files: Sequence[tuple[Path, str]]) -> Iterator[Raw]:
-        """One for each file, or for each line of JSON Lines."""
+        """One for each file, or for each line of JSON Lines or object of a JSON array."""
         found: list[Document] = []
         owners: dict[str, str] = {}
         rejects = [NO_REJECTS]
         for position, (path, file) in enumerate(files, 1):
             try:
                 if suffix_of(path) in JSON_LINES and self.ingestion.format is SourceFormat.JSON:
-                    yield from self._lines(path, file)
+                    for values, refused in json_lines(path, file, self.ingestion.columns.layout):
+                        yield Raw(self._listed(values, path, file), refused)
                 else:
                     content, format_ = self._content(path, file)
                     uri = file_uri(self.ingestion, path)
-                    if (other := owners.setdefault(uri, file)) != file:
+                    if format_ is Format.JSON and content.startswith("[{"):
+                        yield Raw(self._listed(list(enumerate(parse_json(content), 1)), path, file))
+                    elif (other := owners.setdefault(uri, file)) != file:
                         raise InputError(
                             f"{other} has the URI {uri} too; outputURIReplacement can keep folders"
                         )
-                    found.append(Document(uri, content, format_, source=self.ingestion.source, file=file))
+                    else:
+                        found.append(Document(uri, content, format_, source=self.ingestion.source, file=file))
             except (InputError, LimitError) as fault:
                 line = fault.place.removeprefix("line ").partition(",")[0]
                 number = int(line) if line.isdecimal() else None
@@ -131,18 +135,16 @@ class Source:
                 yield Raw(Documents.of(found), pl.concat(rejects))
                 found, rejects = [], [NO_REJECTS]
 
-    def _lines(self, path: Path, file: str) -> Iterator[Raw]:
-        for values, rejects in json_lines(path, file, self.ingestion.columns.layout):
-            content = pl.Series("content", [dump_json(value) for _, value in values], pl.String)
-            frame = content.to_frame().with_columns(
-                uri=row_uris(
-                    self.ingestion, self.step, path, self.occurrences.ids(content.to_frame()), self.target
-                ),
+    def _listed(self, values: Sequence[tuple[int, object]], path: Path, file: str) -> Documents:
+        frame = pl.Series("content", [dump_json(value) for _, value in values], pl.String).to_frame()
+        return Documents.from_columns(
+            frame.with_columns(
+                uri=row_uris(self.ingestion, self.step, path, self.occurrences.ids(frame), self.target),
                 line=pl.Series([line for line, _ in values], dtype=pl.Int64),
                 file=pl.lit(file),
                 source=pl.lit(self.ingestion.source),
             )
-            yield Raw(Documents.from_columns(frame), rejects)
+        )
 
     def _content(self, path: Path, file: str) -> tuple[str, Format]:
         format_ = self.ingestion.format
@@ -182,11 +184,8 @@ class Source:
         if not lacking or not len(rows.table):
             return []
         problem = f"it has no column {', '.join(map(repr, lacking))}, which {self.step} is to give"
-        if (
-            self.ingestion.is_keyed
-            and set(present) <= {*rows.identified.consumed}
-            and not rows.identified.deleted.all()
-        ):
+        only_identifies = set(present) <= set(rows.identified.consumed)
+        if self.ingestion.is_keyed and only_identifies and not rows.identified.deleted.all():
             raise InputError(problem, "Check that it is a file of this source.", rows.table.file)
         return [f"{rows.table.file}: {problem}."]
 

@@ -135,9 +135,13 @@ class Expression(Path):
         if _code(error) == "XPST0017" and (name := re.search(r"unknown function '(.+?)'", cause)):
             standard = (each for each, kind in Dialect.symbol_table.items() if kind.label == "function")
             fix = suggest(name[1], {*self.functions, *COMMON_FUNCTIONS, *standard} - {CALL})
-            own = f"write `def {snake_case(name[1])}(...)` in a file of modules/{CUSTOM_FUNCTIONS}/."
+            prefix, _, bare = name[1].rpartition(":")
+            own = f"write `def {snake_case(bare)}(...)` in a file of modules/{CUSTOM_FUNCTIONS}/"
+            own += ", and call it with no prefix." if prefix else "."
             fix = f"{fix} Otherwise {own}" if fix.startswith("Did") else f"For a mapping, {own}"
             return self._error(f"no function is named {name[1]}()", fix, "unknown-function")
+        if re.fullmatch(r"\w+( \w+)+", self.text):
+            return self._error(cause, f"For a key with spaces, write node('{self.text}').", "syntax")
         return self._error(cause, "Check its brackets, quotes, commas and prefixes.", "syntax")
 
     def _error(self, problem: str, fix: str, kind: str) -> ExpressionError:

@@ -103,6 +103,30 @@ def test_mapping_a_document_again_replaces_all_that_it_gave(hub, folder):
     assert names(hub) == ["Birch", "Cedar"]
 
 
+def test_each_object_of_an_array_is_mapped_and_a_shared_uri_is_reported(hub, folder):
+    write(folder, "in/all.json", json.dumps([{"code": "1", "name": "Alder"}, {"code": "2", "name": "Birch"}]))
+    set_step(folder, PLAIN)
+    hub.run()
+    assert names(hub) == ["Alder", "Birch"]
+    set_step(folder, MAP, uriExpression="'/one'")
+    assert "1 Supplier instances were replaced" in hub.run().jobs[0].steps[1].counts.warnings[0]
+
+
+def test_an_envelope_that_is_ingested_to_final_is_a_record(hub, folder):
+    instance = {"info": {"title": "Supplier"}, "Supplier": {"name": "Alder"}}
+    write(folder, "in/alder.json", {"envelope": {"instance": instance}})
+    set_flow(folder, "nightly", set_step(folder, PLAIN, targetDatabase="data-hub-FINAL"))
+    hub.run()
+    assert names(hub) == ["Alder"]
+
+
+def test_a_step_can_select_a_reference_document(hub, folder):
+    write(folder, "src/main/ml-data/seed.json", {"code": "1", "name": "Alder"})
+    set_flow(folder, "nightly", set_step(folder, MAP, sourceQuery="cts.documentQuery('/seed.json')"))
+    hub.run()
+    assert names(hub) == ["Alder"]
+
+
 def test_two_steps_may_map_one_row_to_records_of_one_type(hub, folder):
     properties = {"name": {"sourcedFrom": "concat(name, ' Holdings')"}}
     parent = set_step(

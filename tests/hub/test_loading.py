@@ -34,9 +34,9 @@ def test_nested_xml_is_unwrapped_and_what_the_model_lacks_is_named(hub):
     depot["definitions"]["Site"] = {"properties": {"city": {"datatype": "string"}}}
     write(hub.workspace.folder, "entities/Depot.entity.json", depot)
     sites = "<sites><site><city>Ely</city><fax>1</fax></site><site><city>York</city></site></sites>"
-    xml = f"<all><depot><name lang='en'>North</name>{sites}</depot><depot><name>South</name></depot></all>"
-    loaded = hub.load(write(hub.workspace.folder, "depots.xml", xml), "Depot")
-    assert hub.entity(loaded.keys[0]).values == {
+    xml = f"<all><depot no='1'><name lang='en'>North</name>{sites}</depot><depot no='2'><name>S</name></depot></all>"
+    loaded = hub.load(write(hub.workspace.folder, "depots.xml", xml), "Depot", id="no")
+    assert hub.entity("depots/1").values == {
         "name": "North",
         "sites": [{"city": "Ely"}, {"city": "York"}],
     }

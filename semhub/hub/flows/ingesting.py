@@ -18,7 +18,7 @@ from semhub.ingest.envelopes import enveloped
 from semhub.ingest.sources import Raw, Source, files_in
 from semhub.ingest.table import Table
 from semhub.ingest.triples import is_rdf, read_triples
-from semhub.model.documents import Documents
+from semhub.model.documents import Database, Documents
 from semhub.model.errors import ConfigError, InputError, LimitError
 from semhub.model.flows import SourceFormat
 from semhub.model.records import record_keys
@@ -124,14 +124,17 @@ class Ingesting:
         if step.main:
             raw, failures = self._hooks.main(raw, in_place=False)
             raw = raw.with_columns(source=pl.col("source").fill_null(self._ingestion.source))
+        if step.main or step.target_database is Database.FINAL:  # In final, an envelope is a finished record.
             ready, raw = raw.filter(done := pl.col("content").str.contains(_ENVELOPE)), raw.filter(~done)
         triples = list(members(step.options.get("triples")))
         documents, unfit = enveloped(
             raw, step.target_format, partial(self._headers, table), triples, bool(table)
         )
-        if step.main and unfit:  # Its rows are no longer those of the batch.
+        if step.main or len(ready):  # Its rows are no longer those of the batch.
             self._run.errors += unfit.values()
-        return {None: Documents.concat([ready, documents])}, failures if step.main else unfit
+        else:
+            failures = unfit
+        return {None: Documents.concat([ready, documents])}, failures
 
     def _headers(self, table: str | None, source: str) -> dict[str, Any]:
         step, stamp, user = self._run.step, self._draft.stamp, self._draft.activity.author

@@ -35,9 +35,8 @@ def records(draft: Draft, entity_type: str, query: SourceQuery, uris: Texts | No
 
 def entities(draft: Draft, entity_type: str, query: SourceQuery) -> tuple[Documents, pl.Series]:
     """Of the stored entities that match: the merged documents, and the keys of the records that stand alone."""
-    rows = draft.workspace.store.rows(shelves_of(entity_type).entities).filter(
-        pl.col("members").list.len() > 0
-    )
+    rows = draft.workspace.store.rows(shelves_of(entity_type).entities)
+    rows = rows.filter(pl.col("members").list.len() > 0)
     rows = rows.with_columns(content=pl.coalesce("golden", "content"), source=pl.lit(MERGED), source_id="uri")
     rows = rows.filter(query.matches(Documents.from_columns(rows)))
     alone = pl.col("members").list.len() == 1
@@ -52,11 +51,10 @@ def select(draft: Draft, step: Step, query: SourceQuery, uris: Texts | None) -> 
         if uris is None and query.uris is None:
             merged, alone = entities(draft, name, query)
             found.append(merged)
-            chosen.append(
-                draft.records(name).get(alone.filter(~alone.is_in(chosen[0].frame["key"].implode())))
-            )
-        # A step that took the records it made would make more of them in every run.
-        found += [each.filter(pl.col("step").ne_missing(step.name)) for each in chosen]
+            others = alone.filter(~alone.is_in(chosen[0].frame["key"].implode()))
+            chosen.append(draft.records(name).get(others))
+        # A hook that took the records it made would make more of them in every run.
+        found += [each.filter(pl.col("step").ne_missing(step.name)) if step.main else each for each in chosen]
     documents = Documents.concat(
         Documents(each.frame.select(DOCUMENT_SCHEMA.names()), each.flat) for each in found
     )

@@ -83,6 +83,7 @@ class ReadyStep:
             spec = mapping_of(step, project)
             self._mapper = Mapper(spec, project.models, project.resources, self._lookup)
             self._warnings += spec.warnings
+            self._takes_ids = takes_source_ids(step, project)
 
     @property
     def reads_the_hub(self) -> bool:
@@ -112,6 +113,9 @@ class ReadyStep:
     def _transform(self, run: StepRun, skipping: Sequence[str]) -> None:
         step = self.step
         documents = selection.select(self._draft, step, self._query, self._uris)
+        if absent := sorted((self._query.uris or frozenset()).difference(documents.frame["uri"])):
+            reference = Documents.of(filter(None, map(self._reference_document, absent)))
+            documents = Documents.concat([documents, reference.filter(self._query.matches(reference))])
         if skipping:
             documents = documents.filter(~among("uri", skipping))
         elif not len(documents) and not step.only_this_job:
@@ -134,7 +138,7 @@ class ReadyStep:
             keeps = step.keeps_collections or step.source_database is step.target_database
             made, failures = self._hooks.main(documents, keeps)
             return {None: made}, failures
-        if not takes_source_ids(step, draft.project):
+        if not self._takes_ids:
             documents = documents.with_columns(source_id=pl.lit(None, pl.String))
         try:
             mapped = self._mapper.map(documents, draft.stamp, draft.activity.author)
@@ -145,6 +149,9 @@ class ReadyStep:
     def _lookup(self, uri: str) -> Document | None:
         if found := next(iter(self._draft.documents(self.step.source_database).get([uri])), None):
             return found
+        return self._reference_document(uri)
+
+    def _reference_document(self, uri: str) -> Document | None:
         data = self._draft.project.resources.read(uri)
         format_ = Format.XML if uri.endswith(".xml") else Format.JSON
         return None if data is None else Document(uri, data.decode("utf-8-sig", "replace"), format_)

@@ -67,6 +67,11 @@ class Writer:
 
     def _write_mapped(self, name: str, made: Documents, origins: pl.Series) -> None:
         draft, step, keys = self._draft, self._step, record_keys(made)
+        if keys.n_unique() < len(keys):
+            versions = made.frame.select(key=keys, content="content").unique(maintain_order=True)["key"]
+            if len(lost := versions.filter(~versions.is_first_distinct())):
+                problem = f"{len(lost):,} {name} instances were replaced by others with the same URI, such as {lost[0]}"
+                self._counts.warn([f"{problem}. Make the uriExpression of {step.title} tell them apart."])
         # Marked as the type's matching steps would, a record that a flow has stored is no change to a load.
         matching = draft.project.mastering(name).matching if self._probe else {}
         self._counts.tally += draft.put_records(
@@ -87,7 +92,7 @@ class Writer:
             )
         for name in draft.entity_types:
             kept = self._edit_records(name, kept)
-        if step.main and len(kept):
+        if (step.main or step.ingestion) and len(kept):
             claimed = entity_type_of(kept, draft.project.models).set(kept.frame["source"] == MERGED, None)
             for name in claimed.drop_nulls().unique().sort():
                 own = as_records(kept.filter(claimed.eq_missing(name)))
