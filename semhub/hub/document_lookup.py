@@ -8,7 +8,6 @@ from semhub.hub.mastering.ids import PREFIX
 from semhub.hub.notifications import DIRECTORY, Notifications, notification_documents
 from semhub.hub.references import entity_rows
 from semhub.hub.session import Session
-from semhub.merging.envelopes import merged_uri
 from semhub.model.documents import Database, Document, Documents, Format
 from semhub.paths.instances import entity_type_of
 from semhub.store.lookups import Lookups
@@ -20,6 +19,8 @@ _ENDS_IN_AN_ID = re.compile(rf".*/({PREFIX}\d+)\.(json|xml)")
 
 def merged_entity_id(uri: str) -> str | None:
     """The entity whose golden record would have this URI."""
+    from semhub.merging.envelopes import merged_uri
+
     found = _ENDS_IN_AN_ID.fullmatch(uri)
     return found[1] if found and merged_uri(found[1], Format(found[2])) == uri else None
 

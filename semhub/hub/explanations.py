@@ -1,8 +1,11 @@
 """Why: what a record matches, what each rule makes of a pair, and how each golden value won."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -12,8 +15,6 @@ from semhub.hub.mastering.pinning import pins_by_entity, stored_overrides
 from semhub.hub.references import Located, locate, locate_live
 from semhub.hub.session import Session
 from semhub.hub.stewardship import visible_bundle
-from semhub.matching.index import MatchIndex
-from semhub.merging.explanation import PropertyExplanation
 from semhub.model.decisions import Bundle, named_keys
 from semhub.model.documents import Documents
 from semhub.model.errors import ConfigError, InputError
@@ -23,6 +24,10 @@ from semhub.project.mappings import read_mapping
 from semhub.project.project import Project
 from semhub.store.lookups import Lookups
 from semhub.store.shelves import shelves_of
+
+if TYPE_CHECKING:
+    from semhub.matching.index import MatchIndex
+    from semhub.merging.explanation import PropertyExplanation
 
 _COMPARED_MEMBERS = 200  # Of each entity, when looking for their best pair of records.
 

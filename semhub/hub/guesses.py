@@ -1,8 +1,11 @@
 """Writes by a principal who may not read pii values. What a guessed value merged with would tell if it was right."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import polars as pl
 
-from semhub.hub.draft import Draft
 from semhub.hub.session import Session
 from semhub.model.access import not_cleared
 from semhub.model.documents import Documents
@@ -10,6 +13,9 @@ from semhub.model.entity_types import EntityType
 from semhub.model.errors import ForbiddenError
 from semhub.model.records import record_keys
 from semhub.paths.instances import leaf_values, replace_values
+
+if TYPE_CHECKING:
+    from semhub.hub.draft import Draft
 
 
 def refuse_guesses(session: Session, model: EntityType, records: Documents) -> None:

@@ -1,13 +1,15 @@
 """The review queue: pairs of entities that may be one. It follows the entities, so it never contradicts them."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import TYPE_CHECKING
 
 import polars as pl
 
-from semhub.hub.draft import Draft
 from semhub.hub.mastering.golden import tied
 from semhub.hub.mastering.tasks import reviewed_pair
 from semhub.hub.outcome import Outcome
@@ -18,6 +20,9 @@ from semhub.model.access import Role
 from semhub.model.decisions import Bundle, Decision, NotSame
 from semhub.model.errors import InputError, NotFoundError, OutdatedError
 from semhub.store.shelves import shelves_of
+
+if TYPE_CHECKING:
+    from semhub.hub.draft import Draft
 
 
 @dataclass(frozen=True, slots=True)

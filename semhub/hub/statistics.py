@@ -1,12 +1,17 @@
 """A learned model's value frequencies. They are users' data, so a clone of the project lacks them."""
 
+from __future__ import annotations
+
 from hashlib import blake2b
+from typing import TYPE_CHECKING
 
 from semhub.hub.folders import DATA_FOLDER, STATISTICS
-from semhub.matching.learned.statistics import Statistics
 from semhub.model.errors import ConfigError
 from semhub.model.match_options import MatchOptions
 from semhub.project.project import Project
+
+if TYPE_CHECKING:
+    from semhub.matching.learned.statistics import Statistics
 
 _FOLDER = f"{DATA_FOLDER}/{STATISTICS}/"
 

@@ -1,10 +1,11 @@
 """Stewards' decisions. Each is a bundle with an author, a time and a reason, and each can be revoked."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from semhub.hub.draft import Draft
 from semhub.hub.entities import Entity, entities_in
 from semhub.hub.mastering.ids import PREFIX
 from semhub.hub.mastering.pinning import placed, stored_overrides
@@ -16,6 +17,9 @@ from semhub.hub.session import Session
 from semhub.model.access import Role, not_cleared
 from semhub.model.decisions import Bundle, Decision, NotSame, Pin, Same, named_keys
 from semhub.model.errors import InputError, NotFoundError, OutdatedError
+
+if TYPE_CHECKING:
+    from semhub.hub.draft import Draft
 
 
 @dataclass(frozen=True, slots=True)

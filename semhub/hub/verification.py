@@ -1,18 +1,23 @@
-"""Checks that the store is consistent, and equals a rebuild from its facts."""
+"""Masters everything again, to compare the result with the store or to write it there."""
+
+from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import polars as pl
 
-from semhub.hub.draft import Draft
 from semhub.hub.history import events_of
 from semhub.hub.mastering import chunks
-from semhub.hub.mastering.planner import TypePlan
 from semhub.hub.outcome import Outcome
 from semhub.hub.session import Session
 from semhub.model.access import Role
 from semhub.store.audit import disagreements
 from semhub.store.shelves import EVENT_SCHEMA
+
+if TYPE_CHECKING:
+    from semhub.hub.draft import Draft
+    from semhub.hub.mastering.planner import TypePlan
 
 
 class Verification(Session):

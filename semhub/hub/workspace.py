@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from semhub.hub.folders import CHECKPOINTS, INDEXES, STORE, data_folder, lock_project
 from semhub.hub.mastering.activation import Activation
@@ -17,7 +17,9 @@ from semhub.hub.restored_files import finish_restore
 from semhub.model.errors import ConfigError, InputError
 from semhub.project.project import Project
 from semhub.store.store import Store
-from semhub.views.extraction import Extractor
+
+if TYPE_CHECKING:
+    from semhub.views.extraction import Extractor
 
 Service = TypeVar("Service")
 
@@ -99,6 +101,8 @@ class Workspace:
             return self.active
 
     def extractor(self, project: Project) -> Extractor:
+        from semhub.views.extraction import Extractor
+
         known = self._extractor
         if known is None or known[0] is not project:
             known = self._extractor = project, Extractor(project.templates, project.models)

@@ -5,11 +5,9 @@ from pathlib import Path
 
 import polars as pl
 
-from semhub.ingest.delimited import read_delimited
 from semhub.ingest.frames import table_of
 from semhub.ingest.table import Table
 from semhub.ingest.text import opened, read_whole, suffix_of
-from semhub.ingest.workbooks import read_workbook
 from semhub.model.columns import AS_FOUND, Layout
 from semhub.model.errors import InputError
 
@@ -32,6 +30,9 @@ def read_parts(path: Path | str, layout: Layout = AS_FOUND, file: str | None = N
 
 
 def _reader(path: Path, file: str) -> Callable[[Path, str, Layout], Iterator[Table]]:
+    from semhub.ingest.delimited import read_delimited
+    from semhub.ingest.workbooks import read_workbook
+
     suffix = suffix_of(path)
     with opened(path, file) as stream:
         start = stream.read(4)

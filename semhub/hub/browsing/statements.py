@@ -25,8 +25,6 @@ from semhub.model.entity_types import Property
 from semhub.model.errors import InputError, LimitError
 from semhub.model.templates import ENTITY_ID
 from semhub.paths.datatypes import dtype_of
-from semhub.views.generated import GeneratedViews
-from semhub.views.table import quoted
 
 MAX_WORDS = 32
 MAX_CONDITIONS = 500
@@ -46,6 +44,9 @@ class Statement:
     """One query about a selection. A single property is a column of the type's view; others are in lineage."""
 
     def __init__(self, session: Session, selection: Selection, among: Collection[str] | None = None) -> None:
+        from semhub.views.generated import GeneratedViews
+        from semhub.views.table import quoted
+
         self.parameters: list[Any] = []
         self._session, self._selection, self._among = session, selection, among
         self._model = session.workspace.served.models.get(selection.entity_type)

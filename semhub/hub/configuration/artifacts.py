@@ -9,7 +9,6 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from semhub.hub.configuration.texts import Content, as_object, holds_xml
-from semhub.matching.rules.vocabulary import read_dictionary, read_thesaurus
 from semhub.model.errors import ConfigError, InputError, SemhubError
 from semhub.model.match_options import Synonym
 from semhub.project.files import FOLDERS, MAX_FILE_BYTES, Files
@@ -166,6 +165,8 @@ def require_writable(folder: Path, file: str) -> None:
 
 def require_readable(project: Project, file: str, text: str | None) -> None:
     """A thesaurus or a dictionary is otherwise first read when a rule names it."""
+    from semhub.matching.rules.vocabulary import read_dictionary, read_thesaurus
+
     kind, uri = vocabulary_kind(text or ""), file.removeprefix(REFERENCE_DATA).removeprefix(MATCH_OPTIONS)
     if kind is Kind.THESAURUS:
         read_thesaurus(Synonym(uri), project.resources)

@@ -1,8 +1,10 @@
 """Reads the configuration, and shows what an unsaved mapping or triple merge would give."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -15,7 +17,6 @@ from semhub.hub.configuration.texts import Content, as_object
 from semhub.hub.configuration.trials import in_order, records_of, trial_merge
 from semhub.hub.document_lookup import read_final
 from semhub.hub.references import locate_live
-from semhub.mapping.preview import EntityPreview, preview
 from semhub.model.access import Role, not_cleared
 from semhub.model.documents import Database, Document, Documents
 from semhub.model.errors import InputError, NotFoundError, suggest
@@ -26,6 +27,9 @@ from semhub.project.readings import mapping_of
 from semhub.project.spelling import Spelling, is_xml
 from semhub.project.steps import flattened
 from semhub.store.shelves import DOCUMENTS
+
+if TYPE_CHECKING:
+    from semhub.mapping.preview import EntityPreview
 
 
 class Configuration(Saving):
@@ -87,6 +91,8 @@ class Configuration(Saving):
 
     def preview_mapping(self, step: Content, uri: str) -> tuple[EntityPreview, ...]:
         """What each expression gives on a staged document. `step` is a step's id, or a step that is not saved."""
+        from semhub.mapping.preview import preview
+
         self.principal.require(Role.DEVELOPER)
         self.require_clearance("staging documents")
         project = self.workspace.served

@@ -12,7 +12,6 @@ from semhub.hub.configuration.editor import Editor, Edits
 from semhub.hub.configuration.guards import edited_project
 from semhub.hub.outcome import Outcome
 from semhub.hub.session import Session
-from semhub.hub.validation import validate
 from semhub.hub.workspace import Workspace
 from semhub.model.access import Role
 from semhub.model.errors import Faults, ForbiddenError, InputError, OutdatedError, SemhubError
@@ -78,6 +77,8 @@ class Saving(Session):
 
     def _checked(self, edits: Mapping[str, str | None]) -> Checked:
         """A fault that the edits leave as it was is only warned of, so that faults can be mended one by one."""
+        from semhub.hub.validation import validate
+
         folder = self.workspace.folder
         project = edited_project(self, edits)
         for file, text in edits.items():

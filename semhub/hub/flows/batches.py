@@ -1,13 +1,15 @@
 """The order of work on each batch of a step: hooks, the step itself, hooks again, and the write."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from threading import Event
+from typing import TYPE_CHECKING
 
 import polars as pl
 
-from semhub.hub.draft import Draft
 from semhub.hub.flows.hooks import StepHooks
 from semhub.hub.flows.jobs import StepRun
 from semhub.hub.flows.writing import Outputs, Writer, stamped
@@ -15,6 +17,9 @@ from semhub.hub.intake import refused_by_templates, rejects_for
 from semhub.model.documents import Database, Documents
 from semhub.model.errors import HookError
 from semhub.model.flows import StepKind
+
+if TYPE_CHECKING:
+    from semhub.hub.draft import Draft
 
 BULK_ROWS = 100_000
 """Where no hook can tell, batches are this large whatever `batchSize` says. So are writes."""

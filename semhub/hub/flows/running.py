@@ -1,22 +1,27 @@
 """Takes the jobs of one run through their steps, in one draft."""
 
+from __future__ import annotations
+
 from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from threading import Event
+from typing import TYPE_CHECKING
 
 import orjson
 import polars as pl
 
-from semhub.hub.draft import Draft
 from semhub.hub.flows.batches import CancelledError
 from semhub.hub.flows.jobs import Job, JobStatus, StepRun, StepStatus, now
-from semhub.hub.flows.steps import ReadyStep
 from semhub.hub.outcome import Outcome
 from semhub.hub.workspace import Workspace
 from semhub.model.documents import Database
 from semhub.model.errors import ConfigError, InputError, LimitError
 from semhub.store.shelves import JOBS, shelf
+
+if TYPE_CHECKING:
+    from semhub.hub.draft import Draft
+    from semhub.hub.flows.steps import ReadyStep
 
 PROCESSED = shelf("processed")
 """The URIs that a step is not to take again, as a JSON list: by flow and step, or by job and step."""
@@ -31,7 +36,7 @@ class LiveJobs:
     jobs: OrderedDict[str, tuple[Job, Event]] = field(default_factory=OrderedDict)
 
     @classmethod
-    def start(cls, workspace: Workspace) -> "LiveJobs":
+    def start(cls, workspace: Workspace) -> LiveJobs:
         return cls()
 
     def add(self, job: Job, cancelled: Event) -> None:

@@ -1,13 +1,15 @@
 """A plan's folder: its output tables, for people to review, and the id under which the hub keeps it."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
-from semhub.hierarchy.duplicates import Proposal
 from semhub.hierarchy.tables import OUTPUTS
 from semhub.hub.hierarchies.inputs import shaped
 from semhub.hub.hierarchies.plans import HierarchyPlan
@@ -15,6 +17,9 @@ from semhub.ingest.spreadsheet import inert_frame, write_csv
 from semhub.ingest.tables import read_table, table_of
 from semhub.model.errors import InputError
 from semhub.paths.parsing import parse_json
+
+if TYPE_CHECKING:
+    from semhub.hierarchy.duplicates import Proposal
 
 LABEL = "plan.json"
 DECISIVE = ("merge_instructions", "matched_rows", "to_smart_delete", "marked")

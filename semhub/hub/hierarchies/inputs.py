@@ -1,21 +1,25 @@
 """Reads the input tables, from a folder or from frames, into one form that ignores the order of rows."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from semhub.hierarchy.tables import INPUTS, LARGEST_FACTOR, SHAPES, Tables
-from semhub.hub.hierarchies.survey import Survey
 from semhub.ingest.spreadsheet import revived
 from semhub.ingest.tables import Table, read_table, table_of
 from semhub.model.columns import find_header
 from semhub.model.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from semhub.hub.hierarchies.survey import Survey
 
 Inputs = str | PathLike[str] | Mapping[str, Any]
 """A folder of `<table>.csv`, or tables by name: Polars, pandas, Arrow or lists of dicts."""

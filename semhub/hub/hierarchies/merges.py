@@ -1,25 +1,22 @@
 """The use cases of a hierarchy merge. Applying a plan is one bundle of decisions, and undoing revokes it."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
-from semhub.hierarchy.duplicates import Proposal, keys_of, propose
-from semhub.hierarchy.planner import plan as plan_merge
 from semhub.hierarchy.problems import PlanRefusedError, Problems, StalePlanError
-from semhub.hierarchy.scoring import check_groups
 from semhub.hierarchy.tables import INPUTS
-from semhub.hub.draft import Draft
 from semhub.hub.hierarchies import folders
-from semhub.hub.hierarchies.decisions import decisions_for
 from semhub.hub.hierarchies.inputs import Inputs, known, read_inputs, settled
 from semhub.hub.hierarchies.plans import APPLY, PLANS, HierarchyPlan, Status, StoredTables, plan_id, put_plan
-from semhub.hub.hierarchies.survey import Survey
 from semhub.hub.outcome import Outcome
 from semhub.hub.session import Session
 from semhub.hub.stewardship import visible_bundle
@@ -27,6 +24,11 @@ from semhub.model.access import Role
 from semhub.model.decisions import Bundle, Relink, named_keys
 from semhub.model.errors import ConfigError, ForbiddenError, InputError, NotFoundError
 from semhub.store.shelves import shelves_of
+
+if TYPE_CHECKING:
+    from semhub.hierarchy.duplicates import Proposal
+    from semhub.hub.draft import Draft
+    from semhub.hub.hierarchies.survey import Survey
 
 PlanReference = HierarchyPlan | Path | str
 """A plan, its folder, or its id. Text is always an id, so a request can never name a folder."""
@@ -54,6 +56,8 @@ class Hierarchies(Session):
         `keys` lists each type's key properties, with `a+b` for a key of several. For a type that has none,
         each pair that its match options send to review gets a key. Masters come from the sources in `trust`.
         """
+        from semhub.hierarchy.duplicates import propose
+
         with self.drafting("duplicate check", Role.STEWARD) as draft:
             survey = self._survey(draft)
             given = {
@@ -77,6 +81,8 @@ class Hierarchies(Session):
 
     def plan_hierarchy(self, inputs: Inputs, out: str | PathLike[str] | None = None) -> HierarchyPlan:
         """Changes no record. The plan is kept, with or without errors, and SQL shows its tables."""
+        from semhub.hierarchy.planner import plan as plan_merge
+
         with self.drafting("plan hierarchy", Role.STEWARD) as draft:
             given = read_inputs(inputs)
             survey = self._survey(draft)
@@ -118,6 +124,9 @@ class Hierarchies(Session):
         self, plan: PlanReference, *, delete_unmatched: bool = False, reason: str = ""
     ) -> HierarchyChange:
         """All or nothing. Records with no master are retired only with `delete_unmatched`."""
+        from semhub.hierarchy.planner import plan as plan_merge
+        from semhub.hub.hierarchies.decisions import decisions_for
+
         with self.drafting(APPLY, Role.STEWARD, reason=reason) as draft:
             found = self.hierarchy_plan(plan)
             if found.status is Status.APPLIED:
@@ -166,6 +175,8 @@ class Hierarchies(Session):
         return HierarchyChange(self.hierarchy_plan(found), outcome, changed=True)
 
     def _survey(self, draft: Draft) -> Survey:
+        from semhub.hub.hierarchies.survey import Survey
+
         if not draft.project.models:
             raise ConfigError(
                 "the project has no entity model", "Add one.", draft.project.folder / "entities"
@@ -194,6 +205,8 @@ class Hierarchies(Session):
 
     def _check_again(self, plan: HierarchyPlan, stored: StoredTables, folder: Path | None) -> None:
         """The group check, on the instructions as the reviewer left them. What is applied is never an edit."""
+        from semhub.hierarchy.scoring import check_groups
+
         edited = folders.edited_tables(plan, folder) if folder else {}
         instructions = edited.get("merge_instructions", stored.whole("merge_instructions"))
         problems = Problems()
@@ -225,6 +238,8 @@ class Hierarchies(Session):
         return named
 
     def _property_keys(self, survey: Survey, name: str, key: str) -> pl.DataFrame:
+        from semhub.hierarchy.duplicates import keys_of
+
         model = survey.project.models[name]
         columns = [
             known(part.strip(), model.root.properties, f"property of {name}") for part in key.split("+")

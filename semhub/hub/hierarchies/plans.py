@@ -1,5 +1,7 @@
 """Plans as the store keeps them and as readers get them."""
 
+from __future__ import annotations
+
 import io
 import json
 from base64 import b64decode, b64encode
@@ -9,17 +11,20 @@ from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 from hashlib import blake2b
+from typing import TYPE_CHECKING
 
 import polars as pl
 
-from semhub.hierarchy.planner import Planned
 from semhub.hierarchy.problems import Code, Problem, Problems, listed
 from semhub.hierarchy.tables import SHAPES, TREES, Tables
-from semhub.hub.draft import Draft
-from semhub.hub.hierarchies.survey import Survey
 from semhub.hub.session import Session
 from semhub.model.decisions import Bundle
 from semhub.store.shelves import shelf
+
+if TYPE_CHECKING:
+    from semhub.hierarchy.planner import Planned
+    from semhub.hub.draft import Draft
+    from semhub.hub.hierarchies.survey import Survey
 
 PLANS = shelf("hierarchy", time=pl.Datetime("us", "UTC"), author=pl.String())
 PLAN_TABLES = shelf("hierarchy-table")  # By plan and name, as Parquet in base64.

@@ -9,8 +9,6 @@ from typing import Any
 
 from semhub.hub.guesses import with_hidden_kept
 from semhub.hub.intake import Counts, delete_records
-from semhub.hub.loading.direct import DirectLoad
-from semhub.hub.loading.files import FileLoad
 from semhub.hub.loading.request import Request, inputs_of
 from semhub.hub.outcome import Outcome
 from semhub.hub.references import find_record, locate
@@ -49,6 +47,8 @@ class Loading(Session):
         `id`, `source`, `updated` and `deleted` name columns. `as_source` names the source, and applies its saved
         steps if it has any. A fault in any file, other than a bad row, stores nothing.
         """
+        from semhub.hub.loading.files import FileLoad
+
         named = {"id": id, "source": source, "updated": updated, "deleted": deleted}
         given = replace(columns or Columns(), **{role: name for role, name in named.items() if name})  # type: ignore[arg-type]
         loaded = Loaded()
@@ -75,6 +75,8 @@ class Loading(Session):
 
         Rows that are rejected come back with their numbers, and are not stored.
         """
+        from semhub.hub.loading.direct import DirectLoad
+
         table, loaded = table_of([rows] if isinstance(rows, Mapping) else rows), Loaded()
         with self.drafting("upsert", Role.STEWARD, reason=reason) as draft:
             model = find_type(draft.project.models, self.entity_type_named(entity_type))

@@ -1,16 +1,20 @@
 """Cuts a plan into commits. A chunk holds whole entities, old and new, with the referrers that change with them."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from semhub.hub.mastering.golden import tied
-from semhub.hub.mastering.parts import PartMaker
 from semhub.hub.mastering.pending import PendingDocuments
-from semhub.hub.mastering.planner import Plan, TypePlan
-from semhub.hub.mastering.revision import events
 from semhub.model.documents import Database
 from semhub.store.changes import Changes, Part
+
+if TYPE_CHECKING:
+    from semhub.hub.mastering.parts import PartMaker
+    from semhub.hub.mastering.planner import Plan, TypePlan
 
 # Rows a commit, as measured: bulk loads want to be large, and updates slow down when they are.
 BULK_ROWS = 20_000
@@ -44,6 +48,8 @@ def whole(plan: Plan, maker: PartMaker) -> Changes:
 
 def chunked(plan: Plan, maker: PartMaker) -> Iterator[tuple[int, Changes]]:
     """Each commit's changes, with their number of rows. They are built one at a time, to bound memory."""
+    from semhub.hub.mastering.revision import events
+
     items = _items(plan)
     for part in plan.types.values():
         part.rebuilt.clear()  # Its revisions have all that is still needed, in half the memory.

@@ -1,21 +1,26 @@
 """Names and merges the clusters of some groups. Where a hook fails, its entities stay as they were."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import polars as pl
 
-from semhub.hub.mastering.groups import Groups
 from semhub.hub.mastering.ids import Identities, assign_ids
 from semhub.hub.mastering.pending import among
 from semhub.hub.mastering.pinning import pins_by_entity
-from semhub.merging.merger import Merged, Merger
 from semhub.model.components import components
 from semhub.model.decisions import Same
 from semhub.model.documents import Documents
 from semhub.model.errors import HookError
 from semhub.project.project import Project
+
+if TYPE_CHECKING:
+    from semhub.hub.mastering.groups import Groups
+    from semhub.merging.merger import Merged, Merger
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +123,8 @@ def _with_unmerged(rebuilt: Rebuilt) -> Merged:
 
 def merger_for(project: Project, entity_type: str) -> Merger:
     """What the match options call a placeholder is no value in merging either."""
+    from semhub.merging.merger import Merger
+
     mastering, model = project.mastering(entity_type), project.models.get(entity_type)
     placeholders: dict[str, frozenset[str]] = defaultdict(frozenset)
     for options in mastering.matching.values():

@@ -1,20 +1,19 @@
 """Keeps the match indexes of a project level with its store."""
 
+from __future__ import annotations
+
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from semhub.hub.mastering.decision_log import DecisionLog
-from semhub.hub.mastering.groups import retired_keys
 from semhub.hub.mastering.pending import EVERY_STEP
 from semhub.hub.statistics import absent_statistics
-from semhub.matching.compile import compile_matcher, hook_failures
-from semhub.matching.index import IndexChange, MatchIndex
-from semhub.matching.rules.pool import in_pool
 from semhub.model.documents import Documents
 from semhub.model.errors import HookError
 from semhub.model.match_options import MatchOptions
@@ -23,6 +22,9 @@ from semhub.project.project import Project
 from semhub.store.shelves import shelves_of
 from semhub.store.store import Store
 from semhub.store.vocabulary import escaped
+
+if TYPE_CHECKING:
+    from semhub.matching.index import IndexChange, MatchIndex
 
 _WORTH_SAVING = 1_000  # Fewer records than this are quicker to catch up on than to save.
 _WORTH_MOVING = 100_000
@@ -40,7 +42,10 @@ class TypeIndexes:
     unsaved: int = _WORTH_SAVING
 
     @classmethod
-    def empty(cls, project: Project, entity_type: str) -> "TypeIndexes":
+    def empty(cls, project: Project, entity_type: str) -> TypeIndexes:
+        from semhub.matching.compile import compile_matcher
+        from semhub.matching.index import MatchIndex
+
         model, options = project.models.get(entity_type), project.mastering(entity_type).matching
         for own in options.values():
             if fault := absent_statistics(project, own):
@@ -54,6 +59,9 @@ class TypeIndexes:
         self, records: Documents, removed: list[str], log: DecisionLog, progress: Progress = silent
     ) -> dict[str, IndexChange]:
         """An index holds the records of its pool, but none that is retired or that a hook fails on."""
+        from semhub.hub.mastering.groups import retired_keys
+        from semhub.matching.rules.pool import in_pool
+
         if not self.steps or not (len(records) or removed):
             return {}
         keys = records.frame["key"]
@@ -72,6 +80,8 @@ class TypeIndexes:
 
     def failures(self, records: Documents) -> dict[str, HookError]:
         """The error of each record that a custom match algorithm fails on."""
+        from semhub.matching.compile import hook_failures
+
         return {
             records.frame["key"][row]: HookError(reason)
             for index in self.steps.values()
@@ -125,6 +135,8 @@ class Indexes:
 
     def move_to_disk(self, indexes: TypeIndexes) -> None:
         """Frees the memory of large indexes while their records are stored. They count as saved only after that."""
+        from semhub.matching.index import MatchIndex
+
         with suppress(OSError):
             for step, index in indexes.steps.items() if indexes.unsaved >= _WORTH_MOVING else ():
                 index.save(folder := self._home(indexes) / escaped(step), _NOT_COMMITTED)
@@ -137,6 +149,8 @@ class Indexes:
     def _caught_up(
         self, project: Project, entity_type: str, log: DecisionLog, progress: Progress
     ) -> TypeIndexes:
+        from semhub.matching.index import MatchIndex
+
         indexes, shelf = TypeIndexes.empty(project, entity_type), shelves_of(entity_type).records
         if not indexes.steps:
             return indexes

@@ -8,7 +8,6 @@ from itertools import pairwise
 from semhub.hub.history import Commit, Version
 from semhub.hub.outcome import Change
 from semhub.hub.past import Past
-from semhub.merging.envelopes import merged_uri
 from semhub.model.documents import Format
 from semhub.store.shelves import shelves_of
 
@@ -48,6 +47,8 @@ class Audit(Past):
 
     def _uri(self, key: str, commit: int) -> str:
         """Of the document that stood for the record after this commit."""
+        from semhub.merging.envelopes import merged_uri
+
         holder = self.holder(key, commit)
         if not holder or len(holder.members) == 1:
             return self._records.get(key, (key, ""))[0]

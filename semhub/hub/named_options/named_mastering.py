@@ -23,7 +23,6 @@ from semhub.hub.notifications import Notifications, notification_documents
 from semhub.hub.outcome import Outcome
 from semhub.hub.references import Located, locate_live
 from semhub.hub.stewardship import Stewardship, parting
-from semhub.matching.rules.pool import in_pool
 from semhub.model.access import Role
 from semhub.model.decisions import Retire, Same
 from semhub.model.documents import Database, Document, Documents
@@ -188,6 +187,8 @@ class NamedMastering(Searching, Notifying, History, Stewardship):
 
 
 def _require_in_pool(options: MatchOptions, probes: Documents) -> None:
+    from semhub.matching.rules.pool import in_pool
+
     for uri in probes.frame["uri"].filter(~in_pool(replace(options, filter_query=""), probes)):
         fix = f"Put it in {' and '.join(options.content_collections or ())}."
         raise InputError(f"{uri} is outside the content collections, so it cannot match", fix)

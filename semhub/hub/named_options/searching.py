@@ -1,7 +1,10 @@
 """Finds a document's matches under any options. Nothing is written."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -12,16 +15,16 @@ from semhub.hub.mastering.indexes import TypeIndexes
 from semhub.hub.named_options.blocks import Blocks
 from semhub.hub.named_options.setups import Choice, Setup
 from semhub.hub.workspace import Workspace
-from semhub.matching.compile import compile_matcher
-from semhub.matching.index import MatchIndex
-from semhub.matching.rules.explanation import MatchedNode
-from semhub.matching.rules.matcher import RuleMatcher
 from semhub.model.documents import Database, Document, Documents
 from semhub.model.linking import Threshold
 from semhub.model.records import RECORD_KEY
 from semhub.project.match_options.filters import parse_filter
 from semhub.store.lookups import Lookups
 from semhub.store.shelves import DOCUMENTS, shelves_of
+
+if TYPE_CHECKING:
+    from semhub.matching.index import MatchIndex
+    from semhub.matching.rules.explanation import MatchedNode
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +68,8 @@ class Searching(Blocks):
         filter_query: str = "",
     ) -> DocumentMatches:
         """`probe` is a URI, or a document that is not stored. With `details`, hits list their matching nodes."""
+        from semhub.matching.rules.matcher import RuleMatcher
+
         document = self._documents([probe])[0] if isinstance(probe, str) else probe
         setup = self._setup([document], self._options(MATCHING, options))
         name, model = setup.entity_type, setup.project.models.get(setup.entity_type)
@@ -96,6 +101,9 @@ class Searching(Blocks):
 
     def _indexed(self, setup: Setup) -> _Pool:
         """A copy of the type's own index or, for other options, a new one; with the plain documents added."""
+        from semhub.matching.compile import compile_matcher
+        from semhub.matching.index import MatchIndex
+
         workspace, project, name = self.workspace, setup.project, setup.entity_type
         (step, options), shelf = setup.matching, shelves_of(name).records
         stored = Documents(workspace.store.rows(DOCUMENTS[Database.FINAL]))

@@ -11,7 +11,6 @@ from semhub.hub.configuration.texts import Content
 from semhub.hub.document_lookup import read_final
 from semhub.hub.notifications import DIRECTORY
 from semhub.hub.references import Located, locate_live
-from semhub.matching.rules.pool import MASTERED_CONTENT
 from semhub.model.access import Role
 from semhub.model.documents import Document, Documents, Format
 from semhub.model.entity_types import UNTYPED
@@ -86,6 +85,8 @@ class Setups(Configuration):
         merge: MergeOptions | None = None,
         filter_query: str = "",
     ) -> Setup:
+        from semhub.matching.rules.pool import MASTERED_CONTENT
+
         project = self.workspace.project
         targets = [options.entity_type for options in (match, merge) if options and options.entity_type]
         name = self._type_of(documents, [target for target in targets if target in project.models])

@@ -1,13 +1,18 @@
 """An id may be personal too. It is spelt in too many places to edit each, so it is replaced as the store is copied."""
 
-from collections.abc import Sequence
+from __future__ import annotations
 
-from semhub.hub.draft import Draft
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 from semhub.hub.operations.scrubbing import Keys
 from semhub.hub.operations.subjects import SHORTEST_VALUE
 from semhub.model.documents import Database
 from semhub.paths.parsing import dump_json
 from semhub.store.shelves import DOCUMENTS, shelves_of
+
+if TYPE_CHECKING:
+    from semhub.hub.draft import Draft
 
 
 def aliases(draft: Draft, erased: Keys, uris: Sequence[str]) -> dict[str, str]:

@@ -4,15 +4,17 @@ The first commit deletes the records and notes what is left to do. The rest clea
 live quads, less that note, into new files.
 """
 
+from __future__ import annotations
+
 import re
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING
 
 import orjson
 import polars as pl
 
-from semhub.hub.draft import Draft
 from semhub.hub.flows.running import LiveJobs
 from semhub.hub.hierarchies.plans import forget_plan_tables
 from semhub.hub.intake import mapped_from
@@ -38,6 +40,9 @@ from semhub.model.documents import Database, Documents
 from semhub.model.errors import HookError, InputError
 from semhub.store.dump import rewrite
 from semhub.store.shelves import shelf
+
+if TYPE_CHECKING:
+    from semhub.hub.draft import Draft
 
 UNFINISHED = shelf("erasure")
 _NOTE = "unfinished"

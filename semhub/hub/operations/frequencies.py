@@ -1,13 +1,13 @@
 """Takes erased values out of a learned model's statistics, which list the values that were common."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import polars as pl
 
-from semhub.hub.draft import Draft
 from semhub.hub.folders import STATISTICS
 from semhub.hub.mastering.pending import among
-from semhub.matching.learned.features import Cleaned
-from semhub.matching.learned.statistics import FieldStatistics, read_statistics, write_statistics
-from semhub.matching.rules.places import field_path
 from semhub.model.documents import Documents
 from semhub.model.entity_types import EntityType
 from semhub.model.learned import LearnedField
@@ -15,9 +15,14 @@ from semhub.model.match_options import Field
 from semhub.paths.columns import extract
 from semhub.store.durable import replacing
 
+if TYPE_CHECKING:
+    from semhub.hub.draft import Draft
+
 
 def scrub_frequencies(draft: Draft, entity_type: str, keys: set[str]) -> None:
     """A value that other records hold too stays, so the model changes only if it must."""
+    from semhub.matching.learned.statistics import FieldStatistics, read_statistics, write_statistics
+
     project = draft.project
     models = [own.learned for own in project.mastering(entity_type).matching.values() if own.learned]
     if not models or not keys:
@@ -46,5 +51,8 @@ def scrub_frequencies(draft: Draft, entity_type: str, keys: set[str]) -> None:
 
 
 def _values(records: Documents, field: LearnedField, model: EntityType | None) -> set[str]:
+    from semhub.matching.learned.features import Cleaned
+    from semhub.matching.rules.places import field_path
+
     (texts,) = extract(records, [field_path(Field.of(field.property), model)])
     return set(Cleaned.of(texts.list.first(), field).values.drop_nulls())

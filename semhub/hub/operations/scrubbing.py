@@ -1,14 +1,15 @@
 """Takes erased records' values out of all else that the store keeps. Each step can be repeated."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import orjson
 import polars as pl
 
-from semhub.hub.draft import Draft
 from semhub.hub.mastering.pending import among
 from semhub.hub.operations.subjects import former_versions, quoted, with_members
 from semhub.model.decisions import Bundle, Decision, Pin, named_keys
@@ -19,6 +20,9 @@ from semhub.store.changes import Part
 from semhub.store.commit import with_reason
 from semhub.store.shelves import COMMITS, JOBS, REJECTS, shelves_of
 from semhub.store.statements import served
+
+if TYPE_CHECKING:
+    from semhub.hub.draft import Draft
 
 ERASED = "[erased]"
 

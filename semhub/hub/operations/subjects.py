@@ -1,12 +1,14 @@
 """Finds what an erasure is about: the records, the documents that they came from, and their values."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import polars as pl
 
-from semhub.hub.draft import Draft
 from semhub.hub.mastering.pending import among
 from semhub.hub.references import entity_rows, find_record
 from semhub.model.documents import Database, Documents, Format
@@ -15,6 +17,9 @@ from semhub.paths.instances import leaf_values
 from semhub.paths.parsing import dump_json
 from semhub.store.shelves import DOCUMENTS, shelves_of
 from semhub.store.statements import served
+
+if TYPE_CHECKING:
+    from semhub.hub.draft import Draft
 
 SHORTEST_VALUE = 4
 """A shorter one, such as an initial or a house number, tells nothing alone and turns up everywhere."""

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from semhub.hub.retraining import Retraining
-from semhub.hub.validation import validate
 from semhub.model.access import Role
 from semhub.model.columns import Columns, columns_of, find_header
 from semhub.model.entity_types import UNTYPED, Property
@@ -88,6 +87,8 @@ class Adding(Retraining):
 
     def _put(self, addition: Addition) -> None:
         """All the files or none, and only if they add no fault to the project."""
+        from semhub.hub.validation import validate
+
         folder, edits = self.workspace.folder, addition.writer.edits
         for file, content in addition.others.items():
             if (folder / file).exists() and (folder / file).read_bytes() != content:

@@ -37,6 +37,8 @@ _FORMULAS = {
 }
 """By name and number of arguments."""
 _ENCODINGS = {"hex": "lower(hex(_0))", "base64": "to_base64(_0)"}
+_OVERLAPS = """least(_0, _1) = least(_2, _3)
+    OR least(_0, _1) < greatest(_2, _3) AND least(_2, _3) < greatest(_0, _1)"""
 _SIMILAR = {"%": ".*", "_": ".", ".": r"\.", "^": r"\^", "$": r"\$"}
 
 
@@ -133,11 +135,7 @@ def _operator(node: exp.Expr) -> exp.Expr | None:
             )
             return filled("regexp_full_match(_0, _1)", node.this, exp.Literal.string(f"(?s){pattern}"))
         case exp.Overlaps(this=exp.Tuple(expressions=[a, b]), expression=exp.Tuple(expressions=[c, d])):
-            starts, ends = (
-                [filled(f"{end}(_0, _1)", *span) for span in ((a, b), (c, d))]
-                for end in ("least", "greatest")
-            )
-            return filled("_0 = _1 OR _0 < _3 AND _1 < _2", *starts, *ends)
+            return filled(_OVERLAPS, a, b, c, d)
         case exp.Cast():
             return _cast(node)
         case exp.LimitOptions() if node.args.get("with_ties") or node.args.get("percent"):
