@@ -5,6 +5,7 @@ news. Matches that differ in street have moved, and often differ in town: there 
 """
 
 from collections.abc import Collection, Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,8 @@ _STRANGERS = 0.1
 """So many strangers for each match are added to what was seen, so that a few odd matches cannot pass for relatives."""
 _PERSONAL = {Role.GIVEN_NAME: 5.0, Role.BIRTH_DATE: 6.0}
 """What an anchor is worth within a household, which may hold a junior or twins, until the pairs show otherwise."""
+
+_SECOND_CONTACT = 4.0
 
 Together = NDArray[np.float64]
 """By field, field, the first's band and the second's: the weight of the pairs that are in both."""
@@ -69,7 +72,7 @@ class Dependence:
         lifted = (surely >= _LEAST_PAIRS) & (surely * (1 - chance) >= _LEAST_LIFT * chance * (total - surely))
         limits = np.log2(agreeing[None, :, None] * total / (shared + 1e-9)).clip(0)
 
-        found = [self._presumed(field) for field in self.fields]
+        found = [self._presumed(child) for child in range(len(self.fields))]
         for parent, child, band in np.argwhere(lifted.any(axis=3) & self._earlier[..., None]).tolist():
             name, field = self.fields[parent].name, self.fields[child]
             loose = field.role in WORDY or not lifted[parent, child, band, SAME_BAND]
@@ -125,12 +128,18 @@ class Dependence:
         """Relatives seldom share what is personal, so more of that means that matches were taken for relatives."""
         return max(_PERSONAL.get(field.role, 0) - 1, 0) if field.name in self._anchors else 0
 
-    def _presumed(self, field: LearnedField) -> dict[tuple[str, Band], float]:
-        if field.name not in self._anchors or field.role not in _PERSONAL:
+    def _presumed(self, child: int) -> dict[tuple[str, Band], float]:
+        """What holds in any table of people, though a small one has too few households to show it."""
+        field = self.fields[child]
+        if field.name in self._anchors and field.role in _PERSONAL:
+            return {(f.name, Band.SAME): _PERSONAL[field.role] for f in self.fields if f.role in CONTACTS}
+        if field.role not in CONTACTS or not any(
+            f.role in _PERSONAL and f.name in self._anchors for f in self.fields
+        ):
             return {}
-        return {
-            (other.name, Band.SAME): _PERSONAL[field.role] for other in self.fields if other.role in CONTACTS
-        }
+        earlier = compress(self.fields, self._earlier[:, child])
+        shared = [f for f in earlier if f.role in CONTACTS or f.role is Role.IDENTIFIER]
+        return {(f.name, band): _SECOND_CONTACT for f in shared for band in (Band.SAME, Band.ALIKE)}
 
     def _together(self, stakes: NDArray[np.float32], weights: Scores, *powers: int) -> Iterator[Together]:
         counted = np.flatnonzero(weights > 1e-3)

@@ -86,7 +86,9 @@ def _whole_names(samples: Mapping[str, Sample], found: Mapping[str, Role]) -> li
         or list(found.values()).count(Role.NAME) > 2
     ):
         return known
-    shaped = [name for name in texts if roles.is_name_shaped(samples[name])]
+    shaped = [
+        name for name in texts if roles.is_name_shaped(samples[name]) and samples[name].collision < 0.002
+    ]
     return sorted(shaped, key=lambda name: samples[name].collision)[:1]
 
 

@@ -19,7 +19,7 @@ from semhub.matching.matcher import Rows, Scores
 
 CERTAIN = 2**30
 """Probabilities are whole numbers out of this, so that the order of adding them cannot change a sum."""
-LEAST_MEAN = 0.35
+LEAST_MEAN = 0.3
 """Under a half, because two sparse records of one entity often have too little in common to score well."""
 LARGEST_COMPLETED = 200
 """In a group of up to this many records, pairs that are not links are scored too. Elsewhere they count 0."""
