@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import sys
 import traceback
 from collections.abc import Callable
@@ -44,6 +45,12 @@ class ProjectResources:
             raise MissingHookError(
                 problem, f"Write `def {ref.name}({parameters})` in this file.", str(ref.file)
             )
+        if isinstance(function, FunctionType):
+            try:
+                inspect.signature(function).bind(*filter(None, parameters.split(",")))
+            except TypeError as error:
+                problem = f"the hook {ref.name} cannot take its arguments: {error}"
+                raise ConfigError(problem, f"Write `def {ref.name}({parameters})`.", str(ref.file)) from None
         return _guarded(function, ref, file)
 
     def functions(self, folder: str) -> dict[str, Callable[..., Any]]:

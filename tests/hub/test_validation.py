@@ -23,6 +23,15 @@ def test_every_fault_is_found_in_one_pass(tmp_path):
     assert ([sum(word in fault for fault in found) for word in expected], len(found)) == ([1] * 6, 6)
 
 
+def test_a_hook_with_other_parameters_is_a_fault(tmp_path):
+    write_flow_project(tmp_path)
+    set_step(tmp_path, MAP, interceptors=[{"path": "/trim.sjs"}])
+    write(tmp_path, "modules/trim.py", "def main(items): ...")
+    assert [fault.fix for fault in validate(tmp_path).faults] == [
+        "Write `def main(content_array, options, variables)`."
+    ]
+
+
 def test_what_stops_only_some_steps_is_a_warning(tmp_path):
     write_flow_project(tmp_path)
     set_step(

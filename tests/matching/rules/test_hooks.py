@@ -12,6 +12,9 @@ def reversed_values(values, rule, options):
 def same_length(values, rule, options):
     return lambda candidate: len(candidate["envelope"]["instance"]["Party"]["name"]) == len(values[0])
 
+def undecided(score, left, right, rulesets):
+    raise ValueError("no")
+
 def fussy(values, rule, options):
     if values == ["raises"]:
         raise ValueError("no")
@@ -88,6 +91,6 @@ def test_a_score_hook_has_the_last_word(folder):
 
     assert score(matcher("doubled"), {"name": "Ash"}, {"name": "Ash"}) == 8
     assert hook_failures(matcher("doubled"), records({"name": "Ash"})).is_empty()
-    assert hook_failures(matcher("fussy"), records({"name": "Ash"}))["row"].to_list() == [0]
-    with pytest.raises(HookError, match="fussy"):
-        score(matcher("fussy"), {"name": "Ash"}, {"name": "Ash"})
+    assert hook_failures(matcher("undecided"), records({"name": "Ash"}))["row"].to_list() == [0]
+    with pytest.raises(HookError, match="undecided"):
+        score(matcher("undecided"), {"name": "Ash"}, {"name": "Ash"})
