@@ -8,7 +8,7 @@ from semhub.cli.output import HERE, ProjectFolder, opened
 def export(
     view: str | None = None, /, *, out: Path, since: int | None = None, project: ProjectFolder = HERE
 ) -> None:
-    """Write a view as CSV, Parquet or JSON Lines, or the whole store as N-Quads.
+    """Write a view to a .csv, .parquet or .jsonl file, or every quad to a .nq file.
 
     Parameters
     ----------

@@ -64,14 +64,14 @@ def _rows(value: Any) -> Iterator[dict[str, Any]]:
             yield from _rows(member) if isinstance(member, dict) and "node" in member else [_cells(member)]
     elif isinstance(value, dict) and (page := value.keys() & {"nodes", "edges", "node", "rows"}):
         yield from _rows(value[min(page)])
-    elif (
-        isinstance(value, dict)
-        and len(value) == 1
-        and isinstance(only := next(iter(value.values())), dict | list)
-    ):
+    elif isinstance(only := _only_member(value), dict | list):
         yield from _rows(only)
     else:
         yield _cells(value)
+
+
+def _only_member(value: Any) -> Any:
+    return next(iter(value.values())) if isinstance(value, dict) and len(value) == 1 else None
 
 
 def _cells(value: Any, name: str = "") -> dict[str, str | None]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -87,17 +88,15 @@ def run(
 
 def jobs(id: str | None = None, /, *, project: ProjectFolder = HERE) -> None:
     """List the latest jobs, or print the report of one as JSON."""
-    import json
-
     with opened(project) as hub:
         reports = [hub.job(id)] if id else hub.jobs()
     if id:
         print(json.dumps({"job": reports[0]}, indent=2))
     else:
-        keys = ("jobId", "flow", "jobStatus", "timeStarted", "user")
-        print_table(
-            ("job", "flow", "status", "started", "user"), [[each[key] for key in keys] for each in reports]
-        )
+        rows = [
+            (job["jobId"], job["flow"], job["jobStatus"], job["timeStarted"], job["user"]) for job in reports
+        ]
+        print_table(("job", "flow", "status", "started", "user"), rows)
 
 
 def load(

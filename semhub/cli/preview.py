@@ -54,8 +54,8 @@ def rebuild(*, project: ProjectFolder = HERE) -> int:
 
 
 def verify(*, project: ProjectFolder = HERE) -> int:
-    """Check that the store is consistent and equals a rebuild from its facts."""
+    """Master everything again in memory, and report where the store differs."""
     with opened(project) as hub:
         problems = hub.verify()
-    print(*problems or ["The store is consistent, and equals a rebuild from its facts."], sep="\n")
+    print(*problems or ["The store is consistent: it equals a rebuild."], sep="\n")
     return int(bool(problems))

@@ -43,13 +43,9 @@ def adoptable(
         wanted |= claims.eq_missing(name) & (options is not None)
     found = plain.filter(wanted & fits)
     unsourced = found.frame["source"].is_null()
-    sources = [claimed_source(document) for document in found.filter(unsourced)]
-    return found.with_columns(
-        source=found.frame["source"]
-        .clone()
-        .scatter(unsourced.arg_true(), pl.Series(sources, dtype=pl.String)),
-        source_id=pl.coalesce("source_id", "uri"),
-    )
+    claimed = pl.Series([claimed_source(document) for document in found.filter(unsourced)], dtype=pl.String)
+    sources = found.frame["source"].clone().scatter(unsourced.arg_true(), claimed)
+    return found.with_columns(source=sources, source_id=pl.coalesce("source_id", "uri"))
 
 
 def adopt(

@@ -6,10 +6,10 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
 from uuid import uuid4
 
 from semhub.hub.flows import Flows
+from semhub.hub.flows.jobs import JobReport
 from semhub.hub.flows.running import REMEMBERED_JOBS
 from semhub.hub.outcome import Outcome
 from semhub.hub.workspace import Workspace
@@ -33,7 +33,7 @@ class Watched:
     outcome: Outcome | None = None
     fault: SemhubError | None = None
     """What stopped it, if not one of its steps."""
-    report: dict[str, Any] | None = None
+    report: JobReport | None = None
     """The job's, once it has begun."""
     cancelled: threading.Event = field(default_factory=threading.Event)
 

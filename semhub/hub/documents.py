@@ -82,7 +82,7 @@ class DocumentAccess(Graphs, TemplateFiles):
         uris = list(dict.fromkeys(edit.uri for edit in edits))
         with self.drafting("write documents", Role.STEWARD) as draft:
             claims = self._claims(draft, database, uris)
-            stored = {document.uri: document for document in _plain(draft.documents(database).get(uris))}
+            stored = {document.uri: document for document in draft.documents(database).get(uris)}
             stored.update({uri: found[0].record for uri, found in claims.items()})
             written: dict[str, Document] = {}
             for edit in edits:
@@ -97,9 +97,8 @@ class DocumentAccess(Graphs, TemplateFiles):
     def delete_documents(self, uris: Sequence[str], database: Database = Database.FINAL) -> None:
         """A URI that names nothing is already deleted."""
         with self.drafting("delete documents", Role.STEWARD) as draft:
-            _remove(
-                draft, [claim for found in self._claims(draft, database, uris).values() for claim in found]
-            )
+            claims = self._claims(draft, database, uris)
+            _remove(draft, [claim for found in claims.values() for claim in found])
             draft.documents(database).remove(uris)
             draft.commit(atomic=True)
 
@@ -116,13 +115,9 @@ class DocumentAccess(Graphs, TemplateFiles):
             if len(records) and self.hides(draft.project.models.get(name)):
                 # Writing back the redacted envelope that was read would lose the hidden values.
                 raise not_cleared(f"{name} records hold personal data")
-            for key, record in sorted(zip(records.frame["key"], _plain(records), strict=True)):
+            for key, record in sorted(zip(records.frame["key"], records, strict=True)):
                 claims[record.uri].append(_Claim(name, key, record))
         return claims
-
-
-def _plain(rows: Documents) -> Documents:
-    return Documents.from_columns(rows.frame)
 
 
 def _put_final(

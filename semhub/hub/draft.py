@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -39,12 +40,7 @@ class Draft:
         self, workspace: Workspace, project: Project, activity: Activity, progress: Progress
     ) -> None:
         self.workspace, self.project, self.activity, self.progress = workspace, project, activity, progress
-        # The last digit is odd because XPath drops trailing zeros, which would be a second spelling.
-        self.stamp = (
-            activity.time.replace(microsecond=activity.time.microsecond | 1)
-            .isoformat()
-            .replace("+00:00", "Z")
-        )
+        self.stamp = _stamp(activity.time)
         """The only spelling of the load time that may enter a document. It never counts as a change."""
         self.maker = PartMaker(project, workspace.extractor(project))
         self.outcome: Outcome | None = None
@@ -75,9 +71,8 @@ class Draft:
     @property
     def entity_types(self) -> list[str]:
         """The types that have, or have had, records."""
-        return sorted(
-            {*self.workspace.activation.types, *(name for name, own in self._records.items() if own)}
-        )
+        pending = (name for name, records in self._records.items() if records)
+        return sorted({*self.workspace.activation.types, *pending})
 
     def put_documents(self, database: Database, documents: Documents) -> Tally:
         return self.documents(database).put(documents, self.stamp)
@@ -116,16 +111,14 @@ class Draft:
         self.log.put(bundle)
         for decision in bundle.decisions:
             if keys := retired_keys([decision]):
-                self.records(decision.entity_type).touch(
-                    keys
-                )  # So that they leave or rejoin the match index.
+                # So that they leave or rejoin the match index.
+                self.records(decision.entity_type).touch(keys)
         return bundle
 
     def put_rejects(self, scope: str, rejects: pl.DataFrame) -> None:
         """Replaces all that this file or step set aside before."""
-        self.put_row(
-            REJECTS, scope, rejects.select(REJECT_SCHEMA.names()).write_ndjson() if rejects.height else None
-        )
+        content = rejects.select(REJECT_SCHEMA.names()).write_ndjson() if rejects.height else None
+        self.put_row(REJECTS, scope, content)
 
     def put_graph(self, name: str, triples: Sequence[str] | None) -> None:
         """Replaces or, with None, removes a graph of reference triples, given as N-Triples with no final dots."""
@@ -136,13 +129,12 @@ class Draft:
         self._parts.pop((shelf, key), None)
         if content == self.workspace.store.content(shelf, key) and not columns:
             return
-        rows = shelf.rows(
-            None if content is None else pl.DataFrame([{"key": key, "content": content, **columns}])
-        )
-        removed = [key] if content is None else []
-        self._parts[shelf, key] = (
-            self.maker.graphs(rows, removed) if shelf is GRAPHS else Part(shelf, rows, removed)
-        )
+        if content is None:
+            rows, removed = shelf.rows(), [key]
+        else:
+            rows, removed = shelf.rows(pl.DataFrame([{"key": key, "content": content, **columns}])), []
+        part = self.maker.graphs(rows, removed) if shelf is GRAPHS else Part(shelf, rows, removed)
+        self._parts[shelf, key] = part
 
     def put_part(self, part: Part) -> None:
         self._parts[part.shelf, f"\n{len(self._parts)}"] = part
@@ -246,6 +238,11 @@ class Draft:
             self.progress(f"Storing {what}", done, total)
             done += rows
             yield changes
+
+
+def _stamp(time: datetime) -> str:
+    """The last digit is odd because XPath drops trailing zeros, which would be a second spelling."""
+    return time.replace(microsecond=time.microsecond | 1).isoformat().replace("+00:00", "Z")
 
 
 def _unsettled(state: TypeState, before: TypeState | None) -> TypeState:

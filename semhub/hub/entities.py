@@ -77,19 +77,17 @@ class Entities(Session):
         rows = self.workspace.store.rows(shelves_of(entity_type).records, keys)
         documents = self.visible(Documents(rows), model)
         return {
-            key: Record(
+            row["key"]: Record(
                 entity_type,
-                key,
-                source,
-                source_id,
+                row["key"],
+                row["source"],
+                row["source_id"],
                 instance_of(document, model),
                 document.updated,
-                commit,
+                row["commit"],
                 document,
             )
-            for (key, source, source_id, commit), document in zip(
-                rows.select("key", "source", "source_id", "commit").iter_rows(), documents, strict=True
-            )
+            for row, document in zip(rows.iter_rows(named=True), documents, strict=True)
         }
 
     def lineage(self, ids: Collection[str]) -> pl.DataFrame:

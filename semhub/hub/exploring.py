@@ -53,10 +53,8 @@ class Exploring(Browsing):
                 if lookup.object != entity.entity_type or self.hides(model, lookup.field):
                     continue
                 if lookup.field in model.foreign_keys():
-                    referrers = self.referrers([entity.id], holder.name, lookup.field, window=window)[
-                        entity.id
-                    ]
-                    total, page = referrers.total, referrers.page
+                    by_target = self.referrers([entity.id], holder.name, lookup.field, window=window)
+                    total, page = by_target[entity.id].total, by_target[entity.id].page
                 elif condition := self.pointing_at(entity, holder.name, lookup.field):
                     selection = Selection(holder.name, condition)
                     total, page = self.count(selection), self.browse(selection, window=window)

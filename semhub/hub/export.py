@@ -116,11 +116,8 @@ class Export(Queries):
                 shelves = shelves_of(name)
                 ids = set(store.changed(shelves.entities, since, store.head))
                 if view.name.view in ("crosswalk", "lineage"):  # A record can change, and its entity not.
-                    ids.update(
-                        Lookups(store, name).entity_ids(store.changed(shelves.records, since, store.head))[
-                            "entity_id"
-                        ]
-                    )
+                    keys = store.changed(shelves.records, since, store.head)
+                    ids.update(Lookups(store, name).entity_ids(keys)["entity_id"])
                 rows = store.rows(shelves.entities, ids)
                 frames.append(rows.select("key", pl.when(pl.col("members").is_null()).then("other_id")))
         return pl.concat(frames)

@@ -45,16 +45,8 @@ COMMIT_LOG = _view(
 REJECTED = _view("rejects", **REJECT_SCHEMA)
 REVIEWS = _view(
     "reviews",
-    *(
-        "review_id",
-        "entity_type",
-        "entity_id",
-        "other_entity_id",
-        "record",
-        "other_record",
-        "threshold",
-        "reason",
-    ),
+    *("review_id", "entity_type", "entity_id", "other_entity_id"),
+    *("record", "other_record", "threshold", "reason"),
     score=pl.Float64(),
     ambiguous=pl.Boolean(),
     read=pl.Boolean(),
@@ -79,7 +71,8 @@ class ShelfFeed:
     horizon: Horizon
     shelf: Shelf
     extract: Callable[[pl.DataFrame], Rows]
-    also_changed: Callable[[int], Iterable[str]] = lambda since: ()
+    also_changed: Callable[[int], Iterable[str]]
+    """The owners whose views changed after a commit, though their own row did not."""
 
     def changes(self, since: int | None) -> Iterator[Batch]:
         store, until = self.session.workspace.store, self.horizon.commit
@@ -110,48 +103,41 @@ class Feeds:
         self._store, self.extractor = session.workspace.store, session.workspace.extractor(project)
 
     def all(self) -> list[ShelfFeed]:
-        feeds = [
-            self.feed("changes", COMMITS, [CHANGES], self._changes),
-            self.feed("commits", COMMITS, [COMMIT_LOG], lambda rows: shaped(COMMIT_LOG, rows)),
-            self.feed("rejects", REJECTS, [REJECTED], self._rejects),
-            self.feed(
-                "documents", DOCUMENTS[Database.FINAL], self.extractor.views(None).items(), self._documents
-            ),
+        feed, templated = partial(self._feed, None), self.extractor.views(None).items()
+        return [
+            feed("changes", COMMITS, [CHANGES], self._changes),
+            feed("commits", COMMITS, [COMMIT_LOG], partial(shaped, COMMIT_LOG)),
+            feed("rejects", REJECTS, [REJECTED], self._rejects),
+            feed("documents", DOCUMENTS[Database.FINAL], templated, self._documents),
+            *(each for name in (*self._project.models, UNTYPED) for each in self._of_type(name)),
         ]
-        for name in (*self._project.models, UNTYPED):
-            shelves, follow = shelves_of(name), partial(self._holding_changed_records, name)
-            own = self.extractor.views(name if name != UNTYPED else None).items()
-            feeds += [
-                self.feed(
-                    f"entities-{name}",
-                    shelves.entities,
-                    [*own, LINKS, REDIRECTS],
-                    partial(self._entities, name),
-                ),
-                self.feed(
-                    f"crosswalk-{name}", shelves.entities, [CROSSWALK], partial(self._crosswalk, name), follow
-                ),
-                self.feed(
-                    f"lineage-{name}", shelves.entities, [LINEAGE], partial(self._lineage, name), follow
-                ),
-                self.feed(f"reviews-{name}", shelves.reviews, [REVIEWS], partial(self._reviews, name)),
-            ]
-        return feeds
 
-    def feed(
+    def _of_type(self, name: str) -> list[ShelfFeed]:
+        entities, reviews = shelves_of(name).entities, shelves_of(name).reviews
+        feed, follow = partial(self._feed, name), partial(self._holding_changed_records, name)
+        own = self.extractor.views(name if name != UNTYPED else None).items()
+        return [
+            feed(f"entities-{name}", entities, [*own, LINKS, REDIRECTS], partial(self._entities, name)),
+            feed(f"crosswalk-{name}", entities, [CROSSWALK], partial(self._crosswalk, name), follow),
+            feed(f"lineage-{name}", entities, [LINEAGE], partial(self._lineage, name), follow),
+            feed(f"reviews-{name}", reviews, [REVIEWS], partial(self._reviews, name)),
+        ]
+
+    def _feed(
         self,
+        entity_type: str | None,
         name: str,
         shelf: Shelf,
         views: Iterable[tuple[ViewName, pl.Schema]],
         extract: Callable[[pl.DataFrame], Rows],
-        *also_changed: Callable[[int], Iterable[str]],
+        also_changed: Callable[[int], Iterable[str]] = lambda since: (),
     ) -> ShelfFeed:
-        entity_type = name.partition("-")[2]
-        types = [entity_type] if entity_type in self._project.models else list(self._project.models)
+        """One that serves no single modelled type is redacted by all the models, and so depends on them all."""
+        models = self._project.models
+        types = [entity_type] if entity_type and entity_type in models else list(models)
         fingerprint = "".join([self.extractor.fingerprint(None), *map(self._project.shape, types)])
-        return ShelfFeed(
-            name, fingerprint, dict(views), self._session, self._horizon, shelf, extract, *also_changed
-        )
+        session, horizon = self._session, self._horizon
+        return ShelfFeed(name, fingerprint, dict(views), session, horizon, shelf, extract, also_changed)
 
     def _entities(self, name: str, rows: pl.DataFrame) -> Rows:
         model, named = self._project.models.get(name), pl.lit(name).alias("entity_type")
@@ -159,14 +145,11 @@ class Feeds:
         links = live.select("key", "links").explode("links").drop_nulls()
         links = links.select("key", *(pl.col("links").struct.field(field.name) for field in LINK.fields))
         links = links.with_columns(named, entity_id="key", target_entity_id="target")
-        if hidden := [path for path in links["property"].unique() if self._session.hides(model, path)]:
-            links = links.filter(~pl.col("property").is_in(hidden))
+        links = self._session.visible_values(links, model)
         entities = EntityColumns(name, live["key"], links.select("entity_id", "property", "target_entity_id"))
-        found = (
-            {**self.extractor.rows(self._session.visible(served(live), model), entities)}
-            if live.height
-            else {}
-        )
+        found: dict[ViewName, pl.DataFrame] = {}
+        if live.height:
+            found |= self.extractor.rows(self._session.visible(served(live), model), entities)
         if links.height:
             found |= shaped(LINKS, links)
         if former.height:
@@ -175,14 +158,10 @@ class Feeds:
 
     def _crosswalk(self, name: str, rows: pl.DataFrame) -> Rows:
         members = rows.select(entity_id="key", key="members").explode("key").drop_nulls()
-        members = members.join(
-            Lookups(self._store, name).uris(members["key"]), on="key", maintain_order="left"
-        )
-        return shaped(
-            CROSSWALK,
-            members.with_columns(SOURCE_OF_KEY, SOURCE_ID_OF_KEY, entity_type=pl.lit(name)),
-            "entity_id",
-        )
+        uris = Lookups(self._store, name).uris(members["key"])
+        members = members.join(uris, on="key", maintain_order="left")
+        members = members.with_columns(SOURCE_OF_KEY, SOURCE_ID_OF_KEY, entity_type=pl.lit(name))
+        return shaped(CROSSWALK, members, "entity_id")
 
     def _lineage(self, name: str, rows: pl.DataFrame) -> Rows:
         live = rows.drop_nulls("members")
@@ -226,4 +205,5 @@ def shaped(
     view: tuple[ViewName, pl.Schema], rows: pl.DataFrame, owner: str = "key"
 ) -> dict[ViewName, pl.DataFrame]:
     name, schema = view
-    return {name: rows.select(*schema, pl.col(owner).cast(pl.String).alias(OWNER)).cast(dict(schema))}  # type: ignore[arg-type]
+    owners = pl.col(owner).cast(pl.String).alias(OWNER)
+    return {name: rows.select(*(pl.col(column).cast(dtype) for column, dtype in schema.items()), owners)}

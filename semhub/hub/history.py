@@ -64,9 +64,9 @@ class Event:
 
 def events_of(reader: Reader, commit: int) -> pl.DataFrame:
     text = reader.content(FEED, str(commit))
-    return (
-        pl.read_ndjson(io.StringIO(text), schema=EVENT_SCHEMA) if text else pl.DataFrame(schema=EVENT_SCHEMA)
-    )
+    if not text:
+        return pl.DataFrame(schema=EVENT_SCHEMA)
+    return pl.read_ndjson(io.StringIO(text), schema=EVENT_SCHEMA)
 
 
 class History(Session):
@@ -76,32 +76,27 @@ class History(Session):
         with workspace.store.gate.reading():
             found = next(entity_rows(workspace, [reference]), None)
             if found is None:
-                found = next(
-                    entity_rows(workspace, [str(locate_live(workspace, reference, entity_type).entity_id)])
-                )
+                home = locate_live(workspace, reference, entity_type).entity_id
+                found = next(entity_rows(workspace, [str(home)]))
             name, current = found
             entity_id, last = current["key"][0], current["version"][0]
-            older = workspace.store.rows(
-                shelves_of(name).revisions, [f"{entity_id}/{n}" for n in range(1, last)]
-            )
+            older_keys = [f"{entity_id}/{number}" for number in range(1, last)]
+            older = workspace.store.rows(shelves_of(name).revisions, older_keys)
         rows = pl.concat([older, current]).sort("version")
-        values = {
-            entity.version: entity.values for entity in entities_in(self, name, rows.drop_nulls("members"))
-        }
+        live = entities_in(self, name, rows.drop_nulls("members"))
+        values = {entity.version: entity.values for entity in live}
         commits = self.commits(rows["commit"].unique().to_list())
         return [
             Version(
                 entity_id,
-                number,
-                Change(kind),
-                other_id,
-                tuple(members or ()),
-                values.get(number, {}),
-                commits[commit],
+                row["version"],
+                Change(row["kind"]),
+                row["other_id"],
+                tuple(row["members"] or ()),
+                values.get(row["version"], {}),
+                commits[row["commit"]],
             )
-            for number, kind, other_id, members, commit in rows.select(
-                "version", "kind", "other_id", "members", "commit"
-            ).iter_rows()
+            for row in rows.iter_rows(named=True)
         ]
 
     def property_history(

@@ -54,11 +54,8 @@ class Counts:
 
     def warn_of_repeats(self, keys: pl.Series, columns: Columns) -> None:
         """With no times or tombstones to make them versions, rows that share an id hint at a wrong id column."""
-        if (
-            len(keys) > 1
-            and not (columns.updated or columns.deleted)
-            and (repeated := keys.is_duplicated()).any()
-        ):
+        are_versions = columns.updated or columns.deleted
+        if len(keys) > 1 and not are_versions and (repeated := keys.is_duplicated()).any():
             count, example = len(keys) - keys.n_unique(), keys.filter(repeated)[0]
             self.warn([f"{count:,} rows were replaced by later ones with the same id, such as {example}."])
 

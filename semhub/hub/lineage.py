@@ -45,7 +45,6 @@ def lineage_of(session: Session, entity_type: str, entities: pl.DataFrame) -> pl
         # A pinned structure holds for each value below it.
         is_pinned = pl.format(" {} {}.", "entity_id", "property").str.contains_any(pinned)
         rows = rows.with_columns(source=pl.coalesce("source", pl.when(is_pinned).then(pl.lit(STEWARD))))
-    if hidden := [path for path in rows["property"].unique() if session.hides(model, path)]:
-        rows = rows.filter(~pl.col("property").is_in(hidden))
-    rows = rows.with_columns(entity_type=pl.lit(entity_type)).select(LINEAGE_SCHEMA.names())
-    return rows.cast(LINEAGE_SCHEMA).sort(age("entity_id"), "property", "rank", "source", "source_id")
+    rows = session.visible_values(rows, model).with_columns(entity_type=pl.lit(entity_type))
+    rows = rows.select(LINEAGE_SCHEMA.names()).cast(LINEAGE_SCHEMA)
+    return rows.sort(age("entity_id"), "property", "rank", "source", "source_id")

@@ -11,11 +11,10 @@ from semhub.paths.parsing import parse_json
 
 def checked_value(entity_type: EntityType | None, path: str, value: Any) -> Any:
     """The value in the model's types. Text, as a command line gives it, may spell a list or an object as JSON."""
-    if entity_type is None or value is None:
-        if entity_type:
-            entity_type.chain(path)
+    if entity_type is None:
         return value
-    return _checked(entity_type, entity_type.chain(path)[-1], value)
+    target = entity_type.chain(path)[-1]
+    return None if value is None else _checked(entity_type, target, value)
 
 
 def _checked(entity_type: EntityType, target: Property, value: Any) -> Any:
@@ -44,13 +43,7 @@ def _item(entity_type: EntityType, target: Property, item: Any) -> Any:
             if child is not None
         }
     datatype = target.datatype or "string"
-    spelt = (
-        item.isoformat()
-        if hasattr(item, "isoformat")
-        else str(item).lower()
-        if isinstance(item, bool)
-        else str(item)
-    )
+    spelt = _spelt(item)
     text = None if isinstance(item, Mapping) else cast_text(spelt, datatype)
     if text is None:
         raise InputError(
@@ -58,3 +51,9 @@ def _item(entity_type: EntityType, target: Property, item: Any) -> Any:
             "Write it as XML Schema does, such as 2024-12-31 or 12.5.",
         )
     return json_value(text, datatype)
+
+
+def _spelt(item: Any) -> str:
+    if isinstance(item, bool):
+        return str(item).lower()
+    return str(item.isoformat() if hasattr(item, "isoformat") else item)

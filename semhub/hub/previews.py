@@ -48,9 +48,7 @@ class Previews(Session):
             for revision in part.revisions:
                 changed = _changed_values(model, revision).with_columns(named).select(_VALUES.names())
                 # The stored model decides what is hidden: an edit must not lift its own pii flags.
-                stored_model = self.workspace.active.models.get(name)
-                hidden = [path for path in changed["property"].unique() if self.hides(stored_model, path)]
-                values.append(changed.filter(~pl.col("property").is_in(hidden)) if hidden else changed)
+                values.append(self.visible_values(changed, self.workspace.active.models.get(name)))
         return Preview(
             self.told(plan.outcome),
             pl.concat(reviews).sort(-pl.col("score"), "left", "right"),

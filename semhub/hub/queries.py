@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from semhub.hub.document_lookup import read_fragments
+from semhub.hub.document_lookup import read_fragments, read_suppliers
 from semhub.hub.folders import CHECKPOINTS
 from semhub.hub.session import Session
 from semhub.hub.workspace import Workspace
@@ -36,7 +36,7 @@ def checkpoints(workspace: Workspace) -> Checkpoints:
 def sparql_runner(workspace: Workspace) -> SparqlRunner:
     from semhub.query.sparql.runner import SparqlRunner
 
-    runner = SparqlRunner(v.PREFIXES)
+    runner = SparqlRunner({**v.PREFIXES, "xs": v.XSD})
     workspace.closing.callback(runner.close)
     return runner
 
@@ -78,14 +78,14 @@ class Queries(Session):
             sparql=lambda text, terms: self.sparql(SparqlRequest(text, bindings=terms), cancelled=cancelled),
             rows=lambda compiled: self._execute(configured, compiled, cancelled=cancelled),
             documents=lambda names: read_fragments(self, names),
+            suppliers=lambda: read_suppliers(self),
         )
 
         def run() -> tuple[Result, bool]:
             before = self.commit
             compiled = compile_plan(parsed, configured.catalog, bindings or {}, sources)
-            return self._execute(
-                configured, compiled, cancelled=cancelled
-            ), not compiled.tables or self.commit == before
+            result = self._execute(configured, compiled, cancelled=cancelled)
+            return result, not compiled.tables or self.commit == before
 
         # A plan that also reads triples or documents reads more than once, and no commit may come between.
         result, is_consistent = run()
@@ -125,10 +125,9 @@ class Queries(Session):
     ) -> Result:
         from semhub.query.sql import execute
 
+        limits = limits or Limits.from_environment()
         with self.views.snapshot(configured, compiled.views) as cursor:
-            return execute(
-                compiled, cursor, parameters, limits or Limits.from_environment(), cancelled, describe
-            )
+            return execute(compiled, cursor, parameters, limits, cancelled, describe, self.workspace.has_writer)
 
     @contextmanager
     def _dataset(self) -> Iterator[Dataset]:
@@ -136,14 +135,9 @@ class Queries(Session):
         with ExitStack() as using:
             with self.workspace.store.gate.reading():
                 checkpoint = using.enter_context(self.workspace.service(checkpoints).current())
-            if self.is_restricted:
-                yield Dataset(
-                    checkpoint.folder, (), tuple(g for g in checkpoint.graphs if g not in v.PROTECTED_GRAPHS)
-                )
-            else:
-                yield Dataset(
-                    checkpoint.folder, (v.PII_GRAPH,) * (v.PII_GRAPH in checkpoint.graphs), checkpoint.graphs
-                )
+            hidden = v.PROTECTED_GRAPHS if self.is_restricted else ()
+            readable = tuple(graph for graph in checkpoint.graphs if graph not in hidden)
+            yield Dataset(checkpoint.folder, (v.PII_GRAPH,) if v.PII_GRAPH in readable else (), readable)
 
     def _reshape(self) -> None:
         """Triples are stored, so an edited model or template (a new pii flag above all) is applied first."""
@@ -153,9 +147,8 @@ class Queries(Session):
             name in project.models and state.shape != project.shape(name)
             for name, state in activation.types.items()
         )
-        if (
-            reshaped or (activation.files and activation.templates_differ(project))
-        ) and not workspace.is_writing:
+        retemplated = activation.files and activation.templates_differ(project)
+        if (reshaped or retemplated) and not workspace.is_writing:
             writer = self.acting_as(replace(self.principal, role=Role.DEVELOPER))
             with writer.drafting("apply configuration", Role.DEVELOPER, project=project) as draft:
                 draft.commit()

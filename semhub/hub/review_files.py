@@ -40,14 +40,10 @@ class ReviewFiles(Reviews):
     def import_reviews(self, file: str | PathLike[str], *, reason: str = "") -> Reviewed:
         """Takes the decisions of an exported file, all or none. Rows with no decision stay open."""
         table = read_table(Path(file))
-        ids, seen = (
-            review_sheet.column(table, "review"),
-            review_sheet.column(table, "seen").cast(pl.Int64, strict=False),
-        )
-        found = []
-        for review_id, same, commit, line in zip(
-            ids, review_sheet.verdicts(table), seen, table.lines, strict=True
-        ):
+        ids = review_sheet.column(table, "review")
+        seen = review_sheet.column(table, "seen").cast(pl.Int64, strict=False)
+        found, verdicts = [], review_sheet.verdicts(table)
+        for review_id, same, commit, line in zip(ids, verdicts, seen, table.lines, strict=True):
             if same is not None:
                 if review_id is None or commit is None:
                     raise InputError(

@@ -8,6 +8,8 @@ from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Self, cast
 
+import polars as pl
+
 from semhub.hub.draft import Draft
 from semhub.hub.mastering.actions import run_actions
 from semhub.hub.outcome import Outcome
@@ -109,6 +111,11 @@ class Session:
     def visible(self, documents: Documents, entity_type: EntityType | None) -> Documents:
         """Envelopes as this principal may read them."""
         return redact(documents, entity_type) if entity_type and self.hides(entity_type) else documents
+
+    def visible_values(self, rows: pl.DataFrame, entity_type: EntityType | None) -> pl.DataFrame:
+        """The rows whose `property` this principal may read."""
+        hidden = [path for path in rows["property"].unique() if self.hides(entity_type, path)]
+        return rows.filter(~pl.col("property").is_in(hidden)) if hidden else rows
 
     @property
     def is_restricted(self) -> bool:

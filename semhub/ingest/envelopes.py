@@ -30,9 +30,8 @@ def enveloped(
     end = ',"attachments":null}}'
     if target is Format.JSON and (raw.frame["format"] == target).all():
         content = pl.concat_str(pl.col("source").replace_strict(starts), "content", pl.lit(end))
-        return Documents(
-            raw.frame.with_columns(content=content), raw.flat and replace(raw.flat, root=INSTANCE)
-        ), {}
+        flat = raw.flat and replace(raw.flat, root=INSTANCE)
+        return Documents(raw.frame.with_columns(content=content), flat), {}
     done, failures = [], {}
     for row, document in enumerate(raw):
         try:

@@ -11,6 +11,7 @@ import polars as pl
 from semhub.ingest.headers import MAX_COLUMNS, unique_names
 from semhub.ingest.table import Table, rejects_of, tidied
 from semhub.model.errors import InputError, LimitError
+from semhub.paths.parsing import dump_json
 
 
 def table_of(frame: Any, file: str | None = None, first_line: int = 1) -> Table:
@@ -71,8 +72,6 @@ def text_of(value: Any) -> str | None:
 
 
 def _json(value: Any) -> str:
-    from semhub.paths.parsing import dump_json
-
     try:
         return dump_json(value)
     except (TypeError, RecursionError) as error:

@@ -1,5 +1,7 @@
 """Numbers as people type them. The decimal mark is decided for a whole column."""
 
+from decimal import Decimal
+
 import polars as pl
 
 _OTHER = {".": ",", ",": "."}
@@ -29,8 +31,6 @@ def plain_numbers(text: pl.Series, mark: str, whole: bool) -> pl.Series:
 
 
 def _written_out(number: str, whole: bool) -> str | None:
-    from decimal import Decimal
-
     value = Decimal(number)
     # A spreadsheet shows a long number as 1.23457E+15, and saves it so: its last digits are lost.
     lost = whole and value.adjusted() >= 11 and int(value.as_tuple().exponent) > 0

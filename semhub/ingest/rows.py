@@ -55,9 +55,8 @@ class RowReader:
             return
         tables = chain([first, second], rest)
         del first, second
-        if self.columns.of(self.source or "").updated or any(
-            f.format.datatype != "string" for f in self.fields
-        ):
+        has_typed_fields = any(each.format.datatype != "string" for each in self.fields)
+        if has_typed_fields or self.columns.of(self.source or "").updated:
             formats, tables = self._formats(tables), chain(parts())
         else:
             formats = {}

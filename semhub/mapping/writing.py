@@ -46,9 +46,9 @@ class EnvelopeWriter:
 
     def headers(self) -> dict[str, Any]:
         node = envelope_part(self.document, "headers")
-        carried = node and (
-            element_to_json(node.value)["headers"] if isinstance(node, XmlNode) else node.value
-        )
+        carried = node and node.value
+        if isinstance(node, XmlNode):
+            carried = element_to_json(node.value)["headers"]
         return self._step_headers(carried if isinstance(carried, dict) else None)
 
     def triples(self) -> list[Any]:
@@ -93,9 +93,9 @@ class EnvelopeWriter:
             return None
         if self.source.format is Format.JSON:
             return orjson.Fragment(self.source.content.removeprefix("\ufeff"))
-        return (
-            element_to_json(self.document.value) if self.source.format is Format.XML else self.source.content
-        )
+        if self.source.format is Format.XML:
+            return element_to_json(self.document.value)
+        return self.source.content
 
     def _xml_attachment(self) -> str | None:
         if not self.spec.attach_source:

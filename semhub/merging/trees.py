@@ -128,9 +128,8 @@ class Forest:
     ) -> Iterator[tuple[str, int, str, int | None]]:
         """The property, rank, text and member of each value. A pinned or invented one has no member."""
         seen: Counter[str] = Counter()
-        for path, leaf in leaves(
-            instance.at(tree.wrappers), self._owner, self._rulebook, tuple(tree.origins)
-        ):
+        entity = instance.at(tree.wrappers)
+        for path, leaf in leaves(entity, self._owner, self._rulebook, tuple(tree.origins)):
             if path in properties and leaf.text:
                 yield from ((path, seen[path], leaf.text, member) for member in leaf.credit or (None,))
                 seen[path] += 1

@@ -107,9 +107,8 @@ class Documents:
             return filled[0] if filled else cls.of([])
         flat = filled[0].flat
         if flat and all(flat.same_shape(batch.flat) for batch in filled):
-            flat = replace(
-                flat, columns=pl.concat([b.flat.columns for b in filled if b.flat], how="diagonal")
-            )
+            columns = [batch.flat.columns for batch in filled if batch.flat]
+            flat = replace(flat, columns=pl.concat(columns, how="diagonal"))
         else:
             flat = None
         return cls(pl.concat([batch.frame for batch in filled]), flat)
@@ -122,12 +121,7 @@ class Documents:
             yield Document(uri, content, Format(format_), *rest)
 
     def take(self, rows: pl.Series | Sequence[int] | slice) -> Documents:
-        if (
-            isinstance(rows, pl.Series)
-            and len(rows) == len(self)
-            and rows.is_sorted()
-            and rows.is_unique().all()
-        ):
+        if self._is_every_row(rows):
             return self  # Even where text is shared, a copy costs 16 bytes a cell.
         return Documents(self.frame[rows], self.flat and replace(self.flat, columns=self.flat.columns[rows]))
 
@@ -138,3 +132,8 @@ class Documents:
     def with_columns(self, **columns: pl.Expr | pl.Series) -> Documents:
         """A copy with these columns replaced. New content drops the flat columns, which described the old."""
         return Documents(self.frame.with_columns(**columns), None if "content" in columns else self.flat)
+
+    def _is_every_row(self, rows: pl.Series | Sequence[int] | slice) -> bool:
+        if not isinstance(rows, pl.Series) or len(rows) != len(self):
+            return False
+        return rows.is_sorted() and rows.is_unique().all()

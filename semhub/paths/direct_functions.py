@@ -73,10 +73,8 @@ def concat(*arguments: Items) -> Items:
 
 
 def _substring(text: Items, *bounds: Items) -> Items:
-    if (
-        any(len(bound) != 1 or type(bound[0]) is not int or bound[0] < 0 for bound in bounds)
-        or not bounds[0][0]
-    ):
+    are_counts = all(len(bound) == 1 and type(bound[0]) is int and bound[0] >= 0 for bound in bounds)
+    if not are_counts or bounds[0][0] == 0:
         raise UnusualError
     start = bounds[0][0] - 1
     return (as_text(text)[start : start + bounds[1][0] if len(bounds) == 2 else None],)

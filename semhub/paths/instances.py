@@ -106,10 +106,8 @@ def replace_values(documents: Documents, entity_type: EntityType, replacements: 
     if not flat or flat.root != (*INSTANCE, entity_type.name) or not paths <= set(flat.columns.columns):
         return Documents(frame)
     for path, new in replacements.select("property", "new").drop_nulls().unique().iter_rows():
-        if (
-            cast_text(new, entity_type.chain(path)[-1].datatype) is None
-        ):  # It is now quoted, unlike its column.
-            return Documents(frame)
+        if cast_text(new, entity_type.chain(path)[-1].datatype) is None:
+            return Documents(frame)  # The value is now quoted, unlike its column.
     entities = [entity_node(document, entity_type.name) for document in edited]
     changed = [
         flat.columns[name]

@@ -49,11 +49,8 @@ def _parameter_types(token: Any, count: int) -> Sequence[str]:
     if count and (token.symbol in _OPERATORS or token.symbol in _CASTS or token.namespace == XSD_NAMESPACE):
         return ["xs:anyAtomicType"] * count
     types: Sequence[str] = getattr(token, "sequence_types", ())[:-1]
-    if (
-        token.label == "function"
-        and 0 < count <= len(types)
-        and all(each.startswith("xs:") for each in types)
-    ):
+    takes_atoms = all(each.startswith("xs:") for each in types)
+    if token.label == "function" and 0 < count <= len(types) and takes_atoms:
         return types[:count]
     raise UnusualError
 

@@ -108,14 +108,14 @@ def _object(section: Section, model: EntityType, models: Models) -> SourceObject
     }
     by_label = {path: path for path in model.leaves()} | {label: path for path, label in fields.items()}
     facets = (find_header(label, by_label) for label in section.texts("facet_fields"))
-    migration = section.text("migration_id_col")
+    migration = derived.migration_id_col
+    if written := section.text("migration_id_col"):
+        migration = _known(section, "migration_id_col", written, scalars, "property")
     return SourceObject(
         name=model.name,
         display_name=section.text("display_name", default=model.name),
         id_col=_id_column(section, "id_col", model) if "id_col" in section else derived.id_col,
-        migration_id_col=_known(section, "migration_id_col", migration, scalars, "property")
-        if migration
-        else derived.migration_id_col,
+        migration_id_col=migration,
         fields=fields or derived.fields,
         facet_fields=tuple(by_label[label] for label in facets if label),
         lookups=tuple(filter(None, (_lookup(each, model, models) for each in section.sections("lookups")))),

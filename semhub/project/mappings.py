@@ -16,6 +16,7 @@ from semhub.project.spelling import Section, open_options
 
 _RESERVED_PREFIXES = ("m", "map")
 _SCOPES = ("instanceOnly", "entireRecord")
+_FORMATS = (Format.JSON, Format.XML)
 _MAPPING_FILE = re.compile(r"mappings/[^/]+/(?P<name>[^/]+)-(?P<version>[0-9]+)\.mapping\.json")
 
 
@@ -41,8 +42,8 @@ def read_mapping(
         name=name,
         entities=tuple(entities),
         namespaces=_namespaces(body),
-        entire_record=_choice(step, ("sourceRecordScope",), _SCOPES) == "entireRecord",
-        format=Format(_choice(step, ("outputFormat", "targetFormat"), (Format.JSON, Format.XML))),
+        entire_record=step.choice("sourceRecordScope", of=_SCOPES, default="instanceOnly") == "entireRecord",
+        format=step.choice("outputFormat", "targetFormat", of=_FORMATS, default=Format.JSON),
         attach_source=step.flag("attachSourceDocument"),
         inherit_collections=step.flag("targetCollectionsAdditivity"),
         validation=Validation(validation) if validation in ("accept", "reject") else Validation.OFF,
@@ -131,9 +132,8 @@ def _properties(
             )
             continue
         structure = definition.properties[name].structure
-        below = (
-            _properties(entry, entity_type.definitions[structure], entity_type, warnings) if structure else ()
-        )
+        inner = entity_type.definitions[structure] if structure else None
+        below = _properties(entry, inner, entity_type, warnings) if inner else ()
         if structure and "properties" not in entry:
             problem = f"{name} is a {structure}, and none of its properties is mapped"
             warnings.append(str(ConfigError(problem, "Add properties.", entry.file, entry.place)))
@@ -151,13 +151,3 @@ def _namespaces(section: Section) -> dict[str, str]:
         if prefix in namespaces:
             section.fault(f"namespaces.{prefix}", f"the prefix {prefix!r} is reserved", "Choose another.")
     return namespaces
-
-
-def _choice(section: Section, keys: tuple[str, ...], choices: tuple[str, ...]) -> str:
-    """One of `choices` in any case, or else the first."""
-    written = section.text(*keys) or choices[0]
-    chosen = next((choice for choice in choices if choice.lower() == written.lower()), None)
-    if chosen is None:
-        key = next(key for key in keys if key in section)
-        section.fault(key, f"{written!r} is no {key} of a mapping", suggest(written, choices))
-    return chosen or choices[0]

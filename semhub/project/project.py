@@ -35,12 +35,8 @@ class Project:
         models_are_whole = not faults.found
         self.flows, self.steps = read_flows(files, faults)
         for step in self.steps.values() if models_are_whole else ():
-            if (
-                step.entity_type
-                and step.entity_type not in self.models
-                and not step.main
-                and not step.ingestion
-            ):
+            needs_model = not (step.main or step.ingestion)
+            if needs_model and step.entity_type and step.entity_type not in self.models:
                 if self.models and (step.kind.matches or step.kind.merges):
                     continue  # The readers of their options report it.
                 problem = f"there is no entity type {step.entity_type!r}"

@@ -8,13 +8,15 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from lxml import etree
 
 from semhub.model.errors import ConfigError, Faults, InputError, is_misspelt, suggest
 from semhub.model.hooks import HookRef
 from semhub.paths.parsing import parse_json, parse_xml
+
+Word = TypeVar("Word", bound=str)
 
 STEP_KEYS = frozenset(
     """
@@ -217,6 +219,15 @@ class Section:
         if (word := _spelt(value).strip().lower()) not in ("true", "false", "1", "0"):
             self.fault(key, f"{value!r} is neither true nor false", f"Set {key} to true or false.")
         return word in ("true", "1")
+
+    def choice(self, *keys: str, of: Iterable[Word], default: Word) -> Word:
+        """One of some words, in any letter case."""
+        written, words = self.text(*keys) or default, list(of)
+        if found := [word for word in words if word.lower() == written.lower()]:
+            return found[0]
+        key = self._find(keys)[0]
+        self.fault(key, f"{written!r} is no {key}", suggest(written, words))
+        return default
 
     def texts(self, key: str, *wrappers: str) -> tuple[str, ...]:
         """One text or a list of them, bare or under one of `wrappers`. Empty ones are dropped."""

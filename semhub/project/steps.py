@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from enum import StrEnum
-from typing import Any, TypeVar
+from typing import Any
 
 from semhub.model.columns import ColumnFormat, Columns, DateOrder, Layout
 from semhub.model.documents import Database, Format
@@ -26,8 +25,6 @@ from semhub.paths.parsing import dump_json
 from semhub.project.mappings import read_permissions
 from semhub.project.models import type_name
 from semhub.project.spelling import Section, open_options
-
-Choice = TypeVar("Choice", bound=StrEnum)
 
 DEFAULT_BATCH_SIZE = 100
 BUILT_IN = {
@@ -76,7 +73,7 @@ def read_step(layers: Sequence[Options], file: str, place: str = "") -> Step:
     step = Section(options, file, place, Faults())
     step.require("name", "stepDefinitionType")
     name = step.text("name")
-    kind = _choice(step, "stepDefinitionType", StepKind, StepKind.CUSTOM)
+    kind = step.choice("stepDefinitionType", of=StepKind, default=StepKind.CUSTOM)
     ingests, masters = kind is StepKind.INGESTION, kind.matches or kind.merges
     target = step.text("targetEntityType", "targetEntity")
     entity_type = type_name(target) if target else None
@@ -91,6 +88,7 @@ def read_step(layers: Sequence[Options], file: str, place: str = "") -> Step:
         collections += [name, *([entity_type] if entity_type and not ingests else [])]
     ingestion = _ingestion(step) if ingests else None
     natural = ingestion.format if ingestion and ingestion.format.name in Format.__members__ else Format.JSON
+    usual_provenance = Provenance.COARSE if ingests else Provenance.OFF
     module = step.text("modulePath")
     built_in = not module or module.startswith("/data-hub/")
     if kind is StepKind.CUSTOM and built_in:
@@ -108,7 +106,7 @@ def read_step(layers: Sequence[Options], file: str, place: str = "") -> Step:
         source_limit=step.count("sourceQueryLimit") or None,
         source_database=_database(step, "sourceDatabase", Database.FINAL if masters else Database.STAGING),
         target_database=_database(step, "targetDatabase", Database.STAGING if ingests else Database.FINAL),
-        target_format=_choice(step, "targetFormat", Format, Format(natural)),
+        target_format=step.choice("targetFormat", of=Format, default=Format(natural)),
         collections=tuple(dict.fromkeys(collections)),
         keeps_collections=step.flag("targetCollectionsAdditivity"),
         permissions=read_permissions(step),
@@ -118,9 +116,7 @@ def read_step(layers: Sequence[Options], file: str, place: str = "") -> Step:
         only_this_job=step.flag("constrainSourceQueryToJob"),
         skips_processed=step.flag("excludeAlreadyProcessed"),
         writes_output=step.flag("writeStepOutput", default=True) and not step.flag("noWrite"),
-        provenance=_choice(
-            step, "provenanceGranularityLevel", Provenance, Provenance.COARSE if ingests else Provenance.OFF
-        ),
+        provenance=step.choice("provenanceGranularityLevel", of=Provenance, default=usual_provenance),
         main=None if built_in else HookRef(module, "main"),
         accepts_batch=step.flag("acceptsBatch"),
         interceptors=tuple(map(_interceptor, [*step.sections("interceptors"), *step.sections("processors")])),
@@ -131,22 +127,13 @@ def read_step(layers: Sequence[Options], file: str, place: str = "") -> Step:
     return result
 
 
-def _choice(section: Section, key: str, choices: type[Choice], default: Choice) -> Choice:
-    word = section.text(key, default=default)
-    if found := [choice for choice in choices if choice.lower() == word.lower()]:
-        return found[0]
-    section.fault(key, f"{word!r} is no {key}", suggest(word, choices))
-    return default
-
-
 def _database(step: Section, key: str, default: Database) -> Database:
     """Projects rename their databases, but keep the word that tells them apart."""
     name = step.text(key, default=default).lower()
     if found := [database for database in Database if database in name]:
         return found[0]
-    step.fault(
-        key, f"{step.text(key)!r} is neither staging nor final", "Use data-hub-STAGING or data-hub-FINAL."
-    )
+    fix = "Use data-hub-STAGING or data-hub-FINAL."
+    step.fault(key, f"{step.text(key)!r} is neither staging nor final", fix)
     return default
 
 
@@ -178,10 +165,13 @@ def _custom_hook(section: Section) -> CustomHook | None:
 def _ingestion(step: Section) -> Ingestion:
     word = step.text("sourceFormat", default="json")
     named = replace(step, data={"sourceFormat": _FORMAT_NAMES.get(word.lower(), word)})
-    format_ = _choice(named, "sourceFormat", SourceFormat, SourceFormat.JSON)
+    format_ = named.choice("sourceFormat", of=SourceFormat, default=SourceFormat.JSON)
     usual = _column_format(step)
     columns = Columns(
-        **{key.removesuffix("Column"): step.text(key) or None for key in _COLUMN_KEYS},  # type: ignore[arg-type]
+        id=step.text("idColumn") or None,
+        source=step.text("sourceColumn") or None,
+        updated=step.text("updatedColumn") or None,
+        deleted=step.text("deletedColumn") or None,
         date_order=usual.date_order,
         decimal_mark=usual.decimal_mark,
         layout=Layout(
@@ -222,8 +212,8 @@ def _column_format(section: Section) -> ColumnFormat:
         section.fault("datatype", f"there is no datatype {datatype!r}", suggest(datatype, DATATYPES))
     if (mark := section.text("decimalMark")) not in ("", ".", ","):
         section.fault("decimalMark", f"{mark!r} is no decimal mark", "Use a point or a comma.")
-    order = _choice(section, "dateOrder", DateOrder, DateOrder.DAY_FIRST) if "dateOrder" in section else None
-    return ColumnFormat(datatype, order, mark or None)
+    order = section.choice("dateOrder", of=DateOrder, default=DateOrder.DAY_FIRST)
+    return ColumnFormat(datatype, order if "dateOrder" in section else None, mark or None)
 
 
 def _replacements(step: Section) -> tuple[tuple[str, str], ...]:

@@ -34,6 +34,7 @@ _TEMPLATE_KEYS = (
 )
 _COLUMN_KEYS = ("name", "scalarType", "val", "nullable", "default", "invalidValues")
 _SKIPPED_KEYS = ("collation", "reindexing", "permissions")
+_DECLARE_ALIKE = "Declare it alike everywhere. With viewLayout sparse, each may add nullable columns."
 
 
 def read_template(source: bytes, file: Path | str) -> Template:
@@ -60,10 +61,7 @@ def check_views(templates: Iterable[Template]) -> None:
             for other, file in others:
                 if difference := _difference(rule, other):
                     problem = f"the view {rule.view} has {difference} in {file}"
-                    fix = (
-                        "Declare it alike everywhere. With viewLayout sparse, each may add nullable columns."
-                    )
-                    faults.add(ConfigError(problem, fix, top.file))
+                    faults.add(ConfigError(problem, _DECLARE_ALIKE, top.file))
                     break
             others.append((rule, top.file))
     faults.raise_any()

@@ -108,11 +108,8 @@ class Access:
 
     def _challenge(self, connection: HTTPConnection) -> ASGIApp:
         scope, headers = connection.scope, connection.headers
-        if (
-            scope["type"] == "http"
-            and "text/html" in headers.get("accept", "")
-            and "authorization" not in headers
-        ):
+        is_browser = scope["type"] == "http" and "text/html" in headers.get("accept", "")
+        if is_browser and "authorization" not in headers:
             wanted = f"{quote(scope['path'])}?{scope['query_string'].decode('latin-1')}".rstrip("?")
             query = f"?{urlencode({'next': wanted})}" if scope["method"] == "GET" and wanted != "/" else ""
             return RedirectResponse(SIGN_IN + query, HTTPStatus.SEE_OTHER)

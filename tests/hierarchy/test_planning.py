@@ -152,7 +152,7 @@ def test_a_remap_to_a_record_that_goes_ends_at_its_master(hub):
     assert changes(planned)["M1", "parentid"] == ("M2", "remap")
 
 
-def test_ties_go_to_the_master_then_the_higher_base_then_the_lowest_id(hub):
+def test_ties_break_by_side_base_and_id(hub):
     assert changes(plan(hub, ["M,N", "M,O"])) == {("M", "phone"): ("20", "fill")}
     assert changes(plan(hub, ["M,N", "M,O"], bases=["crm,3", "WEB,3"])) == {("M", "phone"): ("30", "fill")}
     assert ("M", "name") not in changes(plan(hub, functions=["erp,account,weigh.unsure"]))

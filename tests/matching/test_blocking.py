@@ -36,7 +36,7 @@ def test_a_link_needs_one_probe():
     assert linked("aaa", np.array([False, False, True]))[0] == {(0, 2), (1, 2)}
 
 
-def test_max_scan_keeps_a_link_that_is_among_the_best_of_either_record():
+def test_a_link_survives_max_scan_if_one_of_its_ends_ranks_it_high():
     pairs, found = linked("aaaa", max_scan=1)
     assert (pairs, found.truncated) == ({(0, 1), (0, 2), (0, 3)}, 3)
 

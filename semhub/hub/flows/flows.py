@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from threading import Event
-from typing import Any
 from uuid import uuid4
 
 import orjson
 
 from semhub.hub.flows.batches import Context
-from semhub.hub.flows.jobs import Job, JobStatus, Run
+from semhub.hub.flows.jobs import Job, JobReport, JobStatus, Run
 from semhub.hub.flows.provenance import Generation, generation_of
 from semhub.hub.flows.running import LiveJobs, Runner
 from semhub.hub.flows.steps import ReadyStep
@@ -91,7 +90,7 @@ class Flows(Session):
             self.workspace.service(LiveJobs.start).jobs[job_id][1].set()
         return running
 
-    def job(self, job_id: str) -> dict[str, Any]:
+    def job(self, job_id: str) -> JobReport:
         """Its report, with Data Hub's keys."""
         if live := self.workspace.service(LiveJobs.start).jobs.get(job_id):
             return self._readable(live[0].report())
@@ -99,7 +98,7 @@ class Flows(Session):
             raise NotFoundError(f"there is no job {job_id!r}", "semhub jobs lists them.")
         return self._readable(orjson.loads(stored))
 
-    def jobs(self, limit: int = 50) -> list[dict[str, Any]]:
+    def jobs(self, limit: int = 50) -> list[JobReport]:
         """The latest reports, newest first."""
         stored = self.workspace.store.rows(JOBS).sort("started").tail(limit)["content"]
         live = [job.report() for job, _ in list(self.workspace.service(LiveJobs.start).jobs.values())]
@@ -169,7 +168,7 @@ class Flows(Session):
             fix = "Copy the input there, or ask an admin."
             raise InputError(f"{path} is outside the project's files", fix)
 
-    def _readable(self, report: dict[str, Any]) -> dict[str, Any]:
+    def _readable(self, report: JobReport) -> JobReport:
         """Errors and options may quote personal values."""
         if not self.is_restricted:
             return report

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Any
+from typing import TypedDict
 
 from semhub.hub.intake import Counts
 from semhub.hub.outcome import Outcome
@@ -36,6 +36,42 @@ class StepStatus(StrEnum):
     @property
     def is_complete(self) -> bool:
         return self in (StepStatus.COMPLETED, StepStatus.COMPLETED_WITH_ERRORS)
+
+
+class StepReport(TypedDict):
+    flowName: str
+    stepName: str
+    stepDefinitionName: str
+    stepDefinitionType: str
+    targetEntityType: str | None
+    targetDatabase: str
+    status: str
+    success: bool
+    totalEvents: int
+    successfulEvents: int
+    failedEvents: int
+    successfulBatches: int
+    failedBatches: int
+    stepOutput: list[str] | None
+    stepStartTime: str
+    stepEndTime: str | None
+
+
+class JobReport(TypedDict):
+    """A job as it is stored and as clients read it: JSON, with Data Hub's keys."""
+
+    jobId: str
+    flow: str
+    user: str
+    jobStatus: str
+    lastAttemptedStep: str
+    lastCompletedStep: str
+    timeStarted: str
+    timeEnded: str | None
+    stepResponses: dict[str, StepReport]
+    remainingSteps: list[int]
+    followingFlows: list[str]
+    options: Options
 
 
 def now() -> datetime:
@@ -70,7 +106,7 @@ class StepRun:
         else:
             self.status = StepStatus.COMPLETED
 
-    def report(self, flow: str) -> dict[str, Any]:
+    def report(self, flow: str) -> StepReport:
         step, counts = self.step, self.counts
         return {
             "flowName": flow,
@@ -88,7 +124,7 @@ class StepRun:
             "failedBatches": self.failed_batches,
             "stepOutput": [*self.errors, *counts.reasons(MAX_ERRORS)][:MAX_ERRORS] or None,
             "stepStartTime": self.started.isoformat(),
-            "stepEndTime": self.ended and self.ended.isoformat(),
+            "stepEndTime": self.ended.isoformat() if self.ended else None,
         }
 
 
@@ -122,7 +158,7 @@ class Job:
             return JobStatus.CANCELED
         return JobStatus.FINISHED if statuses <= {StepStatus.COMPLETED} else JobStatus.FINISHED_WITH_ERRORS
 
-    def report(self) -> dict[str, Any]:
+    def report(self) -> JobReport:
         complete = [run.number for run in self.steps if run.status.is_complete and not self.aborted]
         return {
             "jobId": self.id,
@@ -132,7 +168,7 @@ class Job:
             "lastAttemptedStep": str(self.steps[-1].number if self.steps else 0),
             "lastCompletedStep": str(complete[-1] if complete else 0),
             "timeStarted": self.started.isoformat(),
-            "timeEnded": self.ended and self.ended.isoformat(),
+            "timeEnded": self.ended.isoformat() if self.ended else None,
             "stepResponses": {str(run.number): run.report(self.flow) for run in list(self.steps)},
             "remainingSteps": [number for number in self.planned if number not in complete],
             "followingFlows": list(self.following),

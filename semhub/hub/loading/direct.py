@@ -64,14 +64,13 @@ class DirectLoad:
         table, name = rows.table, self._type.name
         used = {*rows.fields, *rows.identified.consumed}
         unknown = ", ".join(header for header in table.columns.columns if header not in used)
-        if (
-            rows.fields.keys() <= set(rows.identified.consumed)
-            and unknown
-            and not rows.identified.deleted.all()
-        ):
+        only_identifies = rows.fields.keys() <= set(rows.identified.consumed)
+        if only_identifies and unknown and not rows.identified.deleted.all():
             fix = f"Name columns like its properties ({', '.join(self._type.leaves())}), or use --as SOURCE."
             raise InputError(f"{name} has no property like {unknown}", fix, table.file, "the header")
         self._counts.warn(table.notes)
+        if unknown:
+            self._counts.warn(table.notes)
         if unknown:
             where = f"{table.file}: " if table.file else ""
             self._counts.warn([f"{where}not loaded, being no property of {name}: {unknown}."])

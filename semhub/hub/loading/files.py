@@ -60,9 +60,8 @@ class FileLoad:
             raise InputError("the entity type is not named", f"Give --entity. {suggest('', project.models)}")
         model = find_type(project.models, name or next(iter(project.models)))
         matching = project.mastering(model.name).matching.values()
-        if self._request.columns.unique_per_source and not all(
-            each.linking.unique_sources for each in matching
-        ):
+        is_declared = all(each.linking.unique_sources for each in matching)
+        if self._request.columns.unique_per_source and not is_declared:
             fix = 'Add "uniqueSources": ["*"] to the match options, where it holds for every load.'
             raise InputError("one load cannot declare its sources free of duplicates", fix)
         return model

@@ -48,9 +48,7 @@ class Blocks(Setups):
                     raise InputError(
                         f"{' and '.join(pair)} are a merge and its member", "Unmerge it instead."
                     )
-                elif one.entity_id == other.entity_id or not self._blocked_keys(one) >= set(
-                    records_of(other)
-                ):
+                elif one.entity_id == other.entity_id or set(records_of(other)) - self._blocked_keys(one):
                     draft.decide([NotSame(one.entity_type, records_of(one), records_of(other))])
             wait(draft, waiting)
             draft.commit(atomic=True)

@@ -1,14 +1,13 @@
 """Flows, and the jobs that run them."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated
 
 import strawberry
 
 from semhub.hub.browsing.selections import check_page_size
-from semhub.hub.flows.jobs import JobStatus, Run
+from semhub.hub.flows.jobs import JobReport, JobStatus, Run
 from semhub.model.access import Role
 from semhub.model.errors import NotFoundError
 from semhub.model.flows import StepKind
@@ -76,7 +75,7 @@ class RunResult:
     outcome: Outcome | None = about("Null if the job had already run.")
 
 
-def _job(report: Mapping[str, Any]) -> Job:
+def _job(report: JobReport) -> Job:
     steps = [
         JobStep(
             number=int(number),
@@ -94,8 +93,8 @@ def _job(report: Mapping[str, Any]) -> Job:
         flow=report["flow"],
         user=report["user"],
         status=JobStatus(report["jobStatus"]),
-        started=report["timeStarted"],
-        ended=report["timeEnded"],
+        started=datetime.fromisoformat(report["timeStarted"]),
+        ended=datetime.fromisoformat(ended) if (ended := report["timeEnded"]) else None,
         steps=steps,
         remaining_steps=report["remainingSteps"],
         report=report,

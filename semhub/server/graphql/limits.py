@@ -121,9 +121,8 @@ class _Estimate:
             )
         name = node.name.value
         field: GraphQLField | None = getattr(parent, "fields", {}).get(name)
-        if (
-            parent is None or field is None or is_introspection_type(parent)
-        ):  # Validation has checked that depth.
+        if parent is None or field is None or is_introspection_type(parent):
+            # Validation has checked the depth of introspection.
             weight = _READ_COST if name in ("__schema", "__type") else 1
             return 1 + (weight * self.of(node.selection_set, None, 0, None) if node.selection_set else 0)
         if depth > MAX_DEPTH:

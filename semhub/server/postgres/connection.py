@@ -80,10 +80,8 @@ class HubConnection(Connection):  # type: ignore[misc]
             await self._send(portal, most=0, formats=())
 
     async def _handle_describe(self, parsed: Any) -> None:
-        if (
-            parsed.kind != messages.TARGET_STATEMENT
-            and (cursor := self.session.cursor(parsed.name)) is not None
-        ):
+        is_portal = parsed.kind != messages.TARGET_STATEMENT
+        if is_portal and (cursor := self.session.cursor(parsed.name)) is not None:
             self.stream.write(row_description(cursor))
         else:
             await super()._handle_describe(parsed)

@@ -63,11 +63,8 @@ class Rewriter:
                 continue
             changed, old = True, node.parent if _is_qualified(node) else node
             assert old is not None
-            if (
-                isinstance(old.parent, exp.Select)
-                and old.arg_key == "expressions"
-                and isinstance(node, exp.Func)
-            ):
+            is_selected = isinstance(old.parent, exp.Select) and old.arg_key == "expressions"
+            if is_selected and isinstance(node, exp.Func):
                 new = exp.alias_(new, _name(node).replace("current_version", "version"), quoted=True)
             old.replace(new)
         return Rewritten(as_written(tree) if changed else text, reads_system)
