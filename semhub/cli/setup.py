@@ -24,6 +24,7 @@ def init(
     entity: str,
     flags: ColumnFlags = NO_FLAGS,
     map: Corrections = (),
+    references: Repeated = (),
     trust: str = "",
     match_options: Path | None = None,
     no_match: Flag = False,
@@ -38,6 +39,8 @@ def init(
         Tables of one kind of record. Each is a source, named like the file unless written as SOURCE=FILE.
     entity
         What a row is, such as Customer.
+    references
+        A column that holds the id of another record of these, such as manager_id=Employee.
     trust
         Sources, the most trusted first, such as crm,billing. Then the newest value wins.
     match_options
@@ -54,6 +57,7 @@ def init(
             entity,
             columns=flags.columns(),
             map=pairs("--map", map),
+            references=pairs("--references", references),
             trust=listed(trust),
             match_options=match_options,
             match=not no_match,
@@ -157,7 +161,8 @@ def _describe(added: Added, folder: Path) -> None:
             f"-> {key.entity_type}.{key.join_property}" if key else "array" if own.many else str(own.datatype)
         )
 
-    rows = [[name, datatype(name), *feeds] for name, *feeds in added.alignment.rows()]
+    fed = {name: feeds for name, *feeds in added.alignment.rows()}
+    rows = [[name, datatype(name), *fed[name]] for name in added.properties if name in fed]
     print_table([added.entity_type, "datatype", *added.alignment.sources], rows)
     print(
         f"\nWrote {len(added.created)} files in {folder}.",

@@ -53,7 +53,7 @@ class Addition:
                 f"Update it with `semhub load FILE --as {known}`, or give this source another name with --as."
             )
             raise InputError(f"{entity_type} has a source {known} already", fix)
-        self.design = Design(sources, project.models.get(entity_type))
+        self.design = Design(entity_type, sources, project.models.get(entity_type))
         self.writer = Writer(project, entity_type)
         self.notes = [note for source in sources for note in source.notes()]
         self.statistics: dict[str, bytes] = {}
@@ -94,7 +94,7 @@ class Addition:
     def _without_references(self, written: Mapping[str, str]) -> list[pl.DataFrame]:
         tables = {source.name: source.values for source in self._sources}
         for column, target in written.items():
-            reference = reference_to(
+            reference = self.design.reference_to_itself(column, target) or reference_to(
                 self.writer.editor.project, column, target, lambda t: set(self._lesson_of(t).about["source"])
             )
             if reference.lacking:

@@ -13,7 +13,7 @@ from semhub.hub.setup.sources import Source, legal_name
 from semhub.ingest.values import read_values
 from semhub.learning.alignment.feeds import Alignment, Feed, Ground
 from semhub.model.columns import ColumnFormat, find_header, unused_name
-from semhub.model.entity_types import EntityType, Property
+from semhub.model.entity_types import Definition, EntityType, ForeignKey, Property
 from semhub.model.errors import InputError, suggest
 
 Respelling = Callable[[str, pl.Series, pl.Series], bool]
@@ -22,6 +22,7 @@ Respelling = Callable[[str, pl.Series, pl.Series], bool]
 
 @dataclass(slots=True)
 class Design:
+    entity_type: str
     sources: Sequence[Source]
     former: EntityType | None
     properties: dict[str, Property] = field(default_factory=dict)
@@ -52,6 +53,27 @@ class Design:
                 name = self._new_name(header if is_alone else f"{source.name}_id")
                 self.properties[name] = Property(name, description=f"The record's id in {source.name}.")
                 self._feed(source, name, Feed((header,), Ground.OWN))
+
+    def reference_to_itself(self, column: str, written: str) -> Reference | None:
+        """If the column holds ids of one of the new sources, which the project cannot know yet."""
+        name, _, wanted = written.partition("@")
+        own = [each for each in self.sources if each.name == wanted or not (wanted or self.former)]
+        if not find_header(name, [self.entity_type]) or not own:
+            return None
+        ids = [
+            key
+            for key, feed in self.feeds.get(own[0].name, {}).items()
+            if feed.columns[0] == own[0].header("id")
+        ]
+        if len(own) > 1 or not ids:
+            fix = f"Give --id, and name one source as {column}={name}@SOURCE."
+            raise InputError(f"it is not clear whose ids {column} holds", fix)
+        model = EntityType(
+            self.entity_type, {self.entity_type: Definition(self.entity_type, self.all_properties)}
+        )
+        return Reference(
+            column, model, ForeignKey(model.name, ids[0], None if own[0].columns.source else own[0].name)
+        )
 
     def add_reference(self, reference: Reference) -> list[tuple[str, str]]:
         """Gives the source and header of each column that it takes."""

@@ -109,7 +109,7 @@ def measured_again(options: MatchOptions, lesson: Lesson) -> Model | None:
     fields = [field for field in options.learned.fields if field.property in lesson.values.columns]
     # The placeholders may have been found in these records, or have been known before.
     for values in (lesson.values, _blanked(lesson.values, options.placeholders)):
-        found = Model.of(options, {f.name: measure(values[f.property], f).statistics for f in fields})
+        found = Model.of(options, {f.name: measure(values, f).statistics for f in fields})
         if options.learned.statistics in found.statistics:
             return found
     return None
@@ -124,7 +124,7 @@ def _labels(decisions: Sequence[Decision], keys: pl.Series) -> pl.DataFrame:
         )
         for pair in islice(named, _PAIRS_OF_A_DECISION):
             pairs[tuple(sorted(pair))] = isinstance(decision, Same)
-    wanted = among("key", {key for pair in pairs for key in pair})
+    wanted = among("key", [key for pair in pairs for key in pair])
     rows = dict(keys.to_frame().with_row_index().filter(wanted).select("key", "index").rows())
     labels = [(rows[a], rows[b], same) for (a, b), same in pairs.items() if a in rows and b in rows]
     return pl.DataFrame(labels, LABEL_SCHEMA, orient="row")

@@ -16,7 +16,7 @@ from semhub.hub.setup.sources import Source, legal_name
 from semhub.ingest.values import settled
 from semhub.learning.alignment.feeds import Feed
 from semhub.model.columns import ColumnFormat, DateOrder, unused_name
-from semhub.model.entity_types import Models, Property
+from semhub.model.entity_types import EntityType, Models, Property
 from semhub.model.errors import InputError
 from semhub.model.flows import StepKind
 from semhub.project.project import Project
@@ -40,15 +40,16 @@ class Writer:
         return Editor(self._project.folder, self.edits)
 
     def put_properties(self, entity_type: str, properties: Mapping[str, Property]) -> None:
+        new = EntityType(entity_type, {})
         model: Json = {
-            "info": {"title": entity_type, "version": "1.0.0", "baseUri": "http://example.org/"},
+            "info": {"title": entity_type, "version": new.version, "baseUri": new.base_uri},
             "definitions": {entity_type: {}},
         }
         if entity_type in self._project.models:
             model = self._content(Kind.MODEL, entity_type)
         listed = model["definitions"][entity_type].setdefault("properties", {})
         for name, own in properties.items():
-            listed[name] = listed.get(name, {}) | _property(own, self._project.models)
+            listed[name] = listed.get(name, {}) | _property(own, {entity_type: new, **self._project.models})
         self.edits = self.editor.put(Kind.MODEL, model)
 
     def put_join_property(self, reference: Reference) -> None:

@@ -124,6 +124,7 @@ class Twins:
             theirs, left_on=["row_right", "value"], right_on=["row", "value"]
         )
         most = pl.len() * 2 >= pl.min_horizontal("cells", "cells_right").first()
+        most |= pl.col("value").str.contains("@").any()
         pairs = common.group_by("row", "row_right").agg(most=most).filter("most")
         self._left, self._right = pairs["row"], pairs["row_right"]
 
