@@ -175,7 +175,7 @@ def test_models_flows_and_steps(project):
 def test_optic(demo_folder):
     with Hub.open(demo_folder) as hub:
         catalog = hub.catalog()
-    sources = Sources(sparql=pytest.fail, rows=pytest.fail, documents=pytest.fail)
+    sources = Sources(sparql=pytest.fail, rows=pytest.fail, documents=pytest.fail, suppliers=pytest.fail)
     scripts = [*texts("queries/*.js"), *PLANS]
     seeds = [*scripts, *(json.dumps(read_plan(script).export()) for script in scripts)]
     fuzz(lambda text: compile_plan(read_plan(text), catalog, {}, sources), seeds)

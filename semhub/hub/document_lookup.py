@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Collection, Iterator
+from urllib.parse import unquote
+
+from pyoxigraph import NamedNode
 
 from semhub.hub.event_collections import event_collections
 from semhub.hub.mastering.ids import PREFIX
@@ -10,8 +13,9 @@ from semhub.hub.references import entity_rows
 from semhub.hub.session import Session
 from semhub.model.documents import Database, Document, Documents, Format
 from semhub.paths.instances import entity_type_of
+from semhub.store import vocabulary as v
 from semhub.store.lookups import Lookups
-from semhub.store.shelves import DOCUMENTS, shelves_of
+from semhub.store.shelves import DOCUMENTS, GRAPHS, shelves_of
 from semhub.store.statements import golden, served
 
 _ENDS_IN_AN_ID = re.compile(rf".*/({PREFIX}\d+)\.(json|xml)")
@@ -44,6 +48,18 @@ def read_fragments(session: Session, names: Collection[str]) -> dict[str, Docume
     for name, rows in entity_rows(session.workspace, set(names) - found.keys()):
         live = rows.drop_nulls("members")
         found.update(zip(live["key"], session.visible(served(live), models.get(name)), strict=True))
+    return found
+
+
+def read_suppliers(session: Session) -> list[tuple[str, str]]:
+    """Each triple that a document or an entity gave, as N-Triples, and the name that `read_fragments` takes."""
+    store, found = session.workspace.store, []
+    readable = (v.DEFAULT_GRAPH,) if session.is_restricted else (v.DEFAULT_GRAPH, v.PII_GRAPH)
+    with store.gate.reading():
+        for quad in store.find(None, NamedNode(v.SUPPLIES), None, NamedNode(v.DOCUMENTS_GRAPH)):
+            (graph, _, triple), supplier = quad.object.value.partition(" "), quad.subject.value
+            if graph in readable and not supplier.startswith(GRAPHS.prefix):
+                found.append((triple, unquote(supplier.rpartition(":")[2])))
     return found
 
 

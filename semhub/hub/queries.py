@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 def checkpoints(workspace: Workspace) -> Checkpoints:
     started = Checkpoints(workspace.store, workspace.data / CHECKPOINTS)
     workspace.closing.callback(started.clear)
+    workspace.forgetting.append(started.clear)
     return started
 
 
@@ -38,6 +39,7 @@ def sparql_runner(workspace: Workspace) -> SparqlRunner:
 
     runner = SparqlRunner({**v.PREFIXES, "xs": v.XSD})
     workspace.closing.callback(runner.close)
+    workspace.forgetting.append(runner.close)
     return runner
 
 
@@ -127,7 +129,9 @@ class Queries(Session):
 
         limits = limits or Limits.from_environment()
         with self.views.snapshot(configured, compiled.views) as cursor:
-            return execute(compiled, cursor, parameters, limits, cancelled, describe, self.workspace.has_writer)
+            return execute(
+                compiled, cursor, parameters, limits, cancelled, describe, self.workspace.has_writer
+            )
 
     @contextmanager
     def _dataset(self) -> Iterator[Dataset]:

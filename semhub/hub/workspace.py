@@ -45,6 +45,8 @@ class Workspace:
         """Since the workspace was opened."""
         self.closing = ExitStack()
         """What services must do when the workspace closes."""
+        self.forgetting: list[Callable[[], None]] = []
+        """What services that remember values must do when records are erased."""
         self.committed_event = threading.Condition()
         """Notified after each write."""
         self._writer = threading.Lock()
@@ -120,6 +122,10 @@ class Workspace:
     def is_writing(self) -> bool:
         """Whether this thread is inside a write, as a hook is."""
         return self._writing_thread == threading.get_ident()
+
+    def has_writer(self) -> bool:
+        """Whether any thread is inside a write."""
+        return self._writing_thread is not None
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:

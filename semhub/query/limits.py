@@ -5,6 +5,7 @@ from __future__ import annotations
 import mmap
 import os
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from pathlib import Path
 from threading import Event
@@ -45,11 +46,11 @@ class Limits:
 
 
 class Allowance:
-    """The time and memory left to a query that starts now, in the process of this id."""
+    """The time and memory left to a query that starts now. `used_bytes` counts from then."""
 
-    def __init__(self, limits: Limits, process_id: int, cancelled: Event | None) -> None:
-        self._limits, self._process_id, self._cancelled = limits, process_id, cancelled
-        self._started, self._resident = time.monotonic(), _resident_bytes(process_id)
+    def __init__(self, limits: Limits, used_bytes: Callable[[], int], cancelled: Event | None) -> None:
+        self._limits, self._used_bytes, self._cancelled = limits, used_bytes, cancelled
+        self._started = time.monotonic()
 
     def overrun(self) -> LimitError | None:
         """Why the query must stop, if it must."""
@@ -58,11 +59,17 @@ class Allowance:
             return StoppedError("the query was cancelled")
         if time.monotonic() - self._started > limits.seconds:
             return StoppedError(f"the query passed its time limit of {limits.seconds:g} s", _fix("seconds"))
-        if _resident_bytes(self._process_id) - self._resident > limits.memory_mb * MEGABYTE:
+        if self._used_bytes() > limits.memory_mb * MEGABYTE:
             return LimitError(
                 f"the query needs more than {limits.memory_mb:,g} MB of memory", _fix("memory_mb")
             )
         return None
+
+
+def growth_of(process_id: int) -> Callable[[], int]:
+    """Tells how many bytes the process has gained since now."""
+    before = _resident_bytes(process_id)
+    return lambda: _resident_bytes(process_id) - before
 
 
 def check_length(text: str) -> None:

@@ -33,6 +33,8 @@ class Sources:
     """Runs the plan so far, for a step that needs to know its input."""
     documents: Callable[[Sequence[str]], Mapping[str, Document]]
     """By URI or by fragment id."""
+    suppliers: Callable[[], Sequence[tuple[str, str]]]
+    """Each triple that comes from a document, as N-Triples, with that document's fragment id."""
 
 
 @dataclass(frozen=True, slots=True)

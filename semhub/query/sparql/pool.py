@@ -6,7 +6,7 @@ import threading
 from multiprocessing import Pipe
 
 from semhub.model.errors import LimitError
-from semhub.query.limits import CHECK_SECONDS, Allowance, Limits
+from semhub.query.limits import CHECK_SECONDS, Allowance, Limits, growth_of
 from semhub.query.sparql.jobs import Ending, Job
 
 MAX_WORKERS = 8
@@ -23,7 +23,7 @@ class _Worker:
             self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()])
 
     def run(self, job: Job, limits: Limits, cancelled: threading.Event | None) -> tuple[Ending, bytes]:
-        allowance = Allowance(limits, self._process.pid, cancelled)
+        allowance = Allowance(limits, growth_of(self._process.pid), cancelled)
         try:
             self._connection.send(job)
             while not self._connection.poll(CHECK_SECONDS):

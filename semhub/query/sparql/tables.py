@@ -6,7 +6,7 @@ import polars as pl
 import pyarrow as pa
 
 from semhub.paths.datatypes import dtype_of
-from semhub.paths.triples import XSD
+from semhub.paths.triples import RELATIVE_BASE, XSD, absolute, relative
 from semhub.query.results import Column, Result, type_name
 from semhub.views.values import typed_column
 
@@ -56,10 +56,19 @@ def from_boolean(tsv: bytes) -> Result:
 
 
 def from_triples(n_triples: bytes) -> Result:
-    parts = _lines(n_triples.decode()).str.strip_suffix(" .").str.splitn(" ", 3)
-    return _result(
-        parts.struct.rename_fields(["subject", "predicate", "object"]).struct.unnest().get_columns()
-    )
+    return _result(_terms(_lines(n_triples.decode()).str.strip_suffix(" .")))
+
+
+def texts_of(triples: Sequence[str]) -> list[pl.Series]:
+    """What `STR` gives for the subjects, the predicates and the objects of stored triples."""
+    bases = {stored: relative(stored) for stored in (RELATIVE_BASE, absolute("/"))}
+    terms = _terms(pl.Series(triples, dtype=pl.String).str.replace_many(bases))
+    return [term.to_frame().select(_LEXICAL).to_series() for term in terms]
+
+
+def _terms(triples: pl.Series) -> list[pl.Series]:
+    parts = triples.str.splitn(" ", 3).struct.rename_fields(["subject", "predicate", "object"])
+    return parts.struct.unnest().get_columns()
 
 
 def _lines(text: str) -> pl.Series:

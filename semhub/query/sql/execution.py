@@ -1,10 +1,9 @@
 """Runs a compiled query within its limits."""
 
-import os
 import re
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -17,6 +16,7 @@ from semhub.query import errors
 from semhub.query.limits import CHECK_SECONDS, Allowance, Limits, too_deep
 from semhub.query.results import Column, Result, type_name
 from semhub.query.sql.compiled import Compiled
+from semhub.query.sql.memory import Gauge
 
 Parameters: TypeAlias = Sequence[Any] | Mapping[str, Any]
 
@@ -41,13 +41,17 @@ def execute(
     limits: Limits = Limits(),  # noqa: B008
     cancelled: threading.Event | None = None,
     describe: bool = False,
+    is_being_written: Callable[[], bool] = lambda: False,
 ) -> Result:
     """The whole result, or an error. With `describe`, the columns alone: nothing is run."""
     values = _bound(compiled.parameters, parameters or ())
     if compiled.explain and describe:
         return _plan([])
     try:
-        with _watched(cursor, Allowance(limits, os.getpid(), cancelled)):
+        with (
+            closing(Gauge(cursor, is_being_written)) as gauge,
+            _watched(cursor, Allowance(limits, gauge.used_bytes, cancelled)),
+        ):
             for name, table in compiled.tables.items():
                 cursor.register(name, table)
             if compiled.explain:
@@ -80,9 +84,9 @@ def _watched(cursor: DuckDBPyConnection, allowance: Allowance) -> Iterator[None]
 
     def watch() -> None:
         while not done.wait(CHECK_SECONDS):
-            if overrun := overruns[0] if overruns else allowance.overrun():
-                overruns[:] = [overrun]
-                with suppress(duckdb.ConnectionException):  # The query has just ended.
+            with suppress(duckdb.Error):  # The query has just ended.
+                if overrun := overruns[0] if overruns else allowance.overrun():
+                    overruns[:] = [overrun]
                     cursor.interrupt()
 
     threading.Thread(target=watch, name="query-watchdog", daemon=True).start()

@@ -281,3 +281,14 @@ def test_a_word_query_may_name_its_property(rows):
     word = rows(books)[0]["title"].upper()
     assert rows(books.where(op.cts.json_property_word_query("title", word, "case-insensitive")))
     assert not rows(books.where(op.cts.json_property_word_query("price", word, "case-insensitive")))
+
+
+def test_a_pattern_tells_the_document_of_its_triple(rows):
+    fragment = op.fragment_id_col("from")
+    wrote = op.from_triples(op.pattern(op.col("book"), op.sem.iri("/wrote"), "/people/ines", fragment))
+    assert rows(wrote.join_doc_uri("uri", fragment).select(["book", "uri"])) == [
+        {"book": "/books/1", "uri": "/books/1.json"}
+    ]
+    assert not rows(wrote.where(op.cts.word_query("trains")))
+    born = op.from_triples(op.pattern(op.col("who"), None, 1961, fragment))
+    assert rows(born) == [{"who": "/people/ines", "from": None}]

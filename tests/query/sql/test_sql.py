@@ -1,7 +1,10 @@
 """SQL through the hub."""
 
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from decimal import Decimal
+from threading import Event
+from time import sleep
 
 import pytest
 
@@ -216,3 +219,18 @@ def test_explain_and_describe_give_no_rows_of_data(hub):
         0,
         ["xs:decimal", "xs:dateTime", "xs:integer"],
     )
+
+
+def test_a_write_does_not_count_against_the_memory_of_a_query(hub):
+    cancelled, limits = Event(), Limits(memory_mb=50)
+    with ThreadPoolExecutor(1) as pool, hub.workspace.exclusive():
+        slow = f"SELECT sum(a % b) FROM {NUMBERS} a, {NUMBERS} b"
+        running = pool.submit(hub.sql, slow, cancelled=cancelled, limits=limits)
+        sleep(0.5)
+        written = b"x" * 150_000_000
+        sleep(0.2)
+        cancelled.set()
+        del written
+        assert "cancelled" in str(running.exception())
+        with pytest.raises(LimitError, match="memory"):
+            hub.sql(f"SELECT a FROM {NUMBERS} a, {NUMBERS} b ORDER BY a * b", limits=limits)

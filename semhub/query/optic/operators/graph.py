@@ -21,10 +21,11 @@ from semhub.query.optic.plan import (
     unexpected,
 )
 from semhub.query.optic.relations import Compilation, Relation, SortKey
-from semhub.query.optic.types import NULL, types_of
+from semhub.query.optic.types import NULL, STRING, types_of
 from semhub.query.optic.values import numeral
 from semhub.query.results import Result
 from semhub.query.sparql.lexer import outline, tokens_of
+from semhub.query.sparql.tables import texts_of
 
 
 def from_sparql(
@@ -57,7 +58,21 @@ def from_triples(
             raise unexpected(pattern, "pattern(subject, predicate, object)")
         query.add(*pattern.padded(4))
     rows = _relation(compilation, compilation.read().sparql(query.text(), {}), list(query.variables))
+    for fragment, texts in query.fragments:
+        rows = _with_supplier(rows, fragment, texts)
     return replace(rows, order=()).qualified(optional_text(qualifier_name, "a qualifier"))
+
+
+def _with_supplier(rows: Relation, fragment: Name, texts: Sequence[Name]) -> Relation:
+    """A row for each document that holds the triple, whose three terms are in the columns `texts`."""
+    supplied = rows.compilation.read().suppliers()
+    slots = [field.slot for field in rows.fields if field.name in texts]
+    terms = (text.to_arrow() for text in texts_of([triple for triple, _ in supplied]))
+    field = rows.compilation.field(fragment, STRING)
+    names = pa.array([name for _, name in supplied], pa.string())
+    rows = rows.looked_up(dict(zip(slots, terms, strict=True)), {field.slot: names}, "left")
+    kept = tuple(each for each in rows.fields if each.name not in texts)
+    return replace(rows, fields=(*kept, field), fragments=(*rows.fragments, field.slot))
 
 
 def _with_variables(text: str, parameters: Collection[str]) -> str:
@@ -116,32 +131,41 @@ class _Patterns:
 
     def __init__(self, graphs: Sequence[str]) -> None:
         self.variables: dict[Name, str] = {}
+        self.fragments: list[tuple[Name, list[Name]]] = []
+        """Each fragment id that is wanted, and the columns that hold its triple's terms as text."""
         self._graphs = graphs
+        self._texts: list[str] = []
         self._choices: list[str] = []
         self._patterns: list[str] = []
 
     def add(
         self, subjects: Argument, predicates: Argument, objects: Argument, system_columns: Argument
     ) -> None:
-        triple = f"{self._place(subjects, iris=True)} {self._place(predicates, iris=True)} {self._place(objects)} ."
+        places = self._place(subjects, iris=True), self._place(predicates, iris=True), self._place(objects)
+        triple = f"{' '.join(places)} ."
         for column in members(system_columns):
-            if not isinstance(column, Call) or column.name != "graph-col":
-                raise QueryError(
-                    "a pattern's only system column is graphCol", "Triples do not keep their document."
-                )
-            triple = f"GRAPH {self._variable(column)} {{ {triple} }}"
+            match column:
+                case Call("graph-col"):
+                    triple = f"GRAPH {self._variable(Name.of(column))} {{ {triple} }}"
+                case Call("fragment-id-col"):
+                    texts = [Name(part, f"fragment {len(self.fragments)}") for part in "spo"]
+                    self.fragments.append((Name.of(column), texts))
+                    for place, text in zip(places, texts, strict=True):
+                        self._texts.append(f"BIND(STR({place}) AS {self._variable(text)})")
+                case _:
+                    raise unexpected(column, "graphCol or fragmentIdCol")
         self._patterns.append(triple)
 
     def text(self) -> str:
         if not self.variables:
             raise QueryError("the patterns have no column", "Put op.col(name) in at least one place.")
         dataset = " ".join(f"FROM {graph} FROM NAMED {graph}" for graph in self._graphs)
-        body = " ".join([*self._choices, *self._patterns])
+        body = " ".join([*self._choices, *self._patterns, *self._texts])
         # A triple that two of the graphs hold is still one triple, so wildcards take part in DISTINCT.
         return f"SELECT {' '.join(self.variables.values())} {dataset} {{ SELECT DISTINCT * {{ {body} }} }}"
 
-    def _variable(self, column: Argument) -> str:
-        return self.variables.setdefault(Name.of(column), f"?column{len(self.variables)}")
+    def _variable(self, column: Name) -> str:
+        return self.variables.setdefault(column, f"?column{len(self.variables)}")
 
     def _place(self, given: Argument, *, iris: bool = False) -> str:
         alternatives = members(given)
@@ -150,7 +174,7 @@ class _Patterns:
             and isinstance(alternatives[0], Call)
             and alternatives[0].name in REFERENCES
         ):
-            return self._variable(alternatives[0])
+            return self._variable(Name.of(alternatives[0]))
         listed = [term for each in alternatives for term in terms(each) if term[0] == "<" or not iris]
         if len(listed) == 1:
             return listed[0]
