@@ -1,15 +1,20 @@
 """Turns plain documents into records, once mastering takes an interest in them."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import polars as pl
 
-from semhub.hub.draft import Draft
-from semhub.matching.rules.pool import MASTERED_CONTENT, in_pool
 from semhub.model.documents import Database, Document, Documents, Format
 from semhub.model.entity_types import UNTYPED, Models
 from semhub.model.match_options import MatchOptions
 from semhub.paths.instances import entity_type_of
 from semhub.paths.nodes import envelope_part, root
 from semhub.store.reader import Texts
+
+if TYPE_CHECKING:
+    from semhub.hub.draft import Draft
 
 DEFAULT_SOURCE = "documents"
 """The source of a record whose headers name none."""
@@ -29,6 +34,8 @@ def adoptable(
 
     The pool of a modelled type is the documents that claim it. Without a model, it is Smart Mastering's.
     """
+    from semhub.matching.rules.pool import MASTERED_CONTENT, in_pool
+
     plain = Documents.from_columns(plain.frame).filter(pl.col("format").is_in([Format.JSON, Format.XML]))
     if not len(plain):
         return plain

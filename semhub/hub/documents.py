@@ -1,13 +1,14 @@
 """Documents by URI. In the final database, one that claims a modelled type is a record of that type."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from semhub.hub.adoption import claimed_source
 from semhub.hub.document_lookup import merged_entity_id, read_final
-from semhub.hub.draft import Draft
 from semhub.hub.graphs import Graphs
 from semhub.hub.guesses import refuse_guesses
 from semhub.hub.session import Session
@@ -19,6 +20,9 @@ from semhub.model.errors import InputError, NotFoundError
 from semhub.paths.instances import entity_type_of
 from semhub.paths.parsing import dump_json, parse, parse_json
 from semhub.store.shelves import DOCUMENTS
+
+if TYPE_CHECKING:
+    from semhub.hub.draft import Draft
 
 MAX_URI_CHARACTERS = 1024
 

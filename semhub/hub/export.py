@@ -16,7 +16,6 @@ import polars as pl
 from semhub.hub.mastering.pending import among
 from semhub.hub.queries import Queries
 from semhub.ingest.spreadsheet import write_csv
-from semhub.ingest.text import suffix_of
 from semhub.model.errors import InputError
 from semhub.model.templates import ENTITY_ID, HUB_SCHEMA
 from semhub.query.limits import Limits
@@ -51,6 +50,8 @@ class Exported:
 class Export(Queries):
     def export(self, view: str | None, out: str | PathLike[str], *, since: int | None = None) -> Exported:
         """The format follows the extension. With no view, the only entity type or, for N-Quads, the store."""
+        from semhub.ingest.text import suffix_of
+
         path, commit = Path(out), self.commit
         suffix = suffix_of(path)
         if suffix in N_QUADS:

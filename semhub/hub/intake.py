@@ -1,12 +1,14 @@
 """What flows and loads share: taking records in and out of a draft, and keeping their rejects."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
-from semhub.hub.draft import Draft
 from semhub.hub.mastering.pending import among
 from semhub.hub.outcome import Tally
 from semhub.ingest.table import NO_REJECTS
@@ -16,6 +18,9 @@ from semhub.model.errors import InputError
 from semhub.model.records import REJECT_SCHEMA
 from semhub.store.reader import Texts
 from semhub.store.shelves import REJECTS
+
+if TYPE_CHECKING:
+    from semhub.hub.draft import Draft
 
 SNAPSHOT_SHARE = 0.1
 """How much of a source a snapshot may delete unforced. More is likelier a broken export than the truth."""

@@ -1,14 +1,15 @@
 """What a change of options would do to all the data, with nothing written."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from semhub.hub.configuration.guards import edited_project
 from semhub.hub.mastering.ids import age
-from semhub.hub.mastering.planner import Plan
-from semhub.hub.mastering.revision import Revision
 from semhub.hub.outcome import Outcome
 from semhub.hub.session import Session
 from semhub.model.access import Role
@@ -16,6 +17,10 @@ from semhub.model.entity_types import EntityType
 from semhub.paths.instances import leaf_values
 from semhub.project.project import Project
 from semhub.store.statements import served
+
+if TYPE_CHECKING:
+    from semhub.hub.mastering.planner import Plan
+    from semhub.hub.mastering.revision import Revision
 
 _VALUES = pl.Schema(dict.fromkeys(("entity_type", "entity_id", "property", "old", "new"), pl.String()))
 _REVIEWS = pl.Schema(

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Self, cast
 
 import polars as pl
 
-from semhub.hub.draft import Draft
 from semhub.hub.mastering.actions import run_actions
 from semhub.hub.outcome import Outcome
 from semhub.hub.workspace import Workspace
@@ -25,6 +24,7 @@ from semhub.store.changes import Activity, Changes, Part
 from semhub.store.shelves import ACTIONS
 
 if TYPE_CHECKING:
+    from semhub.hub.draft import Draft
     from semhub.hub.hub import Hub
 
 _HOOK_FAILED = "a hook failed; its error is for readers with the pii right"
@@ -64,6 +64,8 @@ class Session:
         project: Project | None = None,
     ) -> Iterator[Draft]:
         """A draft, with other writers kept out. It is stored only if its `commit` is called."""
+        from semhub.hub.draft import Draft
+
         self.principal.require(role)
         with self.workspace.exclusive(), self.running_hooks():
             activity = Activity(datetime.now(UTC), self.principal.name, action, reason, job)

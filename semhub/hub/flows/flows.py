@@ -10,7 +10,6 @@ from semhub.hub.flows.batches import Context
 from semhub.hub.flows.jobs import Job, JobReport, JobStatus, Run
 from semhub.hub.flows.provenance import Generation, generation_of
 from semhub.hub.flows.running import LiveJobs, Runner
-from semhub.hub.flows.steps import ReadyStep
 from semhub.hub.scale_out import on_cluster
 from semhub.hub.session import Session
 from semhub.model.access import Role
@@ -129,6 +128,8 @@ class Flows(Session):
         ]
 
     def _run(self, jobs: Sequence[Job], force: bool, cancelled: Event) -> Run:
+        from semhub.hub.flows.steps import ReadyStep
+
         flows = " ".join(job.flow for job in jobs)
         with self.drafting("run", Role.DEVELOPER, reason=flows, job=jobs[0].id) as draft:
             faults, plans = Faults(), []

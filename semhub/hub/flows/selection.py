@@ -1,8 +1,11 @@
 """The documents that a step's query selects."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import polars as pl
 
-from semhub.hub.draft import Draft
 from semhub.hub.event_collections import event_collections
 from semhub.hub.mastering.pending import among
 from semhub.model.documents import DOCUMENT_SCHEMA, Database, Documents
@@ -10,6 +13,9 @@ from semhub.model.flows import Step
 from semhub.project.source_queries import EVERYTHING, InCollections, SourceQuery
 from semhub.store.reader import Texts
 from semhub.store.shelves import shelves_of
+
+if TYPE_CHECKING:
+    from semhub.hub.draft import Draft
 
 MERGED = "semhub:merged"
 """Stands as the source of a merged document, which has no one source."""

@@ -1,10 +1,12 @@
 """Puts what a step made where it belongs: among plain documents, or among the records of a type."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import polars as pl
 
-from semhub.hub.draft import Draft
 from semhub.hub.flows.selection import MERGED
 from semhub.hub.intake import Counts, mapped_from
 from semhub.hub.mastering.pending import among
@@ -13,6 +15,9 @@ from semhub.model.flows import Provenance, Step, StepKind
 from semhub.model.records import RECORD_KEY, record_keys
 from semhub.paths.instances import entity_type_of
 from semhub.paths.parsing import dump_json, parse_json
+
+if TYPE_CHECKING:
+    from semhub.hub.draft import Draft
 
 Outputs = Mapping[str | None, Documents]
 """By entity type. Those under None may be of any type, or of none."""

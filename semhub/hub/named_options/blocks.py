@@ -1,13 +1,15 @@
 """Match blocks: not-same decisions, by URI."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from semhub.hub.configuration.trials import records_of
-from semhub.hub.draft import Draft
 from semhub.hub.mastering.waiting_blocks import BLOCK, WAITING_BLOCKS, block_key, wait
 from semhub.hub.named_options.setups import Setups
 from semhub.hub.references import Located
@@ -15,6 +17,9 @@ from semhub.model.access import Role
 from semhub.model.decisions import Decision, NotSame
 from semhub.model.errors import InputError, LimitError
 from semhub.store.lookups import Lookups
+
+if TYPE_CHECKING:
+    from semhub.hub.draft import Draft
 
 MAX_BLOCKED_URIS = 200
 """In one call, since every pair of them is blocked."""
