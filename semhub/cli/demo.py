@@ -55,6 +55,7 @@ def demo(folder: Path = Path("semhub-demo"), /, *, serve: bool = False, port: in
 
 def _serve(hub: Hub, port: int) -> None:
     """Its user lasts only as long as the server."""
+    from semhub.cli.forwarding.server import taking_commands
     from semhub.server import running
     from semhub.server.console.pages.sign_in import invitation
 
@@ -71,7 +72,8 @@ def _serve(hub: Hub, port: int) -> None:
             _open_browser(address + invitation(hub, secret))
 
     try:
-        running.serve(hub, "127.0.0.1", port, None, welcome)
+        with taking_commands(hub):
+            running.serve(hub, "127.0.0.1", port, None, welcome)
     finally:
         with suppress(NotFoundError):
             hub.revoke_user(_USER)

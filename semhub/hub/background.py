@@ -41,8 +41,15 @@ class Watched:
         self.stage, self.done, self.total = stage, done, total
 
 
-def _watched(_: Workspace) -> OrderedDict[str, Watched]:
-    return OrderedDict()
+def _watched(workspace: Workspace) -> OrderedDict[str, Watched]:
+    runs = OrderedDict[str, Watched]()
+
+    def forget_ended() -> None:
+        for job_id in [job_id for job_id, run in list(runs.items()) if not run.is_running]:
+            runs.pop(job_id, None)
+
+    workspace.forgetting.append(forget_ended)
+    return runs
 
 
 class BackgroundRuns(Flows):
