@@ -31,7 +31,7 @@ def serve(
     pg_port
         Also answer PostgreSQL clients, on this port.
     tls_cert
-        Serve HTTPS with this certificate, as PEM.
+        Encrypt both ports with this certificate, as PEM.
     tls_key
         The certificate's key, if it is in a file of its own.
     behind_proxy
@@ -44,7 +44,7 @@ def serve(
     from semhub.server.exposure import Encryption
 
     encryption = Encryption(tls_cert, tls_key, behind_proxy)
-    encryption.check(host, pg_port is not None)
+    encryption.check(host)
     with opened(project) as opening, taking_commands(hub := opening.acting_as(opening.principal, silent)):
 
         def announce(address: str) -> None:

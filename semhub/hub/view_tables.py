@@ -34,6 +34,7 @@ class Views:
         self._configured: Configured | None = None
         self.tables = ViewTables(folder)
         workspace.closing.callback(self.tables.close)
+        workspace.forgetting.append(self.tables.clear)
 
     def configured(self) -> Configured:
         project, known = self._session.workspace.served, self._configured

@@ -15,30 +15,25 @@ class Encryption:
     """Absent if the certificate's file holds the key too."""
     by_proxy: bool = False
 
-    def check(self, host: str, has_pg_port: bool) -> None:
+    def check(self, host: str) -> None:
         if self.key and not self.certificate:
             raise InputError("a key is given without its certificate", "Add --tls-cert FILE.")
-        if self.certificate:
-            self._check_files(self.certificate)
-        if self.by_proxy or _is_loopback(host):
-            return
-        if not self.certificate:
+        if not (self.context() or self.by_proxy or _is_loopback(host)):
             raise InputError(
                 f"on {host or 'every address'}, secrets and data would cross the network unencrypted",
                 "Give --tls-cert and --tls-key or, if a proxy in front provides TLS, --behind-proxy.",
             )
-        if has_pg_port:
-            raise InputError(
-                f"the PostgreSQL port has no TLS of its own, and would be open on {host}",
-                "Leave out --pg-port, or put a proxy in front and give --behind-proxy.",
-            )
 
-    def _check_files(self, certificate: Path) -> None:
+    def context(self) -> ssl.SSLContext | None:
+        if self.certificate is None:
+            return None
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         try:
-            ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, self.key, password="")
+            context.load_cert_chain(self.certificate, self.key, password="")
         except OSError as error:
             fix = "Give a certificate and its key as PEM files, with no password."
-            raise InputError(f"it cannot be used for TLS: {error.strerror}", fix, certificate) from None
+            raise InputError(f"it cannot be used for TLS: {error.strerror}", fix, self.certificate) from None
+        return context
 
 
 def _is_loopback(host: str) -> bool:

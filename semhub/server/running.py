@@ -29,7 +29,7 @@ def serve(
     log_requests: bool = False,
 ) -> None:
     """Port 0 takes any that is free. `announce` is told each address once it accepts connections."""
-    encryption.check(host, pg_port is not None)
+    encryption.check(host)
     with ExitStack() as stack:
         stack.enter_context(structured_logs(log_requests))
         web = stack.enter_context(listen(host, port))
@@ -37,7 +37,7 @@ def serve(
             from semhub.server.postgres.port import postgres_port
 
             listener = stack.enter_context(listen(host, pg_port))
-            stack.enter_context(postgres_port(hub, listener))
+            stack.enter_context(postgres_port(hub, listener, encryption.context()))
             announce(f"PostgreSQL clients: postgresql://{_address(listener)}/semhub")
         config = uvicorn.Config(
             create_app(hub),

@@ -1,5 +1,6 @@
 import json
 import logging
+import re
 import signal
 import ssl
 import subprocess
@@ -8,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from shutil import which
 
 import httpx
+import psycopg
 import pytest
 
 from semhub import Hub
@@ -115,7 +117,9 @@ def test_a_first_server_shows_a_secret_once_serves_tls_and_logs_no_value(tmp_pat
     subprocess.run([*make.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
     trusting = ssl.create_default_context(cafile=certificate)
 
-    with served(tmp_path, "--tls-cert", certificate, "--tls-key", key, "--log-requests") as server:
+    with served(
+        tmp_path, "--tls-cert", certificate, "--tls-key", key, "--log-requests", "--pg-port", 0
+    ) as server:
         secret = server.process.stdout.readline().strip()
         with httpx.Client(base_url=server.url, verify=trusting, trust_env=False) as client:
             assert client.get("/health").json() == {"status": "ok"}
@@ -124,6 +128,12 @@ def test_a_first_server_shows_a_secret_once_serves_tls_and_logs_no_value(tmp_pat
             assert client.get("/v1/documents", params={"uri": "/ada@example.org"}).status_code == 404
             client.get("/ada@example.org")
             metrics = client.get("/metrics").text
+        database = re.search(r"postgresql://\S+", server.said)[0]
+        login = {"user": "admin", "password": secret, "sslrootcert": str(certificate)}
+        with psycopg.connect(database, sslmode="verify-full", **login) as connection:
+            assert connection.execute("SELECT 7").fetchall() == [(7,)]
+        with pytest.raises(psycopg.OperationalError, match="needs TLS"):
+            psycopg.connect(database, sslmode="disable", **login)
         _, log = server.stop()
 
     assert server.url.startswith("https://127.0.0.1:") and server.process.returncode == 0

@@ -17,6 +17,7 @@ def semhub(*arguments, **options):
 class Server:
     process: subprocess.Popen
     url: str
+    said: str
 
     def stop(self):
         """Returns what is left of its stdout and stderr."""
@@ -33,7 +34,7 @@ def served(project, *arguments):
             for line in process.stderr:
                 said.append(line)
                 if address := re.match(r"Serving on (\S+)", line):
-                    yield Server(process, address[1])
+                    yield Server(process, address[1], "".join(said))
                     return
             raise AssertionError("".join(said))
         finally:

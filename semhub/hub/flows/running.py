@@ -37,14 +37,15 @@ class LiveJobs:
 
     @classmethod
     def start(cls, workspace: Workspace) -> LiveJobs:
-        return cls()
+        workspace.forgetting.append((live := cls())._forget_ended)
+        return live
 
     def add(self, job: Job, cancelled: Event) -> None:
         self.jobs[job.id] = job, cancelled
         if len(self.jobs) > REMEMBERED_JOBS:
             self.jobs.popitem(last=False)
 
-    def forget_ended(self) -> None:
+    def _forget_ended(self) -> None:
         self.jobs = OrderedDict((key, live) for key, live in self.jobs.items() if live[0].ended is None)
 
 

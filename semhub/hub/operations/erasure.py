@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING
 import orjson
 import polars as pl
 
-from semhub.hub.flows.running import LiveJobs
 from semhub.hub.hierarchies.plans import forget_plan_tables
 from semhub.hub.intake import mapped_from
 from semhub.hub.operations import scrubbing
@@ -31,7 +30,6 @@ from semhub.hub.operations.subjects import (
     quoted,
     values_of,
 )
-from semhub.hub.queries import checkpoints, sparql_runner
 from semhub.hub.session import Session
 from semhub.hub.workspace import Workspace
 from semhub.model.access import Role
@@ -62,7 +60,7 @@ class Erased:
 
     def __str__(self) -> str:
         lines = [
-            f"Erased {self.records:,} records and {self.documents:,} raw documents, in commit {self.commit}.",
+            f"Records: {self.records:,} erased. Raw documents: {self.documents:,} erased. Commit: {self.commit}.",
             "The erasure is complete. Earlier backups and exports still hold the values.",
         ]
         if self.files:
@@ -128,6 +126,10 @@ def begin_erasure(
     return Erased(count, sum(map(len, subjects.uris.values())), commit, files, others)
 
 
+def is_unfinished(workspace: Workspace) -> bool:
+    return workspace.store.holds(UNFINISHED.predicate)
+
+
 def finish_erasure(session: Session) -> None:
     workspace = session.workspace
     if (text := workspace.store.content(UNFINISHED, _NOTE)) is None:
@@ -178,10 +180,16 @@ def _pinned(draft: Draft) -> set[str]:
 
 
 def _held_by_records(draft: Draft, values: set[str]) -> set[str]:
-    contents = (draft.records(name).get().frame["content"] for name in draft.entity_types)
-    return {
-        value for content in contents for value in quoted(content, values).explode().drop_nulls().unique()
-    }
+    """As whole words: Annabel does not hold Anna."""
+    held = set()
+    for name in draft.entity_types:
+        contents = draft.records(name).get().frame["content"]
+        found = quoted(contents, values).to_frame("value").with_row_index("row").explode("value").drop_nulls()
+        for (value,), rows in found.partition_by("value", as_dict=True).items():
+            censor = Censor([str(value)])
+            if any(censor.finds(contents[row]) for row in rows["row"]):
+                held.add(str(value))
+    return held
 
 
 def _documents_quoting(draft: Draft, values: set[str]) -> list[str]:
@@ -189,7 +197,7 @@ def _documents_quoting(draft: Draft, values: set[str]) -> list[str]:
     for database in Database:
         rows = draft.documents(database).get().frame
         suspects = rows.filter(censor.suspects(rows["content"])).select("uri", "content")
-        found |= {uri for uri, content in suspects.iter_rows() if censor(content) != content}
+        found |= {uri for uri, content in suspects.iter_rows() if censor.finds(content)}
     return sorted(found)
 
 
@@ -210,14 +218,9 @@ def _merge_stale_entities(draft: Draft, note: _Note) -> None:
 
 
 def _drop_derived(workspace: Workspace) -> None:
-    from semhub.hub.view_tables import redacted_views, whole_views
-
     workspace.forget()
-    workspace.service(LiveJobs.start).forget_ended()
-    for views in (whole_views, redacted_views):
-        workspace.service(views).tables.clear()
-    workspace.service(sparql_runner).close()
-    workspace.service(checkpoints).clear()
+    for forget in workspace.forgetting:
+        forget()
     shutil.rmtree(workspace.indexes_folder, ignore_errors=True)
 
 

@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 
 from semhub.hub.operations import archive
-from semhub.hub.operations.erasure import Erased, begin_erasure, finish_erasure
+from semhub.hub.operations.erasure import Erased, begin_erasure, finish_erasure, is_unfinished
 from semhub.hub.queries import checkpoints
 from semhub.hub.restored_files import kept_files
 from semhub.hub.session import Session
@@ -74,8 +74,9 @@ class Operations(Session):
 
     def finish_erasure(self) -> None:
         """Completes one that was interrupted, if any."""
-        with self.workspace.service(_whole_store_lock):
-            finish_erasure(self)
+        if is_unfinished(self.workspace):
+            with self.workspace.service(_whole_store_lock):
+                finish_erasure(self)
 
     def usage(self) -> Usage:
         store, size = self.workspace.store, 0

@@ -11,7 +11,7 @@ import orjson
 import polars as pl
 
 from semhub.hub.mastering.pending import among
-from semhub.hub.operations.subjects import former_versions, quoted, with_members
+from semhub.hub.operations.subjects import former_versions, quoted, spellings, with_members
 from semhub.model.decisions import Bundle, Decision, Pin, named_keys
 from semhub.model.documents import Document, Documents, Format
 from semhub.model.records import REJECT_SCHEMA
@@ -34,10 +34,13 @@ class Censor:
     """Blanks values in free text, as whole words and in any letter case."""
 
     def __init__(self, values: Iterable[str]) -> None:
-        self.values = sorted(values, key=len, reverse=True)
-        self._pattern = re.compile(
-            rf"(?<![^\W_])(?:{'|'.join(map(re.escape, self.values)) or '(?!)'})(?![^\W_])", re.I
-        )
+        self.values = list(values)
+        spelt = sorted({each for value in self.values for each in spellings(value)}, key=len, reverse=True)
+        choice = "|".join(map(re.escape, spelt)) or "(?!)"
+        self._pattern = re.compile(rf"(?<![^\W_])(?:{choice})(?![^\W_])", re.IGNORECASE)
+
+    def finds(self, text: str) -> bool:
+        return self._pattern.search(text) is not None
 
     def __call__(self, text: str) -> str:
         return self._pattern.sub(ERASED, text)
@@ -65,8 +68,7 @@ def scrub_decisions(draft: Draft, erased: Keys, own: Censor, unique: Censor) -> 
     def scrubbed(decision: Decision) -> Decision:
         if not isinstance(decision, Pin):
             return decision
-        text = dump_json(decision.value)
-        if not all(is_about(decision)) and unique(text) == text:
+        if not all(is_about(decision)) and not unique.finds(dump_json(decision.value)):
             return decision
         unpinned.setdefault(decision.entity_type, []).extend(named_keys(decision))
         return Pin(decision.entity_type, ERASED, decision.property, None)  # No record has that key.
@@ -144,7 +146,7 @@ def scrub_rejects(draft: Draft, censor: Censor) -> None:
     for scope, content in draft.workspace.store.rows(REJECTS).select("key", "content").iter_rows():
         rejects = pl.read_ndjson(content.encode(), schema=REJECT_SCHEMA)
         texts = rejects.select(pl.concat_str("reason", "row", separator=" ", ignore_nulls=True)).to_series()
-        if rows := [at for at in censor.suspects(texts).arg_true() if censor(texts[at]) != texts[at]]:
+        if rows := [at for at in censor.suspects(texts).arg_true() if censor.finds(texts[at])]:
             blanked = (rejects[column].scatter(rows, ERASED) for column in ("reason", "row"))
             draft.put_rejects(scope, rejects.with_columns(*blanked))
 
@@ -156,7 +158,7 @@ def scrub_jobs(draft: Draft, censor: Censor) -> None:
         report["options"] = censor.tree(report["options"])
         for step in report["stepResponses"].values():  # An error may quote a row whole.
             step["stepOutput"] = step["stepOutput"] and [
-                line if censor(line) == line else ERASED for line in step["stepOutput"]
+                ERASED if censor.finds(line) else line for line in step["stepOutput"]
             ]
         about = {column: row[column] for column in JOBS.columns}
         draft.put_row(JOBS, row["key"], orjson.dumps(report).decode(), **about)

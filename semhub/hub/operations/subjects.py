@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import html
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -103,13 +105,14 @@ def own_documents(draft: Draft, subjects: Subjects) -> Iterator[Documents]:
     yield from (draft.documents(database).get(list(uris)) for database, uris in subjects.uris.items())
 
 
+def spellings(value: str) -> set[str]:
+    """As it is, in JSON, and in XML."""
+    return {value, dump_json(value)[1:-1], json.dumps(value)[1:-1], html.escape(value, quote=False)}
+
+
 def quoted(contents: pl.Series, values: Iterable[str]) -> pl.Series:
     """For each text, the values that it holds, as they are given."""
-    by_spelling = {
-        spelling.lower(): value
-        for value in values
-        for spelling in (value, dump_json(value)[1:-1], value.replace("&", "&amp;"))
-    }
+    by_spelling = {spelling.lower(): value for value in values for spelling in spellings(value)}
     if not by_spelling:
         return pl.Series([[]] * len(contents), dtype=pl.List(pl.String))
     found = contents.str.to_lowercase().str.extract_many(list(by_spelling), overlapping=True)

@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 import socket
+import ssl
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,21 +14,23 @@ from pg_mimic.stream import ConnectionClosed
 
 from semhub.hub.hub import Hub
 from semhub.server.postgres.connection import SIGN_IN_SECONDS, BoundedStream, HubConnection
+from semhub.server.postgres.encryption import EncryptedStream
 from semhub.server.postgres.session import FIXED_SETTINGS
 
 MAX_CONNECTIONS = 200
 
 
 class _Server(PgServer):  # type: ignore[misc]
-    def __init__(self, hub: Hub) -> None:
+    def __init__(self, hub: Hub, tls: ssl.SSLContext | None) -> None:
         super().__init__(session_factory=None)
-        self._hub = hub
+        self._hub, self._tls = hub, tls
         self.parameter_status = FIXED_SETTINGS
 
     async def _handle_client(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        stream, process_id = BoundedStream(reader, writer), self._allocate_pid()
+        stream = EncryptedStream(reader, writer, self._tls) if self._tls else BoundedStream(reader, writer)
+        process_id = self._allocate_pid()
         # ValueError is what bytes that are not this protocol give.
-        with suppress(ConnectionClosed, ConnectionError, TimeoutError, ValueError):
+        with suppress(ConnectionClosed, ConnectionError, TimeoutError, ValueError, ssl.SSLError):
             startup = await asyncio.wait_for(self._negotiate_startup(stream), SIGN_IN_SECONDS)
             if startup is None:  # It was a request to cancel.
                 return
@@ -50,13 +53,13 @@ class _Server(PgServer):  # type: ignore[misc]
 
 
 @contextmanager
-def postgres_port(hub: Hub, listener: socket.socket) -> Iterator[None]:
+def postgres_port(hub: Hub, listener: socket.socket, tls: ssl.SSLContext | None = None) -> Iterator[None]:
     """`hub` is the owner's; each client gets its user's. Leaving cancels the queries that are running."""
     loop, stopped = asyncio.new_event_loop(), asyncio.Event()
 
     def serve() -> None:
         with asyncio.Runner(loop_factory=lambda: loop) as runner:
-            runner.run(_Server(hub).serve_until(listener, stopped))
+            runner.run(_Server(hub, tls).serve_until(listener, stopped))
 
     thread = threading.Thread(target=serve, name="postgres", daemon=True)
     thread.start()

@@ -77,6 +77,17 @@ def test_pins_reasons_and_rejects_that_quote_the_record_are_emptied(scenario):
     assert traces(hub, "elm@example.org")
 
 
+def test_a_value_inside_a_longer_word_is_not_another_records(scenario):
+    scenario.load(
+        {"erp/1": {"tax": "T1"}, "crm/1": {"tax": "T1", "name": "Anna"}, "web/1": {"name": "Annabel"}}
+    )
+    scenario.hub.pin("erp/1", "name", "Anna")
+    scenario.hub.pin("web/1", "city", "Annaba")
+    scenario.hub.erase("crm/1")
+    assert scenario.values("erp/1") == {"tax": "T1"}
+    assert scenario.values("web/1") == {"name": "Annabel", "city": "Annaba"}
+
+
 def test_older_versions_go_too_even_after_the_record_was_deleted(scenario):
     scenario.load(PAIR)
     scenario.load({"crm/1": {"tax": "T1", "email": "second@alder.example"}})
