@@ -6,7 +6,7 @@ import polars as pl
 
 from semhub.hub.dedupe_inputs import as_table
 from semhub.ingest.spreadsheet import revived
-from semhub.ingest.tables import Table
+from semhub.ingest.table import Table
 from semhub.learning.evaluation import Evaluation, compare
 from semhub.model.columns import find_header
 from semhub.model.errors import InputError

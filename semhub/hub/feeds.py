@@ -20,8 +20,8 @@ from semhub.project.project import Project
 from semhub.store.lookups import Lookups
 from semhub.store.shelves import COMMITS, DOCUMENTS, EVENT_SCHEMA, LINK, REJECTS, Shelf, shelves_of
 from semhub.store.statements import served
-from semhub.views.extraction import EntityColumns
 from semhub.views.feeds import Batch
+from semhub.views.generated import EntityColumns
 
 Rows = Mapping[ViewName, pl.DataFrame]
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+from semhub.ingest.frames import table_of
 from semhub.ingest.instances import fields_of, records_of
 from semhub.ingest.rows import RowReader
-from semhub.ingest.tables import table_of
 from semhub.model.columns import Columns
 from semhub.model.documents import Document, Documents
 from semhub.model.entity_types import EntityType

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from semhub.ingest.tables import Table
+from semhub.ingest.table import Table
 from semhub.model.columns import find_header
 from semhub.model.errors import InputError
 

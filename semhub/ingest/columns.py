@@ -14,8 +14,6 @@ from semhub.model.columns import ColumnFormat, Columns, header_key
 from semhub.model.documents import DOCUMENT_SCHEMA, Documents
 from semhub.model.errors import InputError
 
-__all__ = ["Columns", "Identified", "Occurrences", "identify", "source_of"]
-
 _MOMENT = DOCUMENT_SCHEMA["updated"]
 # Beside the booleans: the operations of change data capture.
 _TOMBSTONES = {

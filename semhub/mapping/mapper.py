@@ -19,8 +19,6 @@ from semhub.model.mapping import MappingSpec
 from semhub.paths.path import NOW
 from semhub.paths.scanning import FEW
 
-__all__ = ["Mapped", "Mapper"]
-
 
 class Mapper:
     def __init__(self, spec: MappingSpec, models: Models, resources: Resources, lookup: Lookup) -> None:

@@ -10,8 +10,8 @@ import polars as pl
 from semhub.merging.scoring import NO_TIME, Column, starts
 from semhub.model.documents import Documents
 from semhub.paths.columns import extract
-from semhub.paths.compiler import Path
 from semhub.paths.datatypes import typed
+from semhub.paths.path import Path
 
 ORIGIN_SCHEMA = pl.Schema(
     {

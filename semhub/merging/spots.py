@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from semhub.merging.entries import Entry, Offer, from_json, from_xml
 from semhub.merging.envelopes import fused
-from semhub.paths.compiler import Path
 from semhub.paths.nodes import Node, XmlNode
+from semhub.paths.path import Path
 
 
 @dataclass(frozen=True, slots=True)

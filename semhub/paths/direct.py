@@ -17,8 +17,6 @@ from semhub.paths.nodes import ANY, ES, Item, JsonNode, Node, XmlNode
 from semhub.paths.on_values import on_values
 from semhub.paths.path import Variables
 
-__all__ = ["Evaluate", "UnusualError", "direct"]
-
 Evaluate: TypeAlias = Callable[[Node, Variables], Sequence[Item]]
 _Token: TypeAlias = Any
 

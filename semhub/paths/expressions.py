@@ -14,7 +14,8 @@ from elementpath.xpath_tokens import XPathFunction, XPathToken
 from semhub.model.errors import suggest
 from semhub.model.hooks import snake_case
 from semhub.paths.dialect import CALL, STRAY_ERRORS, UTC, Call, Dialect, Run
-from semhub.paths.direct import Evaluate, UnusualError, direct
+from semhub.paths.direct import Evaluate, direct
+from semhub.paths.direct_functions import UnusualError
 from semhub.paths.functions import COMMON_FUNCTIONS, CUSTOM_FUNCTIONS, Function, items_of
 from semhub.paths.nodes import Item, Node
 from semhub.paths.path import NO_VARIABLES, NOW, ExpressionError, Path, Variables

@@ -19,8 +19,6 @@ from semhub.project.resources import ProjectResources
 if TYPE_CHECKING:
     from semhub.model.templates import Template
 
-__all__ = ["Mastering", "Project"]
-
 
 class Project:
     """Expressions, source queries and hooks are checked when a step is to run, and by `validate`."""

@@ -17,9 +17,10 @@ from semhub.model.templates import (
     TripleRule,
     ViewName,
 )
-from semhub.paths.compiler import ExpressionError, compile_path
+from semhub.paths.compiler import compile_path
 from semhub.paths.datatypes import DATATYPES, cast_text
 from semhub.paths.parsing import parse_json, parse_xml
+from semhub.paths.path import ExpressionError
 from semhub.project.spelling import Section, from_xml, is_xml
 
 _TEMPLATE_KEYS = (

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from semhub.model.entity_types import EntityType, Property
-from semhub.paths.compiler import ExpressionError, compile_path
+from semhub.paths.compiler import compile_path
 from semhub.paths.functions import context_nodes
 from semhub.paths.nodes import Iri, Node, text_of
-from semhub.paths.path import PropertyPath
+from semhub.paths.path import ExpressionError, PropertyPath
 from semhub.paths.triples import to_term
 
 DATA_HUB = "http://www.marklogic.com/data-hub#"

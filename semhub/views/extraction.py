@@ -18,8 +18,6 @@ from semhub.views.template_rows import candidates
 from semhub.views.template_triples import attempts
 from semhub.views.values import schema_of
 
-__all__ = ["EntityColumns", "Extractor"]
-
 _TRIPLES = pl.Schema({"row": pl.UInt32(), "triple": pl.String()})
 _REFUSALS = pl.Schema({"row": pl.UInt32(), "reason": pl.String()})
 

@@ -11,10 +11,10 @@ import polars as pl
 
 from semhub.model.documents import Documents
 from semhub.model.templates import RowRule, Template, TripleRule
-from semhub.paths.compiler import ExpressionError, compile_path
+from semhub.paths.compiler import compile_path
 from semhub.paths.functions import context_nodes
 from semhub.paths.nodes import Item, Node
-from semhub.paths.path import NO_VARIABLES, Path, PlainPath, Variables
+from semhub.paths.path import NO_VARIABLES, ExpressionError, Path, PlainPath, Variables
 
 
 @dataclass(frozen=True, slots=True)

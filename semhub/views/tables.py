@@ -17,8 +17,6 @@ from semhub.views.cache import Cache, Cached
 from semhub.views.feeds import Batch, Feed
 from semhub.views.table import OWNER_HASH, Table, quoted
 
-__all__ = ["Batch", "Feed", "ViewTables", "locked_database", "relation_name"]
-
 WORTH_SAVING = 2_000
 """Fewer changed owners than this are extracted again sooner than a cache is written."""
 

@@ -11,9 +11,9 @@ import polars as pl
 from semhub.model.documents import Documents
 from semhub.model.templates import ColumnRule, RowRule
 from semhub.paths.columns import extract_items, roots
-from semhub.paths.compiler import ExpressionError
 from semhub.paths.datatypes import is_text
 from semhub.paths.nodes import Item, text_of
+from semhub.paths.path import ExpressionError
 from semhub.paths.scanning import FEW
 from semhub.views.rules import Rules
 from semhub.views.values import typed_column

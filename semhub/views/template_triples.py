@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from semhub.model.documents import Documents
 from semhub.model.templates import TermRule
 from semhub.paths.columns import roots
-from semhub.paths.compiler import ExpressionError
 from semhub.paths.nodes import Iri, Item, text_of
+from semhub.paths.path import ExpressionError
 from semhub.paths.triples import to_term
 from semhub.views.rules import Rules
 

@@ -10,10 +10,11 @@ import pytest
 from semhub.mapping.functions import Dictionaries, built_in_functions
 from semhub.mapping.mapper import Mapper
 from semhub.model.documents import Document, Documents, Format
-from semhub.paths.compiler import ExpressionError, compile_path
+from semhub.paths.compiler import compile_path
 from semhub.paths.envelopes import json_envelope
 from semhub.paths.instances import instance_of
 from semhub.paths.nodes import Node, tree
+from semhub.paths.path import ExpressionError
 from semhub.project.mappings import read_mapping
 from semhub.project.models import read_models
 from semhub.project.resources import ProjectResources

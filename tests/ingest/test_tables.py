@@ -12,7 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from semhub.ingest import text
-from semhub.ingest.tables import read_parts, read_table, table_of
+from semhub.ingest.frames import table_of
+from semhub.ingest.tables import read_parts, read_table
 from semhub.model.columns import Layout
 from semhub.model.errors import InputError, LimitError
 

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from semhub.ingest.columns import identify
+from semhub.ingest.frames import table_of
 from semhub.ingest.spreadsheet import inert, revived, write_csv
-from semhub.ingest.tables import table_of
 from semhub.ingest.values import faults, read_values, settled
 from semhub.model.columns import ColumnFormat, Columns, DateOrder
 from semhub.model.errors import InputError

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from semhub.model.errors import LimitError
 from semhub.paths import dialect, patterns
-from semhub.paths.compiler import ExpressionError, compile_path, root
-from semhub.paths.nodes import Iri, text_of
+from semhub.paths.compiler import compile_path
+from semhub.paths.nodes import Iri, root, text_of
+from semhub.paths.path import ExpressionError
 from tests.support.mapping import document
 
 JSON = """{"name": "Ann  Lee", "price": 1.50, "zip": 12345, "paid": false, "none": null, "unit cost": "3",
@@ -36,6 +37,9 @@ def texts(expression, content=JSON, **variables):
         ("'a &amp; b'", ["a & b"]),
         ("node('unit cost')", ["3"]),
         ("array-node('line')/node()/sku", ["a", "b"]),
+        ("array-node('line')/object-node()/sku", ["a", "b"]),
+        ("sem:coalesce(absent, line[2]/sku, 'z')", ["b"]),
+        ("xdmp:md5(line[1]/sku)", ["0cc175b9c0f1b6a831c399e269772661"]),
         ("id/node()[local-name(.) = '$oid']", ["9"]),
         ("boolean-node()", ["false"]),
         ("line[n = 2]/sku", ["b"]),

@@ -14,7 +14,8 @@ from semhub.hub.loading.request import Input, Request
 from semhub.hub.loading.saved import fits, load_as, saved_sources, with_defaults
 from semhub.ingest.columns import source_of
 from semhub.ingest.sources import files_in
-from semhub.ingest.tables import Table, read_parts
+from semhub.ingest.table import Table
+from semhub.ingest.tables import read_parts
 from semhub.ingest.triples import is_rdf, read_triples
 from semhub.model.columns import Columns, Layout
 from semhub.model.entity_types import EntityType

@@ -13,7 +13,7 @@ from semhub.hub.loading.request import Request, inputs_of
 from semhub.hub.outcome import Outcome
 from semhub.hub.references import find_record, locate
 from semhub.hub.session import Session
-from semhub.ingest.tables import table_of
+from semhub.ingest.frames import table_of
 from semhub.model.access import Role
 from semhub.model.columns import Columns
 from semhub.model.errors import InputError, NotFoundError

@@ -6,7 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from semhub.ingest.tables import Table, table_of
+from semhub.ingest.frames import table_of
+from semhub.ingest.table import Table
 from semhub.model.columns import Columns
 
 Input = Path | Table

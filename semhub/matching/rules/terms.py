@@ -13,7 +13,7 @@ from semhub.matching.rules.ragged import Ragged
 from semhub.model.documents import Documents
 from semhub.model.errors import LimitError
 from semhub.paths.columns import extract, extract_items
-from semhub.paths.compiler import Path
+from semhub.paths.path import Path
 
 MAX_VALUES = 1000
 """Of one field in one record. Two such records already make a million comparisons."""

@@ -30,6 +30,9 @@ METADATA_CATEGORIES = {
 }
 """Each category's key in a metadata object."""
 
+SANDBOXED = {"Content-Security-Policy": "sandbox; default-src 'none'", "X-Content-Type-Options": "nosniff"}
+"""Headers for a user's text, which a browser must not run as a page of this site."""
+
 _EXTENSIONS = {
     **dict.fromkeys((".json", ".tdej"), Format.JSON),
     **dict.fromkeys((".xml", ".tdex", ".xsd", ".xsl", ".xhtml"), Format.XML),
@@ -87,9 +90,9 @@ def metadata_of(document: Document, categories: Collection[str]) -> bytes:
 
 
 def content_of(document: Document) -> bytes:
-    return (
-        base64.b64decode(document.content) if document.format is Format.BINARY else document.content.encode()
-    )
+    if document.format is Format.BINARY:
+        return base64.b64decode(document.content)
+    return document.content.encode()
 
 
 def edit_of(uri: str, body: bytes, content_type: str) -> DocumentEdit:

@@ -18,6 +18,7 @@ from semhub.server.rest import multipart
 from semhub.server.rest.contents import (
     MEDIA_TYPES,
     METADATA_CATEGORIES,
+    SANDBOXED,
     Metadata,
     content_of,
     edit_of,
@@ -38,12 +39,7 @@ def read(request: Request, body: bytes) -> Response:
         return multipart.parts_response(parts)
     if not parts:
         raise NotFoundError(f"there is no document {uris[0]}")
-    headers = {
-        "vnd.marklogic.document-format": header_parts(parts[0].disposition)[1]["format"],
-        # A document is a user's text, so a browser must not run it as a page of this site.
-        "Content-Security-Policy": "sandbox; default-src 'none'",
-        "X-Content-Type-Options": "nosniff",
-    }
+    headers = {"vnd.marklogic.document-format": header_parts(parts[0].disposition)[1]["format"], **SANDBOXED}
     return Response(parts[0].body, headers=headers, media_type=parts[0].content_type)
 
 

@@ -37,8 +37,12 @@ def parameters(request: Request) -> QueryParams:
 def required(given: QueryParams, name: str) -> list[str]:
     """Every value of a parameter that must have at least one."""
     if not (values := given.getlist(name)):
-        raise InputError(f"the {name} parameter is missing", f"Add ?{name}=... to the URL.")
+        raise missing(name)
     return values
+
+
+def missing(name: str) -> InputError:
+    return InputError(f"the {name} parameter is missing", f"Add ?{name}=... to the URL.")
 
 
 def one_of(given: QueryParams, name: str, choices: Sequence[Choice]) -> Choice:

@@ -15,8 +15,8 @@ from semhub.model.errors import InputError
 from semhub.paths.parsing import dump_json, dump_xml, parse_json, parse_xml
 from semhub.project.spelling import is_xml
 from semhub.server.access import hub_of
-from semhub.server.rest.contents import MEDIA_TYPES
-from semhub.server.rest.parameters import one_of, parameters, require_final, required, whole_number
+from semhub.server.rest.contents import MEDIA_TYPES, SANDBOXED
+from semhub.server.rest.parameters import missing, one_of, parameters, require_final, whole_number
 
 _BODY = "the request's body"
 
@@ -37,7 +37,9 @@ class Call:
         return next(iter(self.values(*names)), None)
 
     def required(self, *names: str) -> str:
-        return self.value(*names) or required(QueryParams(), f"rs:{names[0]}")[0]
+        if value := self.value(*names):
+            return value
+        raise missing(f"rs:{names[0]}")
 
     def flag(self, name: str, default: bool = False) -> bool:
         choices = ("true", "false") if default else ("false", "true")
@@ -114,9 +116,7 @@ def json_response(value: object) -> Response:
 
 
 def text_response(text: str, format_: Format) -> Response:
-    # It may be a user's text, so a browser must not run it as a page of this site.
-    headers = {"Content-Security-Policy": "sandbox; default-src 'none'", "X-Content-Type-Options": "nosniff"}
-    return Response(text, headers=headers, media_type=MEDIA_TYPES[format_])
+    return Response(text, headers=SANDBOXED, media_type=MEDIA_TYPES[format_])
 
 
 def as_json(document: Document) -> Any:
