@@ -1,6 +1,7 @@
 """The tables of the latest plan, as SQL views."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 
 import polars as pl
 
@@ -23,7 +24,7 @@ class PlanFeed:
     def fingerprint(self) -> str:
         return repr([SHAPES, self._session.is_restricted and self._session.workspace.served.models])
 
-    @property
+    @cached_property
     def views(self) -> Mapping[ViewName, pl.Schema]:
         return {view: SHAPES[name].schema for name, view in _VIEWS.items()}
 

@@ -18,9 +18,10 @@ from semhub.query.optic.functions.nodes import XPATH
 from semhub.query.optic.functions.table import FIXED_ARGUMENTS, FUNCTIONS
 from semhub.query.optic.plan import Argument, Call, Plan, binding, json_value, members, text_of, unexpected
 from semhub.query.optic.relations import Compilation, Relation, named
-from semhub.query.optic.types import BOOLEAN, NODE, STRING
-from semhub.query.optic.values import Value, constant, convert, sequence_of, truth
+from semhub.query.optic.types import BOOLEAN, NODE, NUMBER, STRING
+from semhub.query.optic.values import Value, constant, convert, numeral, sequence_of, truth
 from semhub.query.sql import compile_condition
+from semhub.query.sql.dialect import is_operand
 from semhub.query.sql.formulas import enclosed
 
 T = TypeVar("T")
@@ -165,7 +166,10 @@ def bind_parameters(tree: exp.Expr, compilation: Compilation, names: Mapping[str
     constants = Scope(Relation(compilation, "", ()), joining=True)
     for parameter in list(tree.find_all(exp.Parameter, exp.Placeholder)):
         value = binding(compilation.bindings, names.get(parameter.name, parameter.name))
-        parameter.replace(enclosed(constants.value(value).sql))
+        bound = constants.value(value)
+        if is_operand(parameter) and numeral(bound.text or "") is not None:
+            bound = convert(bound, NUMBER)
+        parameter.replace(enclosed(bound.sql))
 
 
 FORMS: Mapping[str, Callable[..., Value]] = {

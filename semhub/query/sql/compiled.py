@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from semhub.model.templates import ViewName
 from semhub.query.results import Column
-from semhub.query.sql.dialect import to_duckdb
+from semhub.query.sql.dialect import is_operand, to_duckdb
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,12 @@ class Compiled:
     """Names, or numbers from "1". The tree calls them `$p0`, `$p1` and so on."""
     explain: str = ""
     """`EXPLAIN` or `EXPLAIN ANALYZE`, if the plan is wanted in place of the rows."""
+
+    @cached_property
+    def operands(self) -> frozenset[str]:
+        """The parameters, as the tree calls them, that are added, multiplied and so on."""
+        placeholders = self.tree.find_all(exp.Placeholder) if self.parameters else ()
+        return frozenset(each.name for each in placeholders if is_operand(each))
 
     @cached_property
     def sql(self) -> str:

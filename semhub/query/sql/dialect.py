@@ -81,6 +81,10 @@ def parameter_count(text: str) -> int:
     return max((int(number) for number in numbers if number.isdecimal() and len(number) < 6), default=0)
 
 
+def is_operand(node: exp.Expr) -> bool:
+    return isinstance(node.parent, exp.Add | exp.Sub | exp.Mul | exp.Div | exp.Mod | exp.Neg)
+
+
 def to_duckdb(tree: exp.Expr) -> str:
     try:
         return BoundedGenerator(tree).generate(tree)

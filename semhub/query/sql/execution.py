@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any, TypeAlias
 
 import duckdb
@@ -45,6 +46,7 @@ def execute(
 ) -> Result:
     """The whole result, or an error. With `describe`, the columns alone: nothing is run."""
     values = _bound(compiled.parameters, parameters or ())
+    values |= {name: _as_number(values[name]) for name in compiled.operands}
     if compiled.explain and describe:
         return _plan([])
     try:
@@ -75,6 +77,13 @@ def _bound(names: Sequence[str], parameters: Parameters) -> dict[str, Any]:
             fix = suggest(name, parameters) if parameters and not name.isdecimal() else "Give it one."
             raise QueryError(f"the parameter {name} has no value", fix)
     return {f"p{position}": parameters[name] for position, name in enumerate(names)}
+
+
+def _as_number(operand: Any) -> Any:
+    """Many clients send every value as text, which DuckDB would cast to the other operand's type, or refuse."""
+    if not (isinstance(operand, str) and re.fullmatch(r"-?[0-9]{1,18}(\.[0-9]{1,18})?", operand)):
+        return operand
+    return Decimal(operand) if "." in operand else int(operand)
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
@@ -52,6 +53,13 @@ _SETTINGS = {name.lower(): value for name, value in FIXED_SETTINGS.items()} | {
     "transaction_isolation": "read committed",
     "transaction_read_only": "on",
 }
+_CHANGEABLE = ("application_name", "statement_timeout")
+_WITHOUT_EFFECT = re.compile(
+    r"names|schema|work_mem|row_security|synchronous_commit|(?:lc|max_parallel)_\w+|\w+_cost|\w+\.\w+|"
+    r"enable_(?:\w+scan|\w+join|nestloop|hashagg|sort)",
+    re.IGNORECASE,
+)
+"""PostgreSQL's settings that tools set, and never read."""
 _SPELT_OUT = {
     "time zone": "timezone",
     "transaction isolation level": "transaction_isolation",
@@ -87,7 +95,12 @@ class Session:
         )
 
     async def init(self, _: Connection) -> None:
-        """pg-mimic calls this."""
+        """Applies the settings that came with the request to connect."""
+        given = self._connection.startup_params
+        for name, value in (*given.items(), *re.findall(r"(\w+)=(\S+)", given.get("options", ""))):
+            if name in _CHANGEABLE:
+                with suppress(PgError):  # It is too late to refuse the connection.
+                    self._set(name, value)
 
     async def close(self) -> None:
         self._cursors.clear()
@@ -105,8 +118,13 @@ class Session:
                 return Statement(text, tag, partial(_without_call, command, found.groups()), gives_rows=False)
         if found := _matching(r"show\s+(.*)", text):
             return Statement(text, "SHOW", partial(self._show, found[1]))
-        if found := _matching(rf"fetch\s+(?:forward\s+)?(all|next|\d+)?\s*(?:from\s+|in\s+)?{_NAME}", text):
-            return Statement(text, "FETCH", partial(self._fetch, found[2], (found[1] or "next").lower()))
+        if found := _matching(
+            rf"(fetch|move)\s+(?:forward\s+)?(all|next|\d+)?\s*(?:from\s+|in\s+)?{_NAME}", text
+        ):
+            fetch = partial(self._fetch, found[3], (found[2] or "next").lower())
+            if found[1].lower() == "move":
+                return Statement(text, "MOVE", partial(_without_rows, fetch), gives_rows=False)
+            return Statement(text, "FETCH", fetch)
         oids = _parameter_types(text, oids)
         if found := _matching(rf"declare\s+{_NAME}\s[\w\s]*?\bcursor\b[\w\s]*?\bfor\s(.*)", text):
             return Statement(text, "DECLARE CURSOR", partial(self._declare, found[1], found[2]), False, oids)
@@ -133,12 +151,12 @@ class Session:
 
     def _set(self, name: str, value: str) -> None:
         """Tools set these as they connect. The others are accepted, and change nothing."""
-        name, value = name.lower(), value.strip().strip("'\"")
-        if name in ("role", "authorization"):
-            raise PgError("42501", "a session keeps the user who signed in")
+        if _WITHOUT_EFFECT.fullmatch(name):
+            return
+        name, value = self._setting(name), value.strip().strip("'\"")
         if value.lower() == "default":
             self._reset(name)
-        elif name in ("application_name", "statement_timeout"):
+        elif name in _CHANGEABLE:
             if name == "statement_timeout":
                 _seconds(value)
             self._settings[name] = value
@@ -192,6 +210,10 @@ def _matching(pattern: str, text: str) -> re.Match[str] | None:
 
 def _without_call(command: Callable[..., None], arguments: Sequence[str], _: Call) -> None:
     command(*arguments)
+
+
+def _without_rows(run: Callable[[Call], Result], call: Call) -> None:
+    run(call)
 
 
 def _seconds(timeout: str) -> float:

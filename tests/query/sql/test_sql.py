@@ -8,6 +8,7 @@ from time import sleep
 
 import pytest
 
+from semhub import op
 from semhub.model.errors import ConfigError, LimitError, QueryError
 from semhub.query import errors
 from semhub.query.limits import Limits
@@ -234,3 +235,9 @@ def test_a_write_does_not_count_against_the_memory_of_a_query(hub):
         assert "cancelled" in str(running.exception())
         with pytest.raises(LimitError, match="memory"):
             hub.sql(f"SELECT a FROM {NUMBERS} a, {NUMBERS} b ORDER BY a * b", limits=limits)
+
+
+def test_text_parameters_work_in_arithmetic(hub):
+    query = "SELECT @n + 1, customerId * @half FROM Customer WHERE customerId = 1"
+    values = {"n": "2", "half": "0.5"}
+    assert hub.sql(query, values).rows() == hub.optic(op.from_sql(query), values).rows() == [(3, 0.5)]

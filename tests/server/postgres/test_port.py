@@ -288,3 +288,13 @@ def test_jdbc_lists_tables_and_columns(login):
         "row|10|19.9|2024-05-01T08:00:00Z",
         "row|11|0.1|2024-05-02T00:30:00Z",
     ] * 7
+
+
+def test_settings_come_with_the_connection_and_cursors_move(login):
+    with psycopg.connect(**login, options="-c statement_timeout=9s") as connection:
+        connection.execute("SET work_mem = '64MB'")
+        assert connection.execute("SHOW statement_timeout").fetchone() == ("9s",)
+        with connection.cursor("orders") as cursor:
+            cursor.execute('SELECT orderId FROM "Order" ORDER BY 1')
+            cursor.scroll(2)
+            assert cursor.fetchall() == [(12,)]
