@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, time
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from semhub.paths import patterns
@@ -116,6 +117,10 @@ def _iri(node: Node, seed: str, items: Sequence[Item]) -> Sequence[Item]:
     return [Iri(text_of(item)) for item in items]
 
 
+def _digest(algorithm: str, node: Node, seed: str, items: Sequence[Item]) -> Sequence[Item]:
+    return [hashlib.new(algorithm, text_of(item).encode()).hexdigest() for item in items]
+
+
 def _uuid_string(node: Node, seed: str) -> Sequence[Item]:
     return [stable_uuid(node, seed)]
 
@@ -131,8 +136,10 @@ COMMON_FUNCTIONS: Mapping[str, Function] = {
     "matches": Function(lambda node, seed, *arguments: patterns.matches(*arguments), 2, 3),
     "replace": Function(lambda node, seed, *arguments: patterns.replace(*arguments), 3, 4),
     "tokenize": Function(lambda node, seed, *arguments: patterns.tokenize(*arguments), 1, 3),
+    "sem:coalesce": Function(lambda node, seed, *arguments: next(filter(None, arguments), []), 1, None),
     "sem:iri": Function(_iri, 1, 1),
     "sem:uuid": Function(_uuid, 0, 0),
     "sem:uuid-string": Function(_uuid_string, 0, 0),
+    **{f"xdmp:{name}": Function(partial(_digest, name), 1, 1) for name in ("md5", "sha1", "sha256")},
     "xdmp:node-uri": Function(_document_uri, 1, 1),
 }

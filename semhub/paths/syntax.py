@@ -15,7 +15,7 @@ _KIND_TESTS = {
 }
 _ADDITION = re.compile(
     rf"""{STRING}
-       | (?<![\w.:$-]) (?: array-node \s*\(\s* (?P<array>{STRING}) \s*\) (?:/node\(\))?
+       | (?<![\w.:$-]) (?: array-node \s*\(\s* (?P<array>{STRING}) \s*\) (?:/(?:(?:object-)?node\(\)|\*(?!:)))?
                          | (?:text|(?:object-|number-|boolean-)?node) \s*\(\s* (?P<key>{STRING}) \s*\)
                          | (?P<kind>{"|".join(_KIND_TESTS)}) \s*\(\s*\) )""",
     re.VERBOSE,
