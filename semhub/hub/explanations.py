@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from semhub.hub.mastering.golden import merger_for
+from semhub.hub.mastering.pending import among
 from semhub.hub.mastering.pinning import pins_by_entity, stored_overrides
 from semhub.hub.references import Located, locate, locate_live
 from semhub.hub.session import Session
@@ -116,10 +117,8 @@ class Explanations(Session):
         """The records that a stored one matches, or one that is not stored. Nothing is written."""
         if isinstance(record, str):
             located = locate(self.workspace, record, entity_type)
-            name, probe = (
-                located.entity_type,
-                self._records(located.entity_type, [str(located.key or located.anchor)]),
-            )
+            name = located.entity_type
+            probe = self._records(name, [str(located.key or located.anchor)])
         else:
             name = self.entity_type_named(entity_type or "")
             # A guess at a hidden value must not score, or the score would tell whether it was right.
@@ -132,9 +131,8 @@ class Explanations(Session):
                     if threshold and (key not in best or score > best[key][0]):
                         best[key] = score, threshold, step
         homes = dict(Lookups(self.workspace.store, name).entity_ids(best).iter_rows())
-        hits = sorted(
-            (Hit(key, homes[key], *best[key]) for key in homes), key=lambda hit: (-hit.score, hit.key)
-        )
+        hits = [Hit(key, home, *best[key]) for key, home in homes.items()]
+        hits.sort(key=lambda hit: (-hit.score, hit.key))
         return Matches(len(hits), hits[offset : offset + limit])
 
     def explain_pair(self, one: str, other: str, entity_type: str | None = None) -> PairExplanation:
@@ -179,11 +177,8 @@ class Explanations(Session):
         pins = pins_by_entity(*overrides).get(entity_id, {})
         model = workspace.served.models.get(name)
         with self.running_hooks():
-            properties = [
-                p
-                for p in merger_for(project, name).explain(records, pins)
-                if not self.hides(model, p.property)
-            ]
+            explained = merger_for(project, name).explain(records, pins)
+            properties = [each for each in explained if not self.hides(model, each.property)]
             indexes = self._indexes(name, required=False) if len(records) > 1 else {}
             links = [link for index in indexes.values() for link in _links_within(index, entity.members)]
         bundles = [
@@ -220,9 +215,7 @@ class Explanations(Session):
         return steps
 
     def _records(self, name: str, keys: Sequence[str]) -> Documents:
-        """In the order asked."""
-        rows = self.workspace.store.rows(shelves_of(name).records, keys)
-        return Documents(pl.DataFrame({"key": keys}).join(rows, on="key", maintain_order="left"))
+        return Documents(self.workspace.store.rows_in_order(shelves_of(name).records, keys))
 
     def _best_pair(
         self, name: str, pairs: list[tuple[str, str]], indexes: Mapping[str, MatchIndex]
@@ -253,19 +246,15 @@ class Explanations(Session):
 
 
 def _stand_ins(located: Located) -> Sequence[str]:
-    return [located.key] if located.key else located.members[:_COMPARED_MEMBERS]
+    return located.records[:_COMPARED_MEMBERS]
 
 
 def _links_within(index: MatchIndex, members: Sequence[str]) -> list[Link]:
-    keys = pl.Series(members)
-    inside = index.links(keys).filter(
-        pl.col("left").is_in(keys.implode()), pl.col("right").is_in(keys.implode())
-    )
+    inside = index.links(pl.Series(members)).filter(among("left", members), among("right", members))
+    strongest_first = inside.sort(-pl.col("score"), "left", "right").select("left", "right", "score")
     return [
         Link(left, right, score, threshold)
-        for left, right, score in inside.sort(-pl.col("score"), "left", "right")
-        .select("left", "right", "score")
-        .iter_rows()
+        for left, right, score in strongest_first.iter_rows()
         if (threshold := index.matcher.linking.reached(score))
     ]
 

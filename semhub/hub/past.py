@@ -17,7 +17,8 @@ class Past:
         self._versions: dict[str, list[Version]] = {}
         unread, seen = {entity_id, *lookups.anchored_ids(keys)}, set(keys)
         while unread:
-            self._versions[id_] = versions = history.history(id_ := unread.pop())
+            next_id = unread.pop()
+            self._versions[next_id] = versions = history.history(next_id)
             members = {key for version in versions for key in version.members} - seen
             seen |= members
             unread.update(lookups.anchored_ids(members), filter(None, (v.other_id for v in versions)))

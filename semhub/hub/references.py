@@ -29,6 +29,11 @@ class Located:
     redirected_from: str | None = None
     """The id that was named, if it has been merged away."""
 
+    @property
+    def records(self) -> tuple[str, ...]:
+        """The record that was named, or else all of the entity's."""
+        return (self.key,) if self.key else self.members
+
 
 def entity_rows(workspace: Workspace, ids: Collection[str]) -> Iterator[tuple[str, pl.DataFrame]]:
     """The rows of these ids, live or former, by entity type."""

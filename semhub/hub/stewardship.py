@@ -121,7 +121,7 @@ class Stewardship(Session):
         """Keeps two records or entities apart for good, directly and through any other record."""
         with self.drafting("not-same", Role.STEWARD, reason=reason) as draft:
             entities = self._of_one_type([one, other], entity_type)
-            keys, others = ((entity.key,) if entity.key else entity.members for entity in entities)
+            keys, others = (entity.records for entity in entities)
             if entities[0].entity_id == entities[1].entity_id:
                 keys, others = _apart_within(keys, others)
             return self._decide(draft, [NotSame(entities[0].entity_type, keys, others)])
@@ -214,8 +214,7 @@ class Stewardship(Session):
             if part := tuple(key for key in had if key in entity.members):
                 return [part]
             return []
-        asked = keys or ([entity.key] if entity.key else entity.members)
-        return [(key,) for key in asked if key in entity.members]
+        return [(key,) for key in keys or entity.records if key in entity.members]
 
     def _decide(self, draft: Draft, decisions: Sequence[Decision]) -> Decided:
         """Repeating the newest decision about some records changes nothing, so a request is safe to retry."""

@@ -1,6 +1,6 @@
 """Reads of the store. No result iterator leaves the call that made it: on another thread it aborts the process."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -41,6 +41,10 @@ class Reader:
         return shelf.decode(
             pl.Series(self.literals(map(shelf.subject, keys), shelf.predicate), dtype=pl.String)
         )
+
+    def rows_in_order(self, shelf: Shelf, keys: Sequence[str]) -> pl.DataFrame:
+        """The rows with these keys, in the order asked."""
+        return pl.DataFrame({"key": keys}).join(self.rows(shelf, keys), on="key", maintain_order="left")
 
     def some_rows(self, shelf: Shelf, wanted: pl.Expr, count: int) -> pl.DataFrame:
         """At least `count` of the wanted rows, if there are so many. It reads no further than it must."""

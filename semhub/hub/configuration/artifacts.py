@@ -117,7 +117,9 @@ def named(kind: Kind, content: Content, name: str | None) -> tuple[str, Content]
     if kind is Kind.MODEL:
         section.section("info").require("title")
     else:
-        section.require("name", *["stepDefinitionType"] * (kind is Kind.STEP))
+        section.require("name")
+        if kind is Kind.STEP:
+            section.require("stepDefinitionType")
     own = own_name(kind, section)
     section.faults.raise_any()
     if name and name not in (own, section.text("name")):

@@ -14,7 +14,7 @@ from semhub.hub.configuration.hooks import Hook, hooks_in
 from semhub.hub.configuration.options import SIDES, Side
 from semhub.hub.configuration.saving import Saving
 from semhub.hub.configuration.texts import Content, as_object
-from semhub.hub.configuration.trials import in_order, records_of, trial_merge
+from semhub.hub.configuration.trials import in_order, trial_merge
 from semhub.hub.document_lookup import read_final
 from semhub.hub.references import locate_live
 from semhub.model.access import Role, not_cleared
@@ -72,7 +72,7 @@ class Configuration(Saving):
         """The triples that the merge of these records and entities would carry, as N-Triples with no final dot."""
         project = edited_project(self, edits or {})
         found = [locate_live(self.workspace, reference, entity_type) for reference in ids]
-        keys = list(dict.fromkeys(key for one in found for key in records_of(one)))
+        keys = list(dict.fromkeys(key for one in found for key in one.records))
         if len(keys) < 2 or len({one.entity_type for one in found}) > 1:
             raise InputError("a merge takes two records of one type", "Name two, or an entity that has two.")
         name = found[0].entity_type

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import polars as pl
 
 from semhub.hub.mastering.golden import merger_for
-from semhub.hub.references import Located
 from semhub.hub.session import Session
 from semhub.model.documents import Documents
 from semhub.model.errors import HookError
@@ -13,14 +12,9 @@ from semhub.project.project import Project
 from semhub.store.shelves import shelves_of
 
 
-def records_of(located: Located) -> tuple[str, ...]:
-    """The record that was named, or else all of the entity's."""
-    return (located.key,) if located.key else located.members
-
-
 def in_order(session: Session, entity_type: str, keys: Sequence[str]) -> Documents:
-    rows = session.workspace.store.rows(shelves_of(entity_type).records, keys)
-    return Documents.from_columns(pl.DataFrame({"key": keys}).join(rows, on="key", maintain_order="left"))
+    rows = session.workspace.store.rows_in_order(shelves_of(entity_type).records, keys)
+    return Documents.from_columns(rows)
 
 
 def trial_merge(

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 from semhub.hub.history import Commit, Version
 from semhub.hub.outcome import Change
 from semhub.hub.past import Past
+from semhub.merging.envelopes import merged_uri
 from semhub.model.documents import Format
 from semhub.store.shelves import shelves_of
 
@@ -31,10 +31,9 @@ class Audit(Past):
         )
 
     def _of(self, versions: list[Version]) -> Iterator[Activity]:
-        for before, after in pairwise([None, *versions]):
-            if after is None:
-                continue
-            commit, held = after.commit, before.members if before else ()
+        held_before = [(), *(version.members for version in versions)]
+        for held, after in zip(held_before, versions, strict=False):
+            commit = after.commit
             if len(after.members) > 1:
                 inputs = sorted({self._uri(key, commit.number - 1) for key in after.members})
                 if len(inputs) > 1:
@@ -47,8 +46,6 @@ class Audit(Past):
 
     def _uri(self, key: str, commit: int) -> str:
         """Of the document that stood for the record after this commit."""
-        from semhub.merging.envelopes import merged_uri
-
         holder = self.holder(key, commit)
         if not holder or len(holder.members) == 1:
             return self._records.get(key, (key, ""))[0]

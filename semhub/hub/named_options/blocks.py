@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from semhub.hub.configuration.trials import records_of
 from semhub.hub.mastering.waiting_blocks import BLOCK, WAITING_BLOCKS, block_key, wait
 from semhub.hub.named_options.setups import Setups
 from semhub.hub.references import Located
@@ -49,12 +48,12 @@ class Blocks(Setups):
                 one, other = map(located.get, pair)
                 if not (one and other and one.entity_type == other.entity_type):
                     waiting.append(pair)
-                elif set(records_of(one)) & set(records_of(other)):
+                elif set(one.records) & set(other.records):
                     raise InputError(
                         f"{' and '.join(pair)} are a merge and its member", "Unmerge it instead."
                     )
-                elif one.entity_id == other.entity_id or set(records_of(other)) - self._blocked_keys(one):
-                    draft.decide([NotSame(one.entity_type, records_of(one), records_of(other))])
+                elif one.entity_id == other.entity_id or set(other.records) - self._blocked_keys(one):
+                    draft.decide([NotSame(one.entity_type, one.records, other.records)])
             wait(draft, waiting)
             draft.commit(atomic=True)
 
@@ -66,12 +65,12 @@ class Blocks(Setups):
             draft.put_row(WAITING_BLOCKS, key, None)
             one, other = self._located(uri), self._located(other_uri)
             if one and other:
-                existed |= _lift(draft, one.entity_type, set(records_of(one)), set(records_of(other)))
+                existed |= _lift(draft, one.entity_type, set(one.records), set(other.records))
             draft.commit(atomic=True)
         return existed
 
     def _blocked_keys(self, located: Located) -> set[str]:
-        keys = set(records_of(located))
+        keys = set(located.records)
         decisions = self.workspace.decisions.naming(located.entity_type, keys)
         return {key for decision in decisions for key in _kept_from(decision, keys)}
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from semhub.hub.adoption import adopt, adoptable
 from semhub.hub.configuration.options import MATCHING, MERGING
-from semhub.hub.configuration.trials import in_order, records_of, trial_merge
+from semhub.hub.configuration.trials import in_order, trial_merge
 from semhub.hub.document_lookup import merged_entity_id
 from semhub.hub.event_collections import event_collections
 from semhub.hub.history import History
@@ -117,14 +117,12 @@ class NamedMastering(Searching, Notifying, History, Stewardship):
                 shelves = shelves_of(name)
                 records = Documents(store.rows(shelves.records).unique("uri"))
                 lists.append(event_collections(self.workspace, name, records))
-                lists.append(
-                    store.rows(shelves.entities).filter(pl.col("members").list.len() > 1)["collections"]
-                )
+                merged = store.rows(shelves.entities).filter(pl.col("members").list.len() > 1)
+                lists.append(merged["collections"])
             notifications = notification_documents(self.workspace, Notifications(self.workspace).page())
-        counts = pl.concat(lists).explode().drop_nulls().value_counts()
-        return Counter(dict(counts.iter_rows())) + Counter(
-            n for each in notifications for n in each.collections
-        )
+        counts = Counter(dict(pl.concat(lists).explode().drop_nulls().value_counts().iter_rows()))
+        counts.update(name for each in notifications for name in each.collections)
+        return counts
 
     def _activate(self, setup: Setup) -> None:
         self.principal.require(Role.STEWARD)
@@ -139,7 +137,7 @@ class NamedMastering(Searching, Notifying, History, Stewardship):
         batches, ids = [], [f"{PREFIX}{store.issued_ids + 1}"]
         for uri in uris:
             if located := self._located(uri):
-                batches.append(in_order(self, name, [*records_of(located), *located.members]))
+                batches.append(in_order(self, name, [*located.records, *located.members]))
                 ids.append(str(located.entity_id))
             else:
                 plain = Documents(store.rows(DOCUMENTS[Database.FINAL], [uri]))
@@ -151,9 +149,8 @@ class NamedMastering(Searching, Notifying, History, Stewardship):
 
     def _merged(self, name: str, entity_ids: Sequence[str]) -> list[Document]:
         rows = self.workspace.store.rows(shelves_of(name).entities, entity_ids)
-        return self._documents(
-            rows.filter(pl.col("members").list.len() > 1).sort(age("key"))["uri"].to_list()
-        )
+        merged = rows.filter(pl.col("members").list.len() > 1).sort(age("key"))
+        return self._documents(merged["uri"].to_list())
 
     def _audit(self, located: Located) -> Audit:
         return Audit(self, located.entity_type, located.members, str(located.entity_id))

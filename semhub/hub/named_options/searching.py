@@ -10,7 +10,6 @@ import polars as pl
 
 from semhub.hub.adoption import adoptable
 from semhub.hub.configuration.options import MATCHING
-from semhub.hub.configuration.trials import records_of
 from semhub.hub.mastering.indexes import TypeIndexes
 from semhub.hub.named_options.blocks import Blocks
 from semhub.hub.named_options.setups import Choice, Setup
@@ -135,5 +134,5 @@ class Searching(Blocks):
         """Without the probe itself, and without every entity that holds a record which it is blocked from."""
         located = self._located(uri)
         blocked = found.filter(pl.col("uri").is_in(self.blocks(uri)))["shown"]
-        own = pl.col("key").is_in(records_of(located) if located else [])
+        own = pl.col("key").is_in(located.records if located else [])
         return found.filter(~own, pl.col("uri") != uri, ~pl.col("shown").is_in(blocked.implode()))
