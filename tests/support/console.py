@@ -38,7 +38,9 @@ class Page:
 
 class Visitor:
     def __init__(self, address, secret):
-        self.client = httpx2.Client(base_url=address, timeout=60, follow_redirects=True, headers={"Accept": "text/html"})
+        self.client = httpx2.Client(
+            base_url=address, timeout=60, follow_redirects=True, headers={"Accept": "text/html"}
+        )
         self.token = self.post("/sign-in", {"secret": secret}).tree.xpath("//input[@name='token']/@value")[0]
 
     def open(self, path, **query):

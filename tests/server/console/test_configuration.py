@@ -78,7 +78,9 @@ def test_the_timestamp_cannot_be_deleted_nor_a_strategy_in_use(developer):
     ids=lambda value: value["kind"] if isinstance(value, dict) else "",
 )
 def test_each_type_of_rule_is_previewed_and_then_saved(demo, developer, fields, name):
-    hook = "def shortest(name, values, rule):\n    return [min(values, key=lambda each: len(each['values']))]\n"
+    hook = (
+        "def shortest(name, values, rule):\n    return [min(values, key=lambda each: len(each['values']))]\n"
+    )
     suppliers.write(demo.workspace.folder, "modules/pick.py", hook)
     form, commit = developer.open("/merging/rule", type="Customer"), demo.commit
     preview = form.send("/rule", property="firstName", preview="on", **fields)

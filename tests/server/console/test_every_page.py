@@ -178,12 +178,28 @@ def test_every_form_answers_blank_and_senseless_fields_with_a_message(seen):
 @pytest.mark.parametrize(
     "address",
     [
-        "/entities/E999", "/entities/", "/explore?type=Nope", "/explore?after=x", "/explore?type=Supplier&where=staff=x",
-        "/explore?type=Supplier&sort=nope", "/reviews?at=-1", "/reviews?min=nan", "/compare?id=E1", "/compare?id=E1&id=E1",
-        "/rejects?start=1e99", "/jobs/x", "/hierarchies/x", "/models/x", "/mappings/x", "/file?kind=x", "/query?language=x",
-        "/merging/rule?type=Supplier&entry=x", "/matching?type=Supplier&step=x", "/file?kind=step&name=../../.semhub/users.json",
+        "/entities/E999",
+        "/entities/",
+        "/explore?type=Nope",
+        "/explore?after=x",
+        "/explore?type=Supplier&where=staff=x",
+        "/explore?type=Supplier&sort=nope",
+        "/reviews?at=-1",
+        "/reviews?min=nan",
+        "/compare?id=E1",
+        "/compare?id=E1&id=E1",
+        "/rejects?start=1e99",
+        "/jobs/x",
+        "/hierarchies/x",
+        "/models/x",
+        "/mappings/x",
+        "/file?kind=x",
+        "/query?language=x",
+        "/merging/rule?type=Supplier&entry=x",
+        "/matching?type=Supplier&step=x",
+        "/file?kind=step&name=../../.semhub/users.json",
     ],
-)  # fmt: skip
+)
 def test_a_wrong_address_gets_a_page_that_says_why(seen, address):
     page = seen["cleared"][0].visitor.open(address)
     assert page.status in (200, 400, 404)

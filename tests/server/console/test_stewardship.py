@@ -42,6 +42,7 @@ def test_a_pin_holds_until_it_is_taken_off(visit):
     assert page.send("/pin", {"property": "birthDate"}, value="soon").status == 400
     page = page.send("/pin", {"property": "firstName"}, value="Meg", reason="she asked")
     assert golden(page, "firstName") == "Meg" and "she asked" in page.text
+    assert page.texts("//button[@name='unpin']") == ["Unpin"]
     assert golden(page.send("/pin", {"property": "firstName"}, unpin="on"), "firstName") == "Margaret"
 
 

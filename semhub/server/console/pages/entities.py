@@ -40,7 +40,7 @@ class Row:
 
     @property
     def is_pinned(self) -> bool:
-        return self.rule == PINNED
+        return any(candidate.reason == PINNED for candidate in self.candidates)
 
     @property
     def editable(self) -> str:

@@ -11,7 +11,7 @@ from semhub.hub.configuration.texts import as_object
 from semhub.mapping.preview import Outcome
 from semhub.model.access import Role
 from semhub.model.documents import Database, Document, Format
-from semhub.model.errors import NotFoundError, SemhubError
+from semhub.model.errors import InputError, NotFoundError, SemhubError
 from semhub.model.flows import Step, StepKind
 from semhub.project.source_queries import parse_query
 from semhub.server.console.editing import require_as_seen, settle
@@ -72,7 +72,8 @@ def _try(visit: Visit) -> Response:
     hub, fields = visit.hub, visit.fields
     hub.require_clearance("staging documents")
     try:
-        uri = fields.required("sample")
+        if not (uri := fields.text("sample", fields.text("first sample"))):
+            raise InputError("Nothing is staged for this step yet", "Run its ingestion step, or give a URI.")
         chosen = chosen_sections(sections_of(_stored(visit)[1], hub.workspace.served.models), fields)
         previews = hub.preview_mapping(step_from(chosen, fields), uri)
     except SemhubError as error:

@@ -1,4 +1,4 @@
-// What the configuration forms do as they are filled in.
+// What forms do as they are filled in.
 
 const TRY_MS = 300;
 
@@ -33,6 +33,7 @@ function addPriority(button) {
 
 document.addEventListener("click", ({ target }) => {
   target.closest("[data-removes]")?.closest("[data-row]").remove();
+  if (target.dataset.sets) target.form.elements[target.dataset.sets].value = target.value;
   const button = target.closest("[data-adds]");
   if (!button) return;
   const row = button.dataset.from ? addPriority(button) : addRow(button);
