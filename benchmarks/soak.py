@@ -131,6 +131,7 @@ def soak(folder: Path, kills: int, seed: int, rows: int, kinds: tuple[str, ...] 
         killed[kind] += took is None
         with Hub.open(project) as hub:
             check(hub, promises)
+            print(f"{killed.total()} kills checked", end="\r", file=sys.stderr)
             if kind == "load":  # Running it again must finish it.
                 hub.load(project / f"{source}.csv", "Supplier", id="id")
                 promises += [("has", f"{source}/{n}") for n in range(rows)]

@@ -14,9 +14,10 @@ def is_rdf(path: Path) -> bool:
 
 
 def read_triples(path: Path, file: str) -> list[str]:
-    """As N-Triples with no final dots. Blank nodes get labels that are the same at each reading."""
+    """As N-Triples with no final dots. Blank nodes get IRIs, the same at each reading, so that they can be replaced."""
     from pyoxigraph import BlankNode, RdfFormat, parse
 
+    from semhub.paths.nodes import SEM
     from semhub.paths.triples import RELATIVE_BASE
 
     data = read_whole(path, file).removeprefix(b"\xef\xbb\xbf")
@@ -25,7 +26,9 @@ def read_triples(path: Path, file: str) -> list[str]:
 
     def spelt(term: object) -> str:
         return (
-            labels.setdefault(term, f"_:b{salt}n{len(labels)}") if isinstance(term, BlankNode) else str(term)
+            labels.setdefault(term, f"<{SEM}/blank/{salt}n{len(labels)}>")
+            if isinstance(term, BlankNode)
+            else str(term)
         )
 
     try:

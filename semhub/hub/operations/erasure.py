@@ -75,10 +75,10 @@ class Erased:
 @dataclass(frozen=True, slots=True)
 class _Note:
     keys: Keys
-    unpinned: Keys
+    neighbours: Keys
+    """Records whose entities may have served the values without the erased records: by a pin, or while stale."""
     siblings: Keys
     """Records that stay, though they were mapped from an erased document."""
-    entity_ids: Sequence[str]
     values: Sequence[str]
     """Those that no other record holds."""
     reasons: Mapping[str, str]
@@ -102,7 +102,6 @@ def begin_erasure(
         ids = (key.partition("/")[2] for keys in subjects.keys.values() for key in keys)
         values = values_of(own) | {id_ for id_ in ids if len(id_) >= SHORTEST_VALUE}
         former = former_values(draft, subjects) - values - _pinned(draft)
-        homes = [draft.records(name).lookups.entity_ids(keys) for name, keys in subjects.keys.items()]
 
         siblings = _remove(draft, subjects)
         unique = (values | former) - _held_by_records(draft, values | former)
@@ -110,9 +109,11 @@ def begin_erasure(
         unpinned = scrubbing.scrub_decisions(draft, subjects.keys, censor, Censor(unique))
         note = _Note(
             {name: sorted(keys) for name, keys in subjects.keys.items()},
-            unpinned,
+            {
+                name: [*unpinned.get(name, ()), *_fellows(draft, name, subjects)]
+                for name in draft.entity_types
+            },
             siblings,
-            [entity_id for found in homes for entity_id in found["entity_id"]],
             sorted(unique),
             {before[number].reason: bundle.reason for number, bundle in draft.log.own.items()},
             own.frame["uri"].unique().sort().to_list(),
@@ -139,7 +140,8 @@ def finish_erasure(session: Session) -> None:
         _merge_stale_entities(draft, note)
         session.progress("Cleaning history", 0, None)
         censor = Censor(note.values)
-        scrubbing.scrub_history(draft, note.keys, note.unpinned, note.siblings, censor)
+        scrubbing.scrub_history(draft, note.keys, note.neighbours, note.siblings, censor)
+        scrubbing.scrub_tombstones(draft, note.keys)
         scrubbing.scrub_reasons(draft, censor, note.reasons)
         scrubbing.scrub_rejects(draft, censor)
         scrubbing.scrub_jobs(draft, censor)
@@ -171,6 +173,13 @@ def _remove(draft: Draft, subjects: Subjects) -> dict[str, list[str]]:
         siblings[name] = rows.frame["key"].to_list()
         draft.records(name).edit(rows.with_columns(content=scrubbing.without_attachments(rows)))
     return siblings
+
+
+def _fellows(draft: Draft, entity_type: str, subjects: Subjects) -> list[str]:
+    """The members of the entities that the records are in."""
+    records = draft.records(entity_type)
+    homes = records.lookups.entity_ids(subjects.keys.get(entity_type, ()))["entity_id"].unique()
+    return records.store.rows(records.shelves.entities, homes)["members"].explode().drop_nulls().to_list()
 
 
 def _pinned(draft: Draft) -> set[str]:
@@ -205,8 +214,12 @@ def _merge_stale_entities(draft: Draft, note: _Note) -> None:
     """An entity whose hook failed is held as it was, with the erased values."""
 
     def stale() -> list[str]:
-        records = map(draft.records, note.keys)
-        return [own.entity_type for own in records if set(own.lookups.stale_ids()) & set(note.entity_ids)]
+        lookups = {name: draft.records(name).lookups for name in note.neighbours}
+        return [
+            name
+            for name, own in lookups.items()
+            if set(own.stale_ids()) & set(own.entity_ids(note.neighbours[name])["entity_id"])
+        ]
 
     if names := stale():
         for name in names:

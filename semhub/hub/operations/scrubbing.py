@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from semhub.hub.draft import Draft
 
 ERASED = "[erased]"
+_BLANK = {"content": "{}", "format": Format.JSON.value, "uri": ERASED, "links": None}
 
 Keys = Mapping[str, Collection[str]]
 """Of records, by entity type."""
@@ -102,33 +103,26 @@ def _without_attachments(document: Document) -> str:
     return dump_json(tree)
 
 
-def scrub_history(draft: Draft, erased: Keys, unpinned: Keys, siblings: Keys, unique: Censor) -> None:
+def scrub_history(draft: Draft, erased: Keys, neighbours: Keys, siblings: Keys, unique: Censor) -> None:
     """Former versions keep their times and members, and lose their values."""
     for name in draft.entity_types:
-        keys = list(erased.get(name, ()))
-        rows = former_versions(draft, name, [*keys, *unpinned.get(name, ()), *siblings.get(name, ())])
-        if rows.height:
-            rows = rows.with_columns(without_attachments(served(rows)))
-            blank = with_members(keys) | (
-                with_members(unpinned.get(name, ())) & unique.suspects(rows["content"])
-            )
-            blanked = {
-                "content": pl.lit("{}"),
-                "format": pl.lit(Format.JSON.value),
-                "uri": pl.lit(ERASED),
-                "links": None,
-            }
-            rows = rows.with_columns(
-                *(
-                    pl.when(blank).then(value).otherwise(column).alias(column)
-                    for column, value in blanked.items()
-                ),
-                key=pl.col("key").str.split("/").list.first(),
-            )
-            draft.put_part(draft.maker.revisions(name, rows))
-        tombstones = shelves_of(name).tombstones
-        if marked := draft.workspace.store.rows(tombstones, keys)["key"].to_list():
-            draft.put_part(Part(tombstones, tombstones.rows(), marked))
+        keys, near = erased.get(name, ()), neighbours.get(name, ())
+        rows = former_versions(draft, name, [*keys, *near, *siblings.get(name, ())])
+        if not rows.height:
+            continue
+        rows = rows.with_columns(without_attachments(served(rows)))
+        is_blank = with_members(keys) | (with_members(near) & unique.suspects(rows["content"]))
+        rows = rows.with_columns(
+            *(pl.when(is_blank).then(pl.lit(value)).otherwise(at).alias(at) for at, value in _BLANK.items()),
+            key=pl.col("key").str.split("/").list.first(),
+        )
+        draft.put_part(draft.maker.revisions(name, rows))
+
+
+def scrub_tombstones(draft: Draft, erased: Keys) -> None:
+    for name, keys in erased.items():
+        shelf = shelves_of(name).tombstones
+        draft.put_part(Part(shelf, shelf.rows(), draft.workspace.store.rows(shelf, keys)["key"].to_list()))
 
 
 def scrub_reasons(draft: Draft, censor: Censor, rewritten: Mapping[str, str]) -> None:

@@ -148,3 +148,13 @@ def test_a_backup_overwrites_no_other_file_and_needs_an_admin(scenario):
         scenario.hub.backup(scenario.folder / ".semhub/copy")
     with pytest.raises(ForbiddenError):
         scenario.hub.acting_as(Principal("dev", Role.DEVELOPER, cleared=True)).backup(scenario.folder / "b")
+
+
+def test_reference_triples_with_blank_nodes_can_be_replaced_after_a_restore(scenario, tmp_path_factory):
+    folder, turtle = tmp_path_factory.mktemp("triples"), "<urn:a> <urn:p> [ <urn:q> {} ] ."
+    scenario.hub.load(write(scenario.folder, "regions.ttl", turtle.format(1)))
+    scenario.hub.backup(folder / "file")
+    Hub.restore(folder / "file", folder)
+    with Hub.open(folder) as hub:
+        hub.load(write(folder, "regions.ttl", turtle.format(2)))
+        assert hub.sparql("SELECT ?n { ?node <urn:q> ?n }").rows() == [(2,)]

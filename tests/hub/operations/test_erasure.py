@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 import threading
 
 import polars as pl
@@ -10,10 +11,10 @@ from semhub.learning.learner import learn
 from semhub.matching.learned.statistics import read_statistics, write_statistics
 from semhub.model.access import Principal, Role
 from semhub.model.documents import Database, Document, Documents
-from semhub.model.errors import ForbiddenError, InputError, NotFoundError
+from semhub.model.errors import ForbiddenError, HookError, InputError, NotFoundError
 from semhub.project.match_options.writer import write_match_options
 from semhub.store import generations
-from tests.support.suppliers import write
+from tests.support.suppliers import set_merging, write
 
 EMAIL = "only-here-7431@alder.example"
 PAIR = {"erp/1": {"tax": "T1", "name": "Alder"}, "crm/1": {"tax": "T1", "name": "Alder", "email": EMAIL}}
@@ -211,6 +212,36 @@ def test_readers_go_on_while_the_store_is_replaced(scenario):
     done.set()
     reader.join()
     assert set(seen) == {("T1", True)}
+
+
+def test_job_reports_lose_the_errors_that_quote_the_record(demo):
+    email = demo.records("Customer", ["crm/301"])["crm/301"].values["email"]
+    file = demo.workspace.folder / "input/crm/customers.csv"
+    lines = file.read_text().splitlines()
+    own = next(line for line in lines if line.startswith("301,"))
+    bad = re.sub(r"\d+[-/]\d+[-/]\d{4}|\d{4}-\d\d-\d\d", email, own.replace("301,", "9301,"), count=1)
+    file.write_text("\n".join([*lines, bad]))
+    (job,) = demo.run().jobs
+    assert email in str(demo.job(job.id))
+
+    report = demo.erase(demo.entity("crm/301").id)
+    demo.erase(*report.other_documents)
+
+    assert email not in str(demo.job(job.id))
+    assert traces(demo, email) == []
+
+
+def test_a_failing_merge_hook_holds_the_erasure_up_until_it_is_corrected(scenario):
+    hook = "def first(name, values, rule):\n    {}\n    return values[:1]\n"
+    write(scenario.folder, "modules/own.py", hook.format("assert len(values) != 2"))
+    rule = {"entityPropertyPath": "email", "mergeModulePath": "/own.py", "mergeModuleFunction": "first"}
+    set_merging(scenario.folder, mergeRules=[rule])
+    scenario.load({f"web/{n}": {"tax": "T1", "email": f"{n}{EMAIL}"} for n in range(3)})
+    with pytest.raises(HookError, match="not complete"):
+        scenario.hub.erase("web/0")
+    write(scenario.folder, "modules/own.py", hook.format("pass"))
+    scenario.reopen()
+    assert traces(scenario.hub, f"0{EMAIL}") == []
 
 
 def test_what_cannot_be_erased_changes_nothing(scenario):
