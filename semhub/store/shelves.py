@@ -99,6 +99,9 @@ _ENTITY = {
     "stale": pl.Boolean(),
 }
 
+VERSION_KEY = pl.concat_str(pl.col("key").str.split("/").list.first(), "version", separator="/")
+"""The key of an entity's row as a former version, which it may be already."""
+
 EVENT_SCHEMA = pl.Schema(
     {"kind": _TEXT, "entity_type": _TEXT, "entity_id": _TEXT, "other_id": _TEXT, "members": _TEXTS}
 )

@@ -11,6 +11,7 @@ from semhub.hub.mastering.golden import tied
 from semhub.hub.mastering.pending import PendingDocuments
 from semhub.model.documents import Database
 from semhub.store.changes import Changes, Part
+from semhub.store.shelves import VERSION_KEY
 
 if TYPE_CHECKING:
     from semhub.hub.mastering.parts import PartMaker
@@ -51,8 +52,9 @@ def chunked(plan: Plan, maker: PartMaker) -> Iterator[tuple[int, Changes]]:
     from semhub.hub.mastering.revision import events
 
     items = _items(plan)
-    for part in plan.types.values():
+    for name, part in plan.types.items():
         part.rebuilt.clear()  # Its revisions have all that is still needed, in half the memory.
+        yield from ((0, changes) for changes in _former_versions(name, part, maker))
     for (fresh, _), chunk in items.sort(~pl.col("fresh"), "chunk", "at").group_by(
         "fresh", "chunk", maintain_order=True
     ):
@@ -67,11 +69,7 @@ def chunked(plan: Plan, maker: PartMaker) -> Iterator[tuple[int, Changes]]:
             else:
                 revision = part.revisions[what]
                 rows = revision.rows[found["at"]]
-                superseded = revision.superseded.join(rows, on="key", how="semi")
-                parts += [
-                    maker.entities(str(name), rows, revision.served),
-                    maker.revisions(str(name), superseded),
-                ]
+                parts.append(maker.entities(str(name), rows, revision.served))
                 told.append(events(str(name), rows))
         yield chunk.height, Changes(parts, pl.concat(told) if told else None, plan.issued_ids, bool(fresh))
     for name, part in plan.types.items():
@@ -104,6 +102,18 @@ def _slices(fresh: pl.Series) -> Iterator[tuple[pl.Series, bool]]:
 def _even(total: int, limit: int) -> int:
     """The size of equal chunks of at most `limit`."""
     return -(-total // -(-total // limit)) if total else limit
+
+
+def _former_versions(name: str, part: TypePlan, maker: PartMaker) -> Iterator[Changes]:
+    """They are half of an update's quads, and new, so they go ahead through the bulk loader.
+
+    If the job then fails, history passes over them until their entities do change.
+    """
+    rows = pl.concat(revision.superseded for revision in part.revisions)
+    keys = rows.select(VERSION_KEY).to_series()
+    stored = part.pending.store.rows(part.pending.shelves.revisions, keys)["key"]
+    for numbers, fresh in _slices(~keys.is_in(stored.implode())):
+        yield Changes([maker.revisions(name, rows[numbers])], fresh=fresh)
 
 
 def _review_chunks(

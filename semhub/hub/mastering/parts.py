@@ -12,7 +12,7 @@ from semhub.project.project import Project
 from semhub.store import statements
 from semhub.store import vocabulary as v
 from semhub.store.changes import Part
-from semhub.store.shelves import DOCUMENTS, GRAPHS, shelves_of
+from semhub.store.shelves import DOCUMENTS, GRAPHS, VERSION_KEY, shelves_of
 from semhub.store.terms import iris
 from semhub.views.extraction import Extractor
 
@@ -52,8 +52,7 @@ class PartMaker:
         shelf = shelves_of(name).revisions
         if not superseded.height:
             return Part(shelf, superseded)
-        entity_id = pl.col("key").str.split("/").list.first()  # Rows may be former versions already.
-        rows = superseded.drop("golden").with_columns(key=pl.concat_str(entity_id, "version", separator="/"))
+        rows = superseded.drop("golden").with_columns(key=VERSION_KEY)
         return Part(shelf, rows, quads=statements.of_revisions(name, self._models.get(name), rows))
 
     def reviews(self, name: str, rows: pl.DataFrame, closed: Sequence[str]) -> Part:
