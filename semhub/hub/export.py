@@ -74,6 +74,8 @@ class Export(Queries):
 
         Such an id that has no rows any more gets a tombstone: `_deleted`, with the id it is `_merged_into`.
         """
+        from semhub.views.table import quoted  # DuckDB is slow to import.
+
         found = self._find(name)
         if since is not None and not 0 <= since <= self.commit:
             raise InputError(f"there is no commit {since}", f"The last is {self.commit}.")
@@ -84,11 +86,9 @@ class Export(Queries):
             raise InputError(f"the rows of {found.name} belong to no entity", "Export it without --since.")
         # Read before the rows, so that a write in between is exported twice rather than never.
         changed = self._changed(found, since) if since is not None and owner else None
-        quoted = ".".join(
-            '"' + part.replace('"', '""') + '"' for part in (found.name.schema, found.name.view)
-        )
+        table = f"{quoted(found.name.schema)}.{quoted(found.name.view)}"
         unlimited = replace(Limits.from_environment(), seconds=24 * 3600, result_mb=math.inf, rows=math.inf)
-        rows = self.sql(f"SELECT * FROM {quoted}", limits=unlimited).to_polars()
+        rows = self.sql(f"SELECT * FROM {table}", limits=unlimited).to_polars()
         if is_log:
             return rows.filter(pl.col("commit") > (since or 0)).sort("commit", maintain_order=True)
         if changed is not None and owner:

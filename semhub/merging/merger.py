@@ -84,9 +84,8 @@ class Merger:
         self._hooks = Hooks(options, resources)
         type_name = entity_type.name if entity_type else options.entity_type
         self._collections = Collections(options, type_name, content_collections, self._hooks)
-        needs_trees = self._rulebook.paths or any(
-            p in (PROPERTY_HOOK, TRIPLE_HOOK) for _, p in options.hooks()
-        )
+        has_value_hooks = any(parameters in (PROPERTY_HOOK, TRIPLE_HOOK) for _, parameters in options.hooks())
+        needs_trees = self._rulebook.paths or has_value_hooks
         self._columns = ColumnRoute(entity_type, self._rulebook) if entity_type and not needs_trees else None
 
     def merge(
@@ -119,9 +118,7 @@ class Merger:
 
     def archived(self, records: Documents) -> pl.Series:
         """The collections that these members of merges end up in."""
-        collections, failures = self._collections.after_each(
-            Event.ARCHIVE, _held(records, np.arange(len(records)))
-        )
+        collections, failures = self._archiving(records)
         if failures:
             raise next(iter(failures.values()))
         return collections
@@ -138,6 +135,9 @@ class Merger:
         forest = Forest(Members(records, rows * 0, rows, pl.Series([""])), self._rulebook, self._hooks)
         return Explainer(forest, forest.trees[0], self._hooks).explain(pins or {})
 
+    def _archiving(self, records: Documents) -> tuple[pl.Series, Mapping[int, HookError]]:
+        return self._collections.after_each(Event.ARCHIVE, _held(records, np.arange(len(records))))
+
     def _pass_through(self, members: Members, job: _Job) -> _Part:
         held = _held(members.records, members.entity)
         collections, failures = self._collections.after_each(Event.NO_MATCH, held)
@@ -145,18 +145,16 @@ class Merger:
         frame = members.records.frame.select(DOCUMENT_SCHEMA.names()).with_columns(collections)
         golden, origins = replace(members.records, frame=frame), _NO_ORIGINS
         if job.properties:
-            values = leaf_values(golden, self.entity_type).filter(
-                pl.col("property").is_in(list(job.properties))
-            )
+            values = leaf_values(golden, self.entity_type)
+            values = values.filter(pl.col("property").is_in(list(job.properties)))
             rows = values["row"].to_numpy()
             origins = values.with_columns(
                 entity_id=members.entity_ids.gather(members.entity[rows]),
                 rank="position",
                 row=members.row[rows],
             )
-        return _Part(
-            members.entity, golden, golden, origins.select(ORIGIN_SCHEMA.names()).cast(ORIGIN_SCHEMA)
-        )
+            origins = origins.select(ORIGIN_SCHEMA.names()).cast(ORIGIN_SCHEMA)
+        return _Part(members.entity, golden, golden, origins)
 
     def _merge_chunk(
         self, pins: Pins, properties: Collection[str], on_columns: bool, members: Members
@@ -167,9 +165,7 @@ class Merger:
     def _merge(self, members: Members, job: _Job, on_columns: bool) -> Iterator[_Part]:
         if self._collections.calls_hook(Event.ARCHIVE):  # Tried now, so that a failure costs one entity.
             several = members.take(np.bincount(members.entity)[members.entity] > 1)
-            _, failures = self._collections.after_each(
-                Event.ARCHIVE, _held(several.records, np.arange(len(several)))
-            )
+            _, failures = self._archiving(several.records)
             job.failures.update({int(several.entity[member]): error for member, error in failures.items()})
         if self._columns and on_columns:
             headers = self._columns.headers(members)
@@ -207,9 +203,8 @@ class Merger:
             try:
                 headers, instance = forest.merged(tree, job.pins.get(entity_id, {}))
                 content, top = forest.written(entity_id, tree, headers, instance)
-                names = self._collections.after(
-                    Event.MERGE if len(tree.envelopes) > 1 else Event.NO_MATCH, held
-                )
+                event = Event.MERGE if len(tree.envelopes) > 1 else Event.NO_MATCH
+                names = self._collections.after(event, held)
             except HookError as error:
                 job.failures[entity] = error
                 continue

@@ -7,7 +7,6 @@ import polars as pl
 from semhub.hub.mastering.golden import merger_for
 from semhub.hub.session import Session
 from semhub.model.documents import Documents
-from semhub.model.errors import HookError
 from semhub.project.project import Project
 from semhub.store.shelves import shelves_of
 
@@ -25,10 +24,6 @@ def trial_merge(
     members = pl.DataFrame({"entity_id": [entity_id] * len(records)}).with_row_index("row")
     with session.running_hooks():
         merged = merger_for(project, entity_type).merge(records, members)
-    for failure in merged.failures.values():
-        raise (
-            HookError("a hook failed; its error is for readers with the pii right")
-            if session.is_restricted
-            else failure
-        )
+        for failure in merged.failures.values():
+            raise failure  # In here, so that a reader who is not cleared is told no more than that.
     return merged.golden
