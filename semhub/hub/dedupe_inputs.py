@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -91,6 +92,8 @@ def records_of(parts: Sequence[Identified], values: pl.DataFrame) -> Records:
     """`values` has a row for each row of the parts."""
     about = pl.concat([pl.DataFrame([part.source, part.source_id, part.updated]) for part in parts])
     about = about.with_columns(RECORD_KEY)
+    # Polars takes these names for patterns.
+    values = values.rename(lambda name: f"column {name}" if re.fullmatch(r"\*|\^.*\$", name) else name)
     notes = [f"{part.table.file}: {note}" for part in parts for note in part.table.notes]
     by_key = about["key"].arg_sort()
     ordered = about["key"].gather(by_key)

@@ -42,7 +42,8 @@ def find_anchors(
             field.name
         ]
 
-    named = titles or [field for field in full if field.role in (Role.NAME, Role.LONG_TEXT)]
+    varied = [field for field in full if variety[field.name] * 2 > len(features)]
+    named = titles or [field for field in varied if field.role in (Role.NAME, Role.LONG_TEXT)]
     places = [field for field in full if field.role is Role.ADDRESS]
     chosen = [max(kind, key=telling) for kind in (named, places) if kind]
     codes = [f for f in fields if f.role is Role.CODES and any(f.property == c.property for c in chosen)]

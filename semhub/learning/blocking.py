@@ -79,12 +79,13 @@ def choose_keys(
     # A match that two keys propose is scored once. Making a key costs about a comparison for every four records.
     costs = np.array([len(trial.pairs) for trial in trials]) - 0.9 * own
     costs = costs.clip(0) + records * share**2 / 4
+    budget = _FREE_PAIRS + min(6 * records, 2 * _FREE_PAIRS)
     chosen: list[int] = []
     while len(chosen) < MAX_KEYS:
         gains = (finds @ unfound).round(2)
         worth = gains * (gains > negligible) / costs
         best = int(worth.argmax())
-        dear = costs[[*chosen, best]].sum() / share**2 > _FREE_PAIRS and worth[best] * _PAIRS_PER_MATCH < 1
+        dear = costs[[*chosen, best]].sum() / share**2 > budget and worth[best] * _PAIRS_PER_MATCH < 1
         if chosen and (dear or not worth[best]):
             break
         chosen.append(best)

@@ -19,6 +19,8 @@ MAX_FIELDS = 40
 
 _SAMPLE_ROWS = 1000
 _KNOWN_ROWS = 20_000
+_DISTINCTIVE = 14
+"""A value of no more characters than this turns up in other texts by chance."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,8 +141,11 @@ def _strays(host: LearnedField, fields: Sequence[LearnedField], rows: pl.DataFra
             and 0.05 < mean(own.is_null()) < 0.8
         ):
             known = clean(own.unique(), field).drop_nulls()
-            texts = clean(rows.get_column(host.property).head(_SAMPLE_ROWS), host)
-            holds = texts.str.contains_any(known.filter(known.str.len_chars() > 8).to_list())
+            if not (distinctive := known.filter(known.str.len_chars() > _DISTINCTIVE).to_list()):
+                continue
+            holds = clean(rows.get_column(host.property).head(_SAMPLE_ROWS), host).str.contains_any(
+                distinctive
+            )
             lacking = own.head(_SAMPLE_ROWS).is_null()
             if holds.filter(lacking).sum() >= 3 and mean(holds.filter(lacking)) > 2 * mean(
                 holds.filter(~lacking)

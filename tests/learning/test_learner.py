@@ -1,3 +1,6 @@
+import random
+import string
+
 import polars as pl
 import pytest
 
@@ -118,3 +121,42 @@ def test_public_sets_meet_their_targets(shared, name, unique, target):
     folder = shared / "data" / name
     result = semhub.dedupe(folder / "records.csv", id="id", source="source", unique_per_source=unique)
     assert evaluate(result.clusters, folder / "truth.csv").pairwise.f1 >= target
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_few_columns_of_any_size_give_each_record_one_entity(seed):
+    choose = random.Random(seed)
+    kind = choose.choice([sets.customers, sets.songs, sets.products, sets.citations])
+    table = sets.labelled(kind, choose.choice([3, 40, 130]), 0.3, seed)
+    columns = choose.sample(table.columns[2:-1], choose.randint(2, 4))
+    result = deduplicated(table.select("id", "source", "cluster", *columns))
+    assert result.clusters["id"].equals(table["id"])
+    assert set(result.golden["entity_id"]) == set(result.clusters["entity_id"])
+
+
+def test_columns_that_never_agree_do_not_hide_the_duplicates():
+    table, make = sets.labelled(sets.restaurants, 800, 0.15), sets.Inventor(2)
+    noise = {
+        "account": lambda: make.digits(8),
+        "remark": lambda: make.phrase(3, 9),
+        "debt": lambda: f"{make.random():.4f}",
+    }
+    assert (
+        accuracy(
+            table.with_columns(
+                pl.Series(name, [value() for _ in range(len(table))]) for name, value in noise.items()
+            )
+        ).f1
+        > 0.95
+    )
+
+
+def test_households_stay_apart_in_a_language_whose_names_are_not_known():
+    table = sets.labelled(sets.customers, 1500, 0.4)
+    greek = (
+        pl.col("name")
+        .str.to_lowercase()
+        .str.replace_many(dict(zip(string.ascii_lowercase, "αβψδεφγηιξκλμνοπϙρστθωςχυζ", strict=True)))
+    )
+    words = greek.str.split(" ").list
+    assert accuracy(table.with_columns(a=words.first(), b=words.last()).drop("name")).f1 > 0.93

@@ -38,6 +38,8 @@ class Cleaned:
 
     @classmethod
     def of(cls, column: pl.Series, field: LearnedField, placeholders: Sequence[str] = ()) -> Cleaned:
+        if len(column) == 1:
+            return cls(column, clean(column, field, placeholders), np.zeros(1, np.uint32))
         column = column.fill_null("")
         packed = column.hash().to_numpy()
         order = np.argsort(packed)
@@ -52,7 +54,9 @@ def field_features(cleaned: Cleaned, field: LearnedField, statistics: FieldStati
     hashes = sketches.hashes(cleaned.values)
     rarities = statistics.rarities(hashes)
     telling = rarities != NO_EVIDENCE
-    values = cleaned.values.clone().scatter(np.flatnonzero(~telling), None)
+    values = (
+        cleaned.values if telling.all() else cleaned.values.clone().scatter(np.flatnonzero(~telling), None)
+    )
     columns: dict[str, object] = {
         "text": values,
         "hash": hashes * telling,
