@@ -72,9 +72,9 @@ def _name_calls(select: exp.Select) -> None:
         elif isinstance(inner, exp.Func) and not isinstance(inner, exp.Binary):
             name = re.split(r"\W", as_written(inner))[0].lower()
             name = "" if name.startswith(("current_", "local")) else name  # DuckDB reads those as columns.
-        if name:
+        if not isinstance(item, exp.Alias | exp.Column | exp.Star):
             written = as_written(item)
-            item = exp.Alias(this=item, alias=exp.to_identifier(name))
+            item = exp.Alias(this=item, alias=exp.to_identifier(name)) if name else item
             item.meta[WRITTEN] = written
         items.append(item)
     select.set("expressions", items)

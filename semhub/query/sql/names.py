@@ -18,7 +18,7 @@ from semhub.query.sql.dialect import as_written
 MAX_COLUMNS = 10_000
 
 WRITTEN = "written"
-"""The key, in an alias's `meta`, of the expression that it was made up for."""
+"""The key, in the `meta` of a selected expression that the user did not name, of its text."""
 
 CTE_PREFIX = "with "
 """No table of DuckDB's begins so, hence a name that is taken for a CTE can reach nothing else."""
@@ -170,9 +170,8 @@ def _projected(item: exp.Expr, sources: Sequence[_Source], every: Sequence[Colum
         left_out = _lower(star.args.get("except_") or [])
         return [column for column in reachable if column.name.lower() not in left_out]
     if not isinstance(inner, exp.Column):
-        return [
-            Column(item.alias or as_written(item), item.meta.get(WRITTEN) or item.alias or as_written(item))
-        ]
+        written = item.meta.get(WRITTEN) or item.alias or as_written(item)
+        return [Column(item.alias or written, written)]
     found = next((c for c in reachable if c.name.lower() == inner.name.lower()), _computed(inner.name))
     return [Column(item.alias, item.alias, found.type) if item.alias else found]
 

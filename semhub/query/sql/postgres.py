@@ -39,6 +39,8 @@ _FORMULAS = {
 _ENCODINGS = {"hex": "lower(hex(_0))", "base64": "to_base64(_0)"}
 _OVERLAPS = """least(_0, _1) = least(_2, _3)
     OR least(_0, _1) < greatest(_2, _3) AND least(_2, _3) < greatest(_0, _1)"""
+_UNITS = ("YEAR", "QUARTER", "MONTH", "WEEK", "DAY", "HOUR", "MINUTE", "SECOND")
+"""DuckDB reads others, such as `min`, only inside the quotes."""
 _SIMILAR = {"%": ".*", "_": ".", ".": r"\.", "^": r"\^", "$": r"\$"}
 
 
@@ -46,7 +48,8 @@ def translate(tree: exp.Expr) -> None:
     growth = Growth()
     for node in reversed(list(tree.walk())):  # Arguments before their calls.
         if (new := _function(node) or _operator(node)) is not None:
-            node.replace(growth.counted(enclosed(new)))
+            node.replace(new := growth.counted(enclosed(new)))
+            new.meta.update(node.meta)
 
 
 def _function(node: exp.Expr) -> exp.Expr | None:
@@ -68,9 +71,9 @@ def _function(node: exp.Expr) -> exp.Expr | None:
             return filled(formula, node.this)
         case exp.Format():
             return _format(node.this, node.expressions)
-        case exp.WithinGroup(this=exp.PercentileCont()):
+        case exp.WithinGroup(this=exp.PercentileCont()) | exp.Median():
             # DuckDB would round the midpoint of two decimals to their scale.
-            for key in node.expression.expressions:
+            for key in [node] if isinstance(node, exp.Median) else node.expression.expressions:
                 key.set("this", filled("_0 * CAST(1 AS DOUBLE)", key.this))
     return None
 
@@ -125,10 +128,12 @@ def _operator(node: exp.Expr) -> exp.Expr | None:
     match node:
         case exp.Like() | exp.ILike():
             return _like(node)
-        case exp.EQ() | exp.NEQ() if members := _members(_quantified(node.expression)):
-            listed = exp.In(this=enclosed(node.this), expressions=members)
+        case exp.EQ() | exp.NEQ() if (members := _members(_quantified(node.expression))) is not None:
+            listed = exp.In(this=enclosed(node.this), expressions=members) if members else exp.false()
             if isinstance(node, exp.EQ) == isinstance(node.expression, exp.Any):
                 return listed if isinstance(node, exp.EQ) else exp.not_(listed)
+        case exp.Interval(this=exp.Literal(), unit=exp.Var()) if not node.text("unit").startswith(_UNITS):
+            return filled("CAST(_0 AS INTERVAL)", exp.Literal.string(f"{node.name} {node.text('unit')}"))
         case exp.SimilarTo() if node.expression.is_string:
             pattern = re.sub(
                 r"\\.|\[[^]]*\]|[%_.^$]", lambda m: _SIMILAR.get(m[0], m[0]), node.expression.name

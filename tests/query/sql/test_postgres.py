@@ -42,6 +42,9 @@ def hub(tmp_path_factory):
         ("'abc' SIMILAR TO '(a|x)_c%'", True),
         ("2 = ANY('{1, 2}') AND 3 <> ALL('{1,2}')", True),
         ("'{a,\"b,c\",NULL}'::text[]", ["a", "b,c", None]),
+        ("1 = ANY('{}') OR NOT 1 <> ALL('{}')", False),
+        ("time '10:00' + interval '90 min' + interval '30 secs' + interval '1 hr'", time(12, 30, 30)),
+        ('median(total) FROM "Order" WHERE total < 8', 3.55),
         ("'abcdef'::varchar(3)", "abc"),
         ("substring('abc123' FROM '[0-9]+') || substring('foobar' FROM 'o(.)b')", "123o"),
         ("overlay('abcd' PLACING 'XY' FROM 2)", "aXYd"),
@@ -100,3 +103,7 @@ def test_nested_translations_are_bounded(hub):
 
 def test_explain_takes_options(hub):
     assert len(hub.sql("EXPLAIN (VERBOSE, COSTS OFF) SELECT 1")) == len(hub.sql("EXPLAIN (SELECT 1)"))
+
+
+def test_a_translated_expression_keeps_its_name(hub):
+    assert hub.sql(r"SELECT 'a' LIKE '\_'").columns[0].name == r"'a' LIKE '\_'"

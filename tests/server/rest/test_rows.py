@@ -41,7 +41,7 @@ def test_json_layouts(post, params, expected):
         (op.math.sqrt(-1), "xs:double", "NaN"),
         (op.xs.decimal("1.50"), "xs:decimal", 1.5),
         (op.xs.dateTime("2031-01-02T03:04:05+01:00"), "xs:dateTime", "2031-01-02T02:04:05Z"),
-        (op.xs.dayTimeDuration("P1DT2H"), "xs:duration", "P1DT2H"),
+        (op.xs.dayTimeDuration("P1DT2H"), "xs:dayTimeDuration", "P1DT2H"),
         (op.sem.iri("/a"), "sem:iri", "/a"),
         (op.fn.tokenize("a b", " "), "array", ["a", "b"]),
         (op.fn.tokenize("a", " "), "xs:string", "a"),
