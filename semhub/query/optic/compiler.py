@@ -19,11 +19,11 @@ _WORTH_KEEPING = 20_000
 
 def compile_plan(plan: Plan, catalog: Catalog, bindings: Mapping[str, Any], sources: Sources) -> Compiled:
     """`plan` is what `read_plan` gave. A binding is a Python value, or a constructor such as `op.xs.date(...)`."""
-    plan, values = bound(plan, bindings)
-    text = repr((plan, values))  # Unlike equality, it tells 1 from 1.0 and True.
+    text = repr((plan, dict(bindings)))  # Unlike equality, it tells 1 from 1.0 and True.
     place = _place(catalog, text) if len(text) < _WORTH_KEEPING else []
     if place:
         return place[0]
+    plan, values = bound(plan, bindings)
     compilation = Compilation(catalog, values, sources)
     compiled = _rows(plan, compilation).compiled()
     if not compilation.reads:  # What was read holds for one commit and one reader.

@@ -105,7 +105,6 @@ def test_a_plan_is_described_without_its_rows(post):
         ((ONE, "output=table"), "Use object or array"),
         ((ONE, "txid=7"), "txid parameter is not supported"),
         ((ONE, "database=staging"), "only the final database"),
-        ((ONE, "", "image/png"), "cannot be given as"),
         (("SELECT @n", "bind:n:integer=many"), "not of type xs:integer"),
         (("{", "", "*/*", "application/json"), "not valid JSON"),
         (("x", "", "*/*", "text/plain"), "Send it as"),
@@ -116,3 +115,9 @@ def test_a_fault_is_a_bad_request_in_the_shape_that_clients_read(post, arguments
     fault = response.json()["errorResponse"]
     assert response.status_code == fault["statusCode"] == 400
     assert message in fault["message"]
+
+
+def test_a_media_type_that_rows_lack_is_not_acceptable(post):
+    response = post(ONE, "", "image/png")
+    assert response.status_code == 406
+    assert "cannot be given as" in response.json()["errorResponse"]["message"]
