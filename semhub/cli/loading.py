@@ -53,7 +53,7 @@ def run(
     resume
         Go on where the latest job stopped, or the job whose id is given in place of a flow.
     force
-        Let a snapshot step delete more than 10% of a source.
+        Let a snapshot step delete more than 10% of a source, and read files that later loads have overtaken.
     """
     from semhub.project.spelling import open_options
 

@@ -64,7 +64,6 @@ def init(
             progress=progress,
         )
     _describe(added, folder)
-    say(f"Nothing is loaded yet. Next: {_command(folder, 'run')}")
 
 
 def add(
@@ -112,10 +111,6 @@ def add(
             match=not no_match,
         )
     _describe(added, project)
-    loading = "load", str(file), "--entity", added.entity_type, "--as", added.alignment.sources[0]
-    say(
-        f"Nothing is loaded yet. Next: {_command(project, *(('run', added.flow) if added.needs_run else loading))}"
-    )
 
 
 def retrain(
@@ -165,13 +160,11 @@ def _describe(added: Added, folder: Path) -> None:
     rows = [[name, datatype(name), *fed[name]] for name in added.properties if name in fed]
     print_table([added.entity_type, "datatype", *added.alignment.sources], rows)
     print(
-        f"\nWrote {len(added.created)} files in {folder}.",
+        f"\nWrote {len(added.created)} files.",
         *(f"Changed {file}" for file in added.changed),
         sep="\n",
     )
     for note in added.notes:
         say(printable(note))
-
-
-def _command(project: Path, *words: str) -> str:
-    return shlex.join(["semhub", *words, *(["-p", str(project)] if project != HERE else [])])
+    command = shlex.join(["semhub", "run", added.flow, *(["-p", str(folder)] if folder != HERE else [])])
+    say(f"Nothing is loaded yet. Next: {command}")

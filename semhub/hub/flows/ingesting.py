@@ -1,6 +1,7 @@
 """Runs an ingestion step."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import polars as pl
 from semhub.hub.flows.batches import Batches, Context
 from semhub.hub.flows.hooks import StepHooks
 from semhub.hub.flows.jobs import StepRun
+from semhub.hub.flows.overtaken import OwnInput, digest_of
 from semhub.hub.flows.writing import Outputs
 from semhub.hub.intake import absent_rows, file_name, keep_rejects, mapped_from
 from semhub.hub.mastering.pending import among
@@ -50,6 +52,12 @@ class Ingesting:
         places = (
             [self._place] if inputs is None else [file_name(p, folder) for p in given if isinstance(p, Path)]
         )
+        own, digest = OwnInput(self._draft, run.step), self._digest_if_own(given, places)
+        if digest and inputs is None and not self._context.force and own.is_overtaken(digest):
+            run.counts.warn(
+                [f"{self._place} is not read again, since later files were loaded. --force reads it."]
+            )
+            return
         try:
             for raw in self._read(given, lenient=inputs is None):
                 self._take(raw)
@@ -60,8 +68,19 @@ class Ingesting:
             )
             if self._ingestion.snapshot and not run.errors:
                 self._delete_absent()
+            tally = run.counts.tally
+            if digest and not run.errors:
+                own.was_read(digest)
+            elif inputs and (tally.added or tally.updated or tally.deleted or run.counts.absent):
+                own.was_overtaken()
         finally:
             keep_rejects(self._draft, run.step.id, run.counts.rejects, places)
+
+    def _digest_if_own(self, given: Sequence[Path | Table], places: Sequence[str]) -> str | None:
+        if self._ingestion.is_keyed and places == [self._place]:
+            with suppress(OSError):  # Reading the file will say what is wrong.
+                return digest_of([each for each in given if isinstance(each, Path)])
+        return None
 
     @property
     def _place(self) -> str:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -54,7 +55,7 @@ def score_plot(scores: Scores, merged: Mask, threshold: float) -> Plot:
 
 def size_plot(sizes: Integers) -> Plot:
     counts = np.bincount(np.searchsorted(_SIZES, sizes, side="right") - 1, minlength=4)
-    labels = [str(a) if b == a + 1 else f"{a}–{b - 1}" for a, b in zip(_SIZES, _SIZES[1:], strict=False)]
+    labels = [str(a) if b == a + 1 else f"{a}–{b - 1}" for a, b in pairwise(_SIZES)]
     labels.append(f"{_SIZES[-1]}+")
     return Plot([Bar(label, int(count)) for label, count in zip(labels, counts, strict=False)])
 

@@ -29,8 +29,6 @@ class Added:
     changed: tuple[str, ...]
     notes: tuple[str, ...]
     flow: str
-    needs_run: bool
-    """Whether the flow is to be run. If not, the hub has records that the flow's older files might undo."""
 
 
 class Adding(Retraining):
@@ -82,7 +80,6 @@ class Adding(Retraining):
             tuple(file for file, text in edits.items() if project.files.get(file, text) != text),
             tuple(addition.notes),
             addition.writer.flow,
-            addition.remaps or not self.workspace.activation.types,
         )
 
     def _put(self, addition: Addition) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -25,6 +25,7 @@ from semhub.model.match_options import MatchOptions
 from semhub.model.merge_options import trusting
 from semhub.model.progress import Progress
 from semhub.project.project import Project
+from semhub.project.source_queries import parse_query
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,8 +60,6 @@ class Addition:
         self.statistics: dict[str, bytes] = {}
         self.others = {source.path: source.content for source in sources if source.content}
         """The files that are not configuration."""
-        self.remaps = False
-        """Whether records that are stored must be mapped again."""
 
     def work_out(self, wishes: Wishes) -> None:
         design, writer = self.design, self.writer
@@ -89,7 +88,14 @@ class Addition:
             self.statistics |= model.statistics
             self.notes += model.notes
         self._put_trust(wishes.trust, lesson, bool(models))
-        self.notes += design.notes
+        self.notes += [*design.notes, *self._narrow_steps()]
+
+    def _narrow_steps(self) -> Iterator[str]:
+        for step in self._project.steps.values():
+            if step.kind.matches and step.entity_type == self._type:
+                query = parse_query(step.source_query, step.file)
+                if query and query.collections and self._type not in query.collections:
+                    yield f"{step.file} does not select the new records: add {self._type!r} to its sourceQuery."
 
     def _without_references(self, written: Mapping[str, str]) -> list[pl.DataFrame]:
         tables = {source.name: source.values for source in self._sources}
@@ -99,7 +105,6 @@ class Addition:
             )
             if reference.lacking:
                 self.writer.put_join_property(reference)
-                self.remaps = True
             for source, header in self.design.add_reference(reference):
                 tables[source] = tables[source].drop([header], strict=False)
         return list(tables.values())

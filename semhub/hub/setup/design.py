@@ -102,6 +102,7 @@ class Design:
     def add_aligned(self, alignment: Alignment, known: Sequence[str]) -> dict[str, str]:
         """Gives the name in the model of each aligned property."""
         names, keys = {}, [name for name, own in self.all_properties.items() if own.foreign_key]
+        taken = list(self.all_properties)
         for aligned in alignment.properties:
             fed = [
                 (s, own[aligned])
@@ -110,6 +111,9 @@ class Design:
             ]
             name = names[aligned] = aligned if aligned in known else self._new_name(aligned, fed[0][0].name)
             if aligned not in known:
+                if find_header(aligned, taken) and any(feed.ground is Ground.GIVEN for _, feed in fed):
+                    problem = f"{aligned} is an id, a foreign key or a structure, which --map cannot fill"
+                    raise InputError(problem, "Use --id or --references, or name another property.")
                 self.properties[name] = Property(name, many=any(f.columns[0] in s.lists for s, f in fed))
                 if key := find_header(aligned, keys):
                     self.notes.append(
@@ -140,7 +144,9 @@ class Design:
             if datatype != likely:
                 doubts = (datatypes.doubt(column, likely, source.columns) for source, column in fed)
                 if (why := next(filter(None, doubts), "")) or not is_new:
-                    self.notes.append(f"{name} is {datatype}, not {likely}, so that no value is lost. {why}")
+                    self.notes.append(
+                        f"{name} is {datatype}, not {likely}, so that no value is lost. {why}".rstrip()
+                    )
 
     def respelt(self, name: str, values: Sequence[str]) -> list[str]:
         """As records will hold them."""

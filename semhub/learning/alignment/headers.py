@@ -60,8 +60,9 @@ _SPELT_OUT = {
 _IDLE = re.compile("of|the|de|di|at|on|cust|customer|client|contact|user|member|person|patient|primary|main")
 _ANOTHERS = re.compile(
     "spouse|partner|mother|father|parent|guardian|child|kin|emergency|manager|agent|rep|owner|doctor|referrer"
-    "|referred|employer|maiden|previous|prev|former|old|birth|death|shipping|delivery|work|office"
+    "|referred|employer|maiden|previous|prev|former|old|birth|death"
 )
+_ELSEWHERE = frozenset({"shipping", "delivery", "work", "office"})
 _NUMBERED = re.compile(r"(?:[a-z]|col|column|field|var|attr|unnamed)?\d*")
 _KEY = re.compile(r"id|key|number|code|ref|reference|sku|ean|upc|isbn|account|acct|version|uid")
 _NAMES = (GIVEN, FAMILY, "organisation")
@@ -88,7 +89,7 @@ class Meaning:
 
     @property
     def whose(self) -> frozenset[str]:
-        """The words that make it another person's value, or that of another time or place."""
+        """The words that make it another person's value, or that of another time."""
         return frozenset(filter(_ANOTHERS.fullmatch, self.qualifiers))
 
     def says_the_same_as(self, other: Meaning) -> bool:
@@ -104,6 +105,10 @@ class Meaning:
             return True
         fewer, more = sorted((self.words, other.words), key=len)
         return all(map(_abbreviate, fewer, more[-len(fewer) :]))
+
+    def may_be_elsewhere(self, other: Meaning) -> bool:
+        """Goods may be sent home or not, and only duplicates can tell."""
+        return self.qualifiers & _ELSEWHERE != other.qualifiers & _ELSEWHERE
 
     def contradicts(self, other: Meaning) -> bool:
         if self.is_blank or other.is_blank:

@@ -59,6 +59,8 @@ class Pairing:
         agreement = self._twins.agreement(one, other)
         if agreement is not None and agreement >= _TWINS_AGREE:
             return 1 + agreement
+        if any(map(meaning.may_be_elsewhere, ours)):
+            return 0
         if any(map(meaning.resembles, ours)) and of_a_kind(one, other) and not meaning.is_key:
             return _ENOUGH + likeness(one, other)
         return 0 if agreement is not None and agreement <= _TWINS_DIFFER else likeness(one, other)

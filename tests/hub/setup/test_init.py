@@ -92,8 +92,14 @@ def test_the_next_nights_file_updates_its_source(hub, tmp_path):
     changed.write_csv(file := tmp_path / "export-2.csv")
     loaded = hub.load(file, as_source="billing")
     assert (loaded.tally.added, loaded.tally.updated, loaded.rejected) == (1, 1, 0)
-    assert any({"billing/900"} <= group for group in groups_in(hub))
-    assert not hub.verify()
+    born = "SELECT count(*) FROM semhub.lineage WHERE source = 'billing' AND value = '1990-03-04'"
+    assert hub.sql(born).to_polars().item() > 0
+
+    def rerun(**options):
+        return hub.run(steps=["load-billing"], **options).jobs[0].steps[0].counts
+
+    assert "is not read again" in rerun().warnings[0]
+    assert rerun(force=True).tally.updated == 1
 
 
 def test_a_load_of_what_the_flow_read_changes_nothing(original, hub):
@@ -214,7 +220,7 @@ def test_a_reference_into_a_file_of_several_sources_names_one(tmp_path):
     assert "id" not in started(tmp_path, people, id="id", source="system")[0]
     with Hub.open(tmp_path) as hub:
         orders = {"orders": pl.DataFrame({"id": ["9"], "buyer": ["1"]})}
-        assert hub.add(orders, "Order", id="id", references={"buyer": "Thing@b"}, match=False).needs_run
+        hub.add(orders, "Order", id="id", references={"buyer": "Thing@b"}, match=False)
         hub.run()
         assert hub.sql('SELECT name FROM "Order" JOIN Thing ON buyer = b_id').to_polars().rows() == [("Bo",)]
 
