@@ -86,7 +86,7 @@ def candidate_pairs(families: Sequence[Blocks], count: int, size: int = CHUNK_PA
 
 def name_blocks(keys: Keys, features: pl.DataFrame, rows: Rows, sizes: Integers) -> list[SkippedBlock]:
     """The largest of some blocks, each named by the values of one of its rows."""
-    top = np.argsort(-sizes, kind="stable")[:REPORTED_BLOCKS]
+    top = np.argsort(-sizes, kind="stable")[: REPORTED_BLOCKS if keys.reported else 0]
     columns = [features[name].gather(rows[top]).to_list() for name in keys.columns] if len(top) else []
     return [
         SkippedBlock(keys.name, _spell([column[place] for column in columns]), size)

@@ -27,6 +27,8 @@ class Keys:
     """A block of more records than this proposes no pairs."""
     columns: Sequence[str] = ()
     """The features that the key is made of, to name a skipped block by its values."""
+    reported: bool = True
+    """Whether a skipped block is news. That a word is too common to block on is not."""
 
 
 class Matcher(Protocol):

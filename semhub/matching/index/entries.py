@@ -1,6 +1,6 @@
 """A batch's blocking keys, with all the families in one space of block hashes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -32,7 +32,7 @@ class Entries:
         family = np.arange(len(found), dtype=np.uint16).repeat([len(keys.rows) for keys in found])
         blocks = np.concatenate([none, *(keys.hashes for keys in found)])
         rows = np.concatenate([NO_ROWS, *(keys.rows for keys in found)])
-        found = [Keys(keys.name, NO_ROWS, none, keys.cap, keys.columns) for keys in found]
+        found = [replace(keys, rows=NO_ROWS, hashes=none) for keys in found]
         blocks *= _SPREAD
         blocks += family
         order = np.argsort(blocks)

@@ -56,4 +56,4 @@ def combine(key: BlockingKey, parts: Sequence[PartHashes]) -> Keys:
         spread = column.take(filled).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
         hashes += (spread ^ spread >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
     rows = filled.astype(np.uint32) if many is None or many.rows is None else many.rows.take(filled)
-    return Keys(str(key), rows, hashes, key.cap, [part.field for part in key.parts])
+    return Keys(str(key), rows, hashes, key.cap, [part.field for part in key.parts], reported=many is None)
