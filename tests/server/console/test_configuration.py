@@ -131,6 +131,16 @@ def test_an_edit_that_would_undo_anothers_is_refused(demo, developer):
     assert page.send("/file", {"name": "customers"}).status == 409
 
 
+def test_a_mapping_is_tried_on_a_staged_document_until_another_is_chosen(developer):
+    (form,) = developer.open("/mappings/map-shop-mapping").forms("/mappings")
+    fields = dict(form.form_values())
+    tried = developer.client.post(form.get("data-tries"), data=fields).json()
+    assert tried["outcomes"]["0/firstName"]["values"] == ["Peggy"]
+    assert tried["outcomes"]["1/item"]["values"] == ["Kettle"]
+    missing = developer.client.post(form.get("data-tries"), data=fields | {"sample": "/none"}).json()
+    assert "no document /none" in missing["problem"]
+
+
 def finished(visitor, page):
     while page.tree.xpath("//*[@data-running]"):
         time.sleep(0.05)

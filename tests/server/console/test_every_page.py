@@ -131,6 +131,14 @@ def test_markup_is_text_everywhere(seen):
         assert "</script>49" not in page.text
 
 
+def test_the_overview_counts_as_the_crosswalk_does(hub):
+    counted = [(t.entity_type, s.source, s.records, s.entities) for t in hub.overview() for s in t.sources]
+    query = (
+        "SELECT entity_type, source, count(*), count(DISTINCT entity_id) FROM semhub.crosswalk GROUP BY 1, 2"
+    )
+    assert counted == sorted(hub.sql(query).rows())
+
+
 def test_nothing_is_inline_or_from_elsewhere(seen):
     for page in seen["cleared"]:
         policy = page.response.headers["content-security-policy"]

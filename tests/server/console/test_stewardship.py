@@ -4,6 +4,7 @@ import io
 import pytest
 
 from semhub import Hub
+from semhub.hub.configuration.editor import Part
 from tests.support import accounts, suppliers
 from tests.support.console import console
 
@@ -79,6 +80,22 @@ def test_a_pair_that_changed_after_it_was_shown_is_not_merged(demo, visit):
     page, review = visit("steward").open("/reviews"), demo.reviews().reviews[0]
     demo.pin(review.left_id, "city", "Elsewhere")
     assert page.send("/reviews/decide", {"review": review.id}, verdict="same").status == 409
+
+
+def test_a_failing_merge_hook_leaves_the_entity_and_its_review_readable(tmp_path):
+    suppliers.write_project(tmp_path, pii=["email"])
+    suppliers.write(
+        tmp_path, "modules/odd.py", "def pick(name, values, rule):\n    raise ValueError(values)\n"
+    )
+    rule = {"entityPropertyPath": "email", "mergeModulePath": "/odd.py", "mergeModuleFunction": "pick"}
+    with Hub.open(tmp_path) as hub, console(hub) as visit:
+        rows = [{"name": "Fir", "tax": tax, "email": f"hush{n}@e"} for n, tax in enumerate(("1", "1", None))]
+        hub.upsert("Supplier", rows, as_source="erp")
+        hub.save(hub.editor().put_part(Part.MERGE_RULE, "Supplier", rule))
+        pages = [visit("steward", pii=False).open(path) for path in ("/reviews", "/entities/E1")]
+    assert [(page.status, "hook failed" in page.text, "hush" in page.text) for page in pages] == [
+        (200, True, False)
+    ] * 2
 
 
 def test_any_two_entities_can_be_compared_and_merged(demo, visit):

@@ -7,12 +7,12 @@ from typing import Any
 from starlette.responses import Response
 
 from semhub.hub.entities import Entity, Record
-from semhub.hub.explanations import EntityExplanation
+from semhub.hub.explanations import EntityExplanation, Member
 from semhub.hub.history import Version
 from semhub.hub.stewardship import Decided
 from semhub.merging.explanation import PINNED, CandidateValue
 from semhub.model.access import Role
-from semhub.model.errors import InputError, RetiredError
+from semhub.model.errors import HookError, InputError, RetiredError
 from semhub.server.console import values
 from semhub.server.console.rendering import url
 from semhub.server.console.visits import Visit, action, page
@@ -73,7 +73,7 @@ def _entity(visit: Visit) -> Response:
         entity = hub.entity(visit["id"])
     except RetiredError as error:
         return visit.page("retired.html", fault=error, steps=_steps(hub.history(visit["id"])))
-    explanation = hub.explain_entity(entity.id)
+    explanation = _explanation(visit, entity)
     start = visit.fields.count("start") or 0
     members = explanation.members[start : start + _RECORDS]
     records = hub.records(entity.entity_type, [member.key for member in members])
@@ -92,6 +92,17 @@ def _entity(visit: Visit) -> Response:
         reviews=hub.reviews(entity_id=entity.id, limit=5),
         steps=_steps(hub.history(entity.id)),
     )
+
+
+def _explanation(visit: Visit, entity: Entity) -> EntityExplanation:
+    """A failing hook must not close the page on which a steward would mend its entity."""
+    try:
+        return visit.hub.explain_entity(entity.id)
+    except HookError:
+        members = [Member(key, entity.commit, None, None, {}) for key in entity.members]
+        return EntityExplanation(
+            entity.entity_type, entity.id, members, (), (), visit.hub.decisions(entity.id), "", None
+        )
 
 
 def _rows(

@@ -12,7 +12,7 @@ from semhub.hub.explanations import PairExplanation
 from semhub.hub.hub import Hub
 from semhub.hub.reviews import Verdict
 from semhub.model.access import Role
-from semhub.model.errors import InputError, NotFoundError
+from semhub.model.errors import HookError, InputError, NotFoundError
 from semhub.model.linking import Threshold
 from semhub.server.console import values
 from semhub.server.console.pages.entities import announce
@@ -34,6 +34,7 @@ class Row:
 class Comparison:
     left: Entity
     right: Entity
+    has_preview: bool
     rows: Sequence[Row]
     explanation: PairExplanation
     thresholds: dict[str, Sequence[Threshold]]
@@ -44,9 +45,11 @@ def _comparison(hub: Hub, one: str, other: str, entity_type: str | None = None) 
     explanation = hub.explain_pair(one, other, entity_type)
     name = explanation.entity_type
     left, right = hub.entity(one, name), hub.entity(other, name)
-    merged = left if left.id == right.id else hub.merge_preview(left.id, right.id)
+    merged = None
+    with suppress(HookError):  # The pair can still be judged.
+        merged = left if left.id == right.id else hub.merge_preview(left.id, right.id)
     model = hub.workspace.served.models.get(name)
-    ours, theirs, golden = (values.cells(entity.values) for entity in (left, right, merged))
+    ours, theirs, golden = (values.cells(entity.values if entity else {}) for entity in (left, right, merged))
     rows = [
         Row(
             path,
@@ -58,7 +61,12 @@ def _comparison(hub: Hub, one: str, other: str, entity_type: str | None = None) 
     ]
     matching = hub.workspace.active.mastering(name).matching
     return Comparison(
-        left, right, rows, explanation, {step: o.linking.thresholds for step, o in matching.items()}
+        left,
+        right,
+        merged is not None,
+        rows,
+        explanation,
+        {step: o.linking.thresholds for step, o in matching.items()},
     )
 
 
