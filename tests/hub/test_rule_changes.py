@@ -4,7 +4,7 @@ import pytest
 
 from semhub.model.errors import ConfigError, HookError
 from tests.hub.test_identity import ALDER, load_singly
-from tests.support.suppliers import set_matching, set_merging, write
+from tests.support.suppliers import set_matching, set_merging, write, write_orders
 
 
 def test_s19_why_and_why_not(scenario):
@@ -130,6 +130,21 @@ def test_a_failing_hook_leaves_only_its_entities_as_they_were(scenario):
     scenario.hub.rebuild()
     assert scenario.hub.entity("erp/1").members == ("crm/1", "erp/1")
     assert not scenario.hub.entity("erp/1").stale
+
+
+def test_the_foreign_key_of_an_entity_that_is_held_back_still_follows_an_unmerge(scenario):
+    write_orders(scenario.folder)
+    write(scenario.folder, "modules/pick.py", PICKY)
+    rule = {"entityPropertyPath": "name", "mergeModulePath": "/pick.sjs", "mergeModuleFunction": "pick"}
+    set_merging(scenario.folder, mergeRules=[rule])
+    child = {"tax": "T1", "name": "Alder", "parent": "B"}
+    scenario.load({"erp/1": child, "crm/1": child, "erp/2": {"code": "A"}, "crm/2": {"code": "B"}})
+    scenario.hub.merge("erp/2", "crm/2")
+    scenario.load({"crm/1": child | {"name": "Boom"}})
+
+    scenario.hub.unmerge("crm/2")
+    held = scenario.hub.entity("erp/1")
+    assert (held.stale, held.references[0].target) == (True, scenario.id_of("crm/2"))
 
 
 ACTION = """

@@ -15,7 +15,9 @@ from semhub.hub.mastering.pinning import pins_by_entity
 from semhub.model.components import components
 from semhub.model.decisions import Same
 from semhub.model.documents import Documents
+from semhub.model.entity_types import EntityType
 from semhub.model.errors import HookError
+from semhub.paths.instances import leaf_values, replace_values
 from semhub.project.project import Project
 
 if TYPE_CHECKING:
@@ -63,7 +65,7 @@ def rebuild(
     second = attempt(_held_back(groups, list(errors)))
     held = second.identities.members.filter(among("key", list(errors)))
     failures = {entity_id: errors[key] for key, entity_id in held.iter_rows()} | dict(second.failures)
-    return replace(second, merged=_with_unmerged(second), failures=failures)
+    return replace(second, merged=_with_unmerged(second, merger.entity_type), failures=failures)
 
 
 def _errors_by_record(failed: Rebuilt, unmatched: Mapping[str, HookError]) -> dict[str, HookError]:
@@ -95,7 +97,7 @@ def _held_back(groups: Groups, keys: list[str]) -> pl.DataFrame:
     return members.select("key", cluster=home.rank("dense").cast(pl.UInt32))
 
 
-def _with_unmerged(rebuilt: Rebuilt) -> Merged:
+def _with_unmerged(rebuilt: Rebuilt, model: EntityType | None) -> Merged:
     """Entities that cannot be merged at all keep their stored envelope or, if they are new, their record's."""
     merged, groups = rebuilt.merged, rebuilt.groups
     if not merged.failures:
@@ -108,17 +110,29 @@ def _with_unmerged(rebuilt: Rebuilt) -> Merged:
     rows = failed.join(groups.records.frame.select("key", *columns), on="key")
     rows = rows.join(stored, on="entity_id", how="left", suffix="_stored")
     rows = rows.with_columns(pl.coalesce(f"{name}_stored", name).alias(name) for name in columns)
-    golden = rows.with_columns(content=pl.coalesce("golden", "content"))
+    golden = Documents.from_columns(rows.with_columns(content=pl.coalesce("golden", "content")))
+    served = Documents.from_columns(rows)
+    if model:
+        served = _with_keys_as_sent(served, golden, model)
 
-    def extended(documents: Documents, more: pl.DataFrame) -> Documents:
-        return Documents.concat([Documents.from_columns(documents.frame), Documents.from_columns(more)])
+    def extended(documents: Documents, more: Documents) -> Documents:
+        return Documents.concat([Documents.from_columns(documents.frame), more])
 
     return replace(
         merged,
         entity_ids=pl.concat([merged.entity_ids, rows["entity_id"]]),
         golden=extended(merged.golden, golden),
-        served=extended(merged.served, rows),
+        served=extended(merged.served, served),
     )
+
+
+def _with_keys_as_sent(served: Documents, golden: Documents, model: EntityType) -> Documents:
+    """Takes back the rewriting of single foreign keys, so that they go on following what the records named."""
+    single = [path for path in model.foreign_keys() if not any(step.many for step in model.chain(path))]
+    sent = leaf_values(golden, model).filter(among("property", single)).sort("position")
+    sent = sent.unique(["row", "property"], keep="first").select("row", "property", new="value")
+    both = leaf_values(served, model).rename({"value": "old"}).join(sent, on=["row", "property"])
+    return replace_values(served, model, both.filter(pl.col("old") != pl.col("new")))
 
 
 def merger_for(project: Project, entity_type: str) -> Merger:
