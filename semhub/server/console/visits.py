@@ -14,7 +14,7 @@ from starlette.routing import Route
 
 from semhub.hub.outcome import Outcome
 from semhub.model.access import Role
-from semhub.model.errors import Faults, ForbiddenError, HookError, SemhubError
+from semhub.model.errors import Faults, ForbiddenError, SemhubError
 from semhub.server.access import credentials_of, hub_of, is_deliberate
 from semhub.server.console.desks import Desks, Notice
 from semhub.server.console.fields import Fields
@@ -108,7 +108,5 @@ def _answer(handler: Handler, role: Role, request: Request, fields: Fields) -> R
         return handler(visit)
     except SemhubError as error:
         (faults := Faults()).add(error)
-        if isinstance(error, HookError) and visit.hub.is_restricted:  # It may quote any value.
-            faults.found = [HookError("a hook failed", "Its error is for readers with the pii right.")]
         status = status_of(error)
         return visit.page("fault.html", status, faults=faults.found, status=status)
