@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semhub.matching.arrays import Integers, Mask, among, firsts, pack, unpack
-from semhub.matching.blocking import Blocks, candidate_pairs
+from semhub.matching.blocking import Blocks, Pairs, candidate_pairs
 from semhub.matching.clustering.clusters import Clusters, Join
-from semhub.matching.links import Links
+from semhub.matching.links import Links, threaded
 from semhub.matching.matcher import Rows, Scores
 
 CERTAIN = 2**30
@@ -35,11 +35,14 @@ def completed(groups: Rows, links: Links, score: Callable[[Rows, Rows], Scores])
     lacking = (linked < sizes * (sizes - 1) // 2) & (sizes <= LARGEST_COMPLETED)
     rows = lacking[groups].nonzero()[0]
     known = np.sort(pack(np.minimum(links.left, links.right), np.maximum(links.left, links.right)))
-    parts = [links]
-    for left, right in candidate_pairs([Blocks.of(groups[rows], rows)], len(groups)):
-        if (new := ~among(pack(left, right), known)).any():
-            parts.append(Links(left[new], right[new], score(left[new], right[new])))
-    return Links.concat(parts)
+
+    def scored(pairs: Pairs) -> Links:
+        new = ~among(pack(*pairs), known)
+        left, right = (side[new] for side in pairs)
+        return Links(left, right, score(left, right) if len(left) else np.empty(0))
+
+    chunks = candidate_pairs([Blocks.of(groups[rows], rows)], len(groups))
+    return Links.concat([links, *threaded(scored, chunks)])
 
 
 def loose_groups(groups: Rows, pairs: Links, merge_score: float) -> Mask:
