@@ -5,6 +5,7 @@ import shlex
 import pytest
 
 from semhub.cli.app import run
+from semhub.model.access import Principal, Role
 from tests.support.docs import REPOSITORY, examples
 
 LANGUAGES = {".sql": "sql", ".js": "optic", ".rq": "sparql"}
@@ -35,8 +36,10 @@ def test_a_merged_customer_has_the_orders_of_all_its_records(demo):
     assert demo.verify() == []
 
 
-def test_running_again_changes_nothing(demo):
-    assert demo.run().outcome.events.is_empty()
+def test_running_again_changes_nothing_whoever_runs(demo):
+    commit = demo.commit
+    demo.acting_as(Principal("another", Role.DEVELOPER, cleared=True)).run()
+    assert demo.commit == commit
 
 
 @pytest.mark.parametrize("file", sorted((REPOSITORY / "queries").iterdir()), ids=lambda file: file.name)

@@ -135,14 +135,22 @@ class PendingDocuments:
 
 
 def _means_the_same(both: pl.DataFrame) -> pl.Series:
-    """Whether each row equals its old version, but for the time of loading and its place in a file."""
+    """Whether each row equals its old version, but for when and by whom it was loaded, and its place in a file."""
     same = [pl.col(name).eq_missing(pl.col(f"{name}_old")) for name in _MEANING]
     equal = pl.col("content") == pl.col("content_old")
     for old, new in both.select("stamp_old", "stamp").drop_nulls().unique().iter_rows():
         # The new content has the old stamp too where it quotes a source document that did not change.
-        sides = (pl.col(side).str.replace_all(old, new, literal=True) for side in ("content", "content_old"))
+        sides = (_as_loaded_now(pl.col(side), old, new) for side in ("content", "content_old"))
         equal |= (pl.col("stamp_old") == old) & operator.eq(*sides)
     return both.select(pl.all_horizontal(*same, equal).fill_null(False)).to_series()
+
+
+def _as_loaded_now(content: pl.Expr, old_stamp: str, new_stamp: str) -> pl.Expr:
+    """Headers that carry a stamp are the hub's, so their `createdBy` is who ran the step, and no fact."""
+    parts = content.str.replace_all(old_stamp, new_stamp, literal=True).str.splitn("instance", 2).struct
+    anonymous = parts[0].str.replace(r'"createdBy":"[^"]*"|[^>]*</createdBy>', "")
+    head = pl.when(parts[0].str.contains(new_stamp, literal=True)).then(anonymous).otherwise(parts[0])
+    return pl.concat_str(head, parts[1], separator="instance", ignore_nulls=True)
 
 
 class PendingRecords(PendingDocuments):
