@@ -10,7 +10,7 @@ import numpy as np
 from semhub.matching.arrays import Integers, Mask
 from semhub.matching.matcher import Scores
 
-_SCORE_BARS = 36
+_SCORE_BARS, _BESIDE_THRESHOLD = 36, 3
 _SIZES = (1, 2, 3, 4, 5, 6, 11, 21, 51, 101)
 
 
@@ -38,15 +38,16 @@ class Plot:
 
 
 def score_plot(scores: Scores, merged: Mask, threshold: float) -> Plot:
+    """A bar starts at the merge threshold, which is infinite if the options never merge."""
     if not len(scores):
         return Plot(())
-    low, high = float(scores.min()), float(scores.max())
-    edge = threshold if low <= threshold <= high else low
-    width = _round_step(max(high - low, 1) / _SCORE_BARS)
+    edge = threshold if math.isfinite(threshold) else float(scores.min())
+    width = _round_step(max(max(scores.max(), edge) - min(scores.min(), edge), 1) / _SCORE_BARS)
     places = np.floor((scores - edge) / width).astype(np.int64)
-    first = int(places.min())
-    counts = np.bincount(places - first)
-    apart = np.bincount(places[~merged] - first, minlength=len(counts))
+    first, last = min(int(places.min()), -_BESIDE_THRESHOLD), max(int(places.max()), _BESIDE_THRESHOLD)
+    counts, apart = (
+        np.bincount(own - first, minlength=last - first + 1) for own in (places, places[~merged])
+    )
     bars = [
         Bar(f"{edge + (first + n) * width:.4g}", int(counts[n]), int(apart[n])) for n in range(len(counts))
     ]
