@@ -72,10 +72,9 @@ def crowd(project: Path, clients: int, seconds: float) -> tuple[Counter[str], li
         while wait(running, timeout=seconds / 60).not_done:
             checkpoints = len(list(project.glob(".semhub/checkpoints/*")))
             samples.append(Sample(process.memory_info().rss / 2**20, process.num_fds(), checkpoints))
-        done = sum((client.result() for client in running), Counter[str]())
         _, log = server.stop()
     assert '"level": "error"' not in log and server.process.returncode == 0, log
-    return done, samples
+    return sum((client.result() for client in running), Counter[str]()), samples
 
 
 def main() -> None:

@@ -98,11 +98,13 @@ def _watched(cursor: DuckDBPyConnection, allowance: Allowance) -> Iterator[None]
                     overruns[:] = [overrun]
                     cursor.interrupt()
 
-    threading.Thread(target=watch, name="query-watchdog", daemon=True).start()
+    watchdog = threading.Thread(target=watch, name="query-watchdog", daemon=True)
+    watchdog.start()
     try:
         yield
     finally:
         done.set()
+        watchdog.join()  # It may be reading the gauge, whose cursor cannot be closed meanwhile.
         if overruns:
             raise overruns[0] from None
 
