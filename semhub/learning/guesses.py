@@ -77,7 +77,7 @@ def first_guess(
         differs = bands == DIFFERENT_BAND
         if anchor.role is Role.ADDRESS:
             # A branch has the name of its chain. A firm that has moved has its own number, too.
-            moved = differs & _any_same([field for field in fields if field.role is Role.IDENTIFIER], sample)
+            moved = differs & _any_same(_own_numbers(fields), sample)
             share, differs = np.where(moved, share + 0.3, share), differs & ~moved
         conflict |= differs
         most = _MOST_DIFFERENT.get(anchor.role, 0.1)
@@ -139,6 +139,12 @@ def _are_mentions(fields: Sequence[LearnedField], sample: PairSample) -> bool:
     return bool(
         (sample.degrees(weights) > 0).mean() > 2 / 3 and (weights * identical).sum() < weights.sum() / 4
     )
+
+
+def _own_numbers(fields: Sequence[LearnedField]) -> list[LearnedField]:
+    """Unless a phone was recognised, a bare number may be one, and branches share their head office's."""
+    phoned = any(field.role is Role.PHONE for field in fields)
+    return [field for field in fields if field.role is Role.IDENTIFIER and phoned]
 
 
 def _any_same(fields: Sequence[LearnedField], sample: PairSample) -> Flags:
