@@ -21,7 +21,7 @@ _MONEY = re.compile(
 )
 _COUNT = re.compile("quantity|qty|count|units|age|year|points|employees|score")
 _WHOLE = r"^(?:0|-?[1-9][0-9]{0,14})$"
-_NOT_A_NUMBER = r"^[-(]?0[0-9]|^\+|[0-9]{16}|[a-zA-Z]"
+_NOT_A_NUMBER = r"^[-(]?0[0-9]|^\+|[0-9]{16}|[a-df-zA-DF-Z]|^[0-9]+[eE][0-9]"
 _FLAG = r"(?i)^(?:true|false|yes|no)$"
 _CLOCK = r"[0-9]:[0-9]{2}"
 _MIDNIGHT = r"[T ]0?0:00(?::00(?:\.0+)?)?$"
@@ -76,7 +76,7 @@ def doubt(column: pl.Series, datatype: str, given: Columns) -> str | None:
 
 
 def _filled(column: pl.Series) -> pl.Series:
-    return column.filter(~column.str.to_lowercase().is_in(BLANKS))
+    return column.filter(~column.str.to_lowercase().is_in(BLANKS)).str.normalize("NFKC")
 
 
 def _has_times(values: pl.Series) -> bool:

@@ -138,6 +138,8 @@ class Design:
                 formats = self._formats(fed, datatype)
                 if formats is not None and (not is_new or may_respell(name, *_spellings(fed, formats))):
                     break
+                if formats is not None and datatype == likely:
+                    self.notes.append(f"{name} is string, not {likely}, since it is matched as it is spelt.")
             self.formats |= {(source, name): each for source, each in (formats or {}).items()}
             if datatype != own.datatype:
                 self.properties[name] = replace(own, datatype=datatype)

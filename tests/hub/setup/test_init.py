@@ -162,6 +162,7 @@ def test_a_column_has_a_datatype_only_if_every_value_fits(tmp_path):
         "qty": (["3", "n/a"], "integer"),
         "price": (["3", "4"], "decimal"),
         "weight": (["1.234,5", "2"], "decimal"),
+        "fee": (["1.5E+03", "２.５"], "decimal"),
         "cost": (["€3", "$4"], "string"),
         "since": (["31/01/2024", "1 Feb 2024"], "date"),
         "until": (["2024-01-31", "2024-02-30"], "string"),
