@@ -177,6 +177,15 @@ def test_a_saved_source_gives_the_flows_keys_and_content_whatever_the_file_is_ca
     assert (names(hub), hub.verify()) == (["Damson"], [])
 
 
+def test_an_older_row_is_not_staged_again_after_its_tombstone(hub):
+    hub.run()
+    load(hub, HEADER[:-1] + ",Op\n2,,,2024-04-01,D\n", "tuesday.csv", as_source="erp", deleted="Op")
+    staged = hub.staged_uris()
+
+    loaded = load(hub, HEADER + "2,Birch,,2024-03-01\n", "monday.csv", as_source="erp")
+    assert (loaded.accepted, loaded.tally.stale, hub.staged_uris()) == (1, 1, staged)
+
+
 def test_loading_what_the_flow_has_stored_writes_nothing_and_new_rows_are_matched(hub):
     set_step(hub.workspace.folder, MAP, properties=MAP["properties"] | {"tax": {"sourcedFrom": "name"}})
     hub.run()

@@ -130,7 +130,12 @@ class Ingesting:
             file, line, *_ = (rejects := rejects.head(1)).row(0)
             before = pl.col("line") < line if raw.table else pl.col("file") < file
             documents = documents.filter(before.fill_null(False))
-        self._batches.process(documents, partial(self._main, raw.table), None)
+        living = documents  # Staged again, a deleted row would bring back all else that is mapped from it.
+        for name in self._types:
+            living = self._draft.records(name).outliving_tombstones(living)
+        run.counts.accepted += (stale := len(documents) - len(living))
+        run.counts.tally += Tally(stale=stale)
+        self._batches.process(living, partial(self._main, raw.table), None)
         self._seen += [each.frame.select(self._seen[0].columns) for each in (documents, raw.tombstones)]
         run.counts.reject(rejects)
         if len(raw.tombstones) + raw.overtaken and not run.must_stop:

@@ -169,7 +169,7 @@ class PendingRecords(PendingDocuments):
         )
         if probe:
             records = records.with_columns(probes=pl.lit([EVERY_STEP]))
-        living = self._outliving_tombstones(records)
+        living = self.outliving_tombstones(records)
         tally = self._put(living) + Tally(stale=len(records) - len(living))
         if probe and tally.unchanged:
             self.mark(living.frame["key"], EVERY_STEP, column="probes")
@@ -221,9 +221,12 @@ class PendingRecords(PendingDocuments):
         found = pl.concat([self.store.rows(self.shelves.tombstones, keys), self.tombstones])
         return found.group_by("key").agg(deleted=pl.col("updated").max())
 
-    def _outliving_tombstones(self, records: Documents) -> Documents:
+    def outliving_tombstones(self, records: Documents) -> Documents:
+        """Those that their source has not deleted since."""
         if not self.tombstones.height and not self.store.holds(self.shelves.tombstones.predicate):
             return records
-        times = records.frame.select("key", "updated")
-        times = times.join(self._tombstones(times["key"]), on="key", how="left", maintain_order="left")
+        times = records.frame.select("updated", key=RECORD_KEY)
+        times = times.join(
+            self._tombstones(times["key"].drop_nulls()), on="key", how="left", maintain_order="left"
+        )
         return records.filter((times["updated"] > times["deleted"]).fill_null(True))

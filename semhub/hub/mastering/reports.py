@@ -27,7 +27,10 @@ def of_matching(entity_type: str, change: IndexChange) -> list[str]:
 
 
 def of_empty_pool(entity_type: str, step: str) -> str:
-    return f"no {entity_type} record is in the content collections of {step} and passes its filter, so none can match"
+    return (
+        f"no {entity_type} record is in the content collections of {step} and passes its filter, so none can match; "
+        "name the records' collections in its options, or name none"
+    )
 
 
 def of_links(rebuilt: Rebuilt) -> list[str]:
