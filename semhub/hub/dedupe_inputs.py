@@ -13,7 +13,9 @@ import numpy as np
 import polars as pl
 
 from semhub.ingest.columns import Identified, identify, source_of
-from semhub.ingest.tables import Table, read_table, table_of
+from semhub.ingest.frames import table_of
+from semhub.ingest.table import Table
+from semhub.ingest.tables import read_table
 from semhub.matching.matcher import Rows
 from semhub.model.columns import AS_FOUND, Columns, Layout
 from semhub.model.errors import InputError

@@ -11,8 +11,6 @@ from semhub.ingest.text import opened, read_whole, suffix_of
 from semhub.model.columns import AS_FOUND, Layout
 from semhub.model.errors import InputError
 
-__all__ = ["Table", "read_parts", "read_table", "table_of"]
-
 PARQUET_ROWS = 200_000
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 JSON_LINES = (".jsonl", ".ndjson")

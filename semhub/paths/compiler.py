@@ -5,11 +5,9 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from semhub.paths.functions import Function
-from semhub.paths.nodes import ES, SEM, SM, Node, root
+from semhub.paths.nodes import ES, SEM, SM
 from semhub.paths.path import Constant, ExpressionError, Path, PlainPath, Step
 from semhub.paths.syntax import NAME, STRING, string_value, to_standard
-
-__all__ = ["ExpressionError", "Node", "Path", "compile_path", "root"]
 
 MAX_CHARACTERS = 10_000
 

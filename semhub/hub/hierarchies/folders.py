@@ -13,8 +13,9 @@ import polars as pl
 from semhub.hierarchy.tables import OUTPUTS
 from semhub.hub.hierarchies.inputs import shaped
 from semhub.hub.hierarchies.plans import HierarchyPlan
+from semhub.ingest.frames import table_of
 from semhub.ingest.spreadsheet import inert_frame, write_csv
-from semhub.ingest.tables import read_table, table_of
+from semhub.ingest.tables import read_table
 from semhub.model.errors import InputError
 from semhub.paths.parsing import parse_json
 

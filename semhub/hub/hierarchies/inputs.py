@@ -13,8 +13,10 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from semhub.hierarchy.tables import INPUTS, LARGEST_FACTOR, SHAPES, Tables
+from semhub.ingest.frames import table_of
 from semhub.ingest.spreadsheet import revived
-from semhub.ingest.tables import Table, read_table, table_of
+from semhub.ingest.table import Table
+from semhub.ingest.tables import read_table
 from semhub.model.columns import find_header
 from semhub.model.errors import InputError, suggest
 

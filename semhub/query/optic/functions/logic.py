@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from sqlglot import exp
 
+from semhub.paths.triples import XSD
 from semhub.query.optic.functions.kinds import Formula, Function
 from semhub.query.optic.types import (
     ANY,
@@ -35,8 +36,6 @@ from semhub.query.optic.values import (
     unified,
 )
 from semhub.query.sql.formulas import enclosed
-
-XSD = "http://www.w3.org/2001/XMLSchema#"
 
 _INTEGERS = "integer int long short byte unsignedLong unsignedInt unsignedShort unsignedByte"
 _SIGNED = "positiveInteger negativeInteger nonPositiveInteger nonNegativeInteger"

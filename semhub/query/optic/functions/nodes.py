@@ -6,9 +6,10 @@ from functools import lru_cache
 
 from semhub.model.documents import Document, Format
 from semhub.model.errors import QueryError
-from semhub.paths.compiler import Path, compile_path
+from semhub.paths.compiler import compile_path
 from semhub.paths.nodes import Item, JsonNode, XmlNode, root, text_of
 from semhub.paths.parsing import dump_json, dump_xml, parse_json
+from semhub.paths.path import Path
 from semhub.paths.syntax import NAME
 from semhub.paths.syntax import STRING as QUOTED
 from semhub.query.optic.functions.kinds import Computed, Formula, Function
