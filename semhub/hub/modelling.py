@@ -21,7 +21,7 @@ def join_properties(entity_type: EntityType) -> list[Property]:
 def new_model(editor: Editor, name: str, description: str = "") -> Edits:
     if name.lower() in map(str.lower, editor.project.models):
         raise InputError(f"there is an entity type {name!r} already", "Choose another name.")
-    definition = filled(description=description) | {"properties": {}}
+    definition = {**filled(description=description), "properties": {}}
     info = {"title": name, "version": "1.0.0", "baseUri": "http://example.org/"}
     return editor.put(Kind.MODEL, {"info": info, "definitions": {name: definition}})
 

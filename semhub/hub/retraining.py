@@ -41,7 +41,7 @@ class Retraining(Saving, Previews):
         self.principal.require(Role.DEVELOPER)
         self.require_clearance("a learned model")
         project, only = self.workspace.project, entity_type and self.entity_type_named(entity_type)
-        edits, statistics, notes = Edits(), {}, []
+        edits, statistics, notes = Edits(), dict[str, bytes](), []
         for name, step, former in learned_steps(project):
             if only in (None, name):
                 if not len((lesson := self.lesson(name)).about):

@@ -60,7 +60,8 @@ def places_in(values: Integers, ordered: Integers) -> Integers:
         return np.minimum(ordered.searchsorted(values), len(ordered) - 1)
     table = np.zeros(int(ordered[-1]) + 1, np.uint32)
     table[ordered] = np.arange(len(ordered), dtype=np.uint32)
-    return table[np.minimum(values, ordered[-1])]
+    places: Integers = table[np.minimum(values, ordered[-1])]
+    return places
 
 
 def among(values: Integers, ordered: Integers) -> Mask:

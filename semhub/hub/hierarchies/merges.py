@@ -20,9 +20,9 @@ from semhub.hub.hierarchies.plans import APPLY, PLANS, HierarchyPlan, Status, St
 from semhub.hub.outcome import Outcome
 from semhub.hub.session import Session
 from semhub.hub.stewardship import visible_bundle
-from semhub.model.access import Role
+from semhub.model.access import Role, not_cleared
 from semhub.model.decisions import Bundle, Relink, named_keys
-from semhub.model.errors import ConfigError, ForbiddenError, InputError, NotFoundError
+from semhub.model.errors import ConfigError, InputError, NotFoundError
 from semhub.store.shelves import shelves_of
 
 if TYPE_CHECKING:
@@ -245,7 +245,7 @@ class Hierarchies(Session):
             known(part.strip(), model.root.properties, f"property of {name}") for part in key.split("+")
         ]
         if any(self.hides(model, column) for column in columns):
-            raise ForbiddenError(f"{key} is personal data", "Ask an admin for the pii right.")
+            raise not_cleared(f"{key} is personal data")
         return keys_of(survey.column_cells(name, list(dict.fromkeys(columns))), columns)
 
     def _review_keys(self, survey: Survey, name: str) -> pl.DataFrame:

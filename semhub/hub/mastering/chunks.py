@@ -55,9 +55,8 @@ def chunked(plan: Plan, maker: PartMaker) -> Iterator[tuple[int, Changes]]:
     for name, part in plan.types.items():
         part.rebuilt.clear()  # Its revisions have all that is still needed, in half the memory.
         yield from ((0, changes) for changes in _former_versions(name, part, maker))
-    for (fresh, _), chunk in items.sort(~pl.col("fresh"), "chunk", "at").group_by(
-        "fresh", "chunk", maintain_order=True
-    ):
+    new_first = items.sort(~pl.col("fresh"), "chunk", "at")
+    for (fresh, _), chunk in new_first.group_by("fresh", "chunk", maintain_order=True):
         parts: list[Part] = []
         told = []
         for (name, what), found in chunk.group_by("entity_type", "what", maintain_order=True):
@@ -146,9 +145,8 @@ def _rows(name: str, part: TypePlan) -> Iterator[pl.DataFrame]:
     """`home` is the id of the entity that a row belongs with."""
 
     def described(frame: pl.DataFrame, what: int) -> pl.DataFrame:
-        return frame.select(
-            "key", "fresh", "home", entity_type=pl.lit(name), what=pl.lit(what)
-        ).with_row_index("at")
+        rows = frame.select("key", "fresh", "home", entity_type=pl.lit(name), what=pl.lit(what))
+        return rows.with_row_index("at")
 
     for position, revision in enumerate(part.revisions):
         yield described(revision.rows.with_columns(home="key"), position)
@@ -175,6 +173,5 @@ def _ties(part: TypePlan) -> pl.DataFrame:
 
 
 def _units(items: pl.DataFrame, ties: pl.DataFrame) -> pl.Series:
-    return tied(pl.concat([items["home"], ties["one"]]), pl.concat([items["home"], ties["other"]]))[
-        : items.height
-    ]
+    homes = items["home"]
+    return tied(pl.concat([homes, ties["one"]]), pl.concat([homes, ties["other"]])).head(len(homes))

@@ -104,9 +104,8 @@ def _with_unmerged(rebuilt: Rebuilt, model: EntityType | None) -> Merged:
         return merged
     failed = rebuilt.identities.members.filter(among("entity_id", list(merged.failures))).unique("entity_id")
     columns = ["uri", "format", "collections", "content"]
-    stored = groups.stored.filter(pl.col("members").list.len() > 0).select(
-        *columns, "golden", entity_id="key"
-    )
+    live = groups.stored.filter(pl.col("members").list.len() > 0)
+    stored = live.select(*columns, "golden", entity_id="key")
     rows = failed.join(groups.records.frame.select("key", *columns), on="key")
     rows = rows.join(stored, on="entity_id", how="left", suffix="_stored")
     rows = rows.with_columns(pl.coalesce(f"{name}_stored", name).alias(name) for name in columns)
@@ -140,10 +139,11 @@ def merger_for(project: Project, entity_type: str) -> Merger:
     from semhub.merging.merger import Merger
 
     mastering, model = project.mastering(entity_type), project.models.get(entity_type)
+    every_path = model.leaves() if model else ()
     placeholders: dict[str, frozenset[str]] = defaultdict(frozenset)
     for options in mastering.matching.values():
         for placeholder in options.placeholders:
-            for path in [placeholder.field.path] if placeholder.field else model.leaves() if model else ():
+            for path in [placeholder.field.path] if placeholder.field else every_path:
                 placeholders[path] |= frozenset(placeholder.values)
     content = [name for options in mastering.matching.values() for name in options.content_collections or ()]
     return Merger(mastering.merging, model, project.resources, dict(placeholders), tuple(content))

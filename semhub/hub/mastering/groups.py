@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 
@@ -63,7 +64,7 @@ def regroup(
             *_one_per_uri(pending.entity_type, shared),
             *(d for d in decisions if isinstance(d, Same | NotSame)),
         ]
-        resolution = resolve(indexes, live, joins, lambda asked, live=live: asked.is_in(live.implode()))  # type: ignore[misc]
+        resolution = resolve(indexes, live, joins, partial(_holds, live))
         new = _unseen(resolution.members["key"], keys)
         if not len(new):
             return Groups(
@@ -88,6 +89,10 @@ def _members(entities: pl.DataFrame) -> pl.DataFrame:
     if not entities.height:
         return pl.DataFrame(schema={"key": pl.String, "entity_id": pl.String})
     return entities.select(key="members", entity_id="key").explode("key").drop_nulls()
+
+
+def _holds(keys: pl.Series, asked: pl.Series) -> pl.Series:
+    return asked.is_in(keys.implode())
 
 
 def _unseen(keys: pl.Series, seen: pl.Series) -> pl.Series:

@@ -65,9 +65,8 @@ def _reanchored(ids: pl.DataFrame, members: pl.DataFrame, former: pl.DataFrame) 
         .unique("entity_id", keep="first")
         .select("entity_id", heir="key", heir_cluster="cluster")
     )
-    ids = ids.join(former, left_on="anchor", right_on="key", how="left").join(
-        heirs, on="entity_id", how="left"
-    )
+    ids = ids.join(former, left_on="anchor", right_on="key", how="left")
+    ids = ids.join(heirs, on="entity_id", how="left")
     return ids.select(
         "key",
         anchor=pl.when(pl.col("cluster").is_null()).then(pl.coalesce("heir", "anchor")).otherwise("anchor"),

@@ -43,20 +43,17 @@ def review_tasks(pending: PendingRecords, rebuilt: Sequence[Rebuilt]) -> Tasks:
         review_id(pending.entity_type, left, right)
         for left, right in wanted.select("left", "right").iter_rows()
     ]
-    rows = wanted.with_columns(key=pl.Series(names, dtype=pl.String)).join(
-        stored, on="key", how="left", suffix="_old"
-    )
-    rows = rows.filter(
-        pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"{name}_old")) for name in _COMPARED)
-    )
-    same_entities = (pl.col("left_id") == pl.col("left_id_old")) & (
-        pl.col("right_id") == pl.col("right_id_old")
-    )
-    rows = rows.with_columns(
-        fresh=pl.col("commit").is_null(), read=(same_entities & pl.col("read")).fill_null(False)
-    )
+    rows = wanted.with_columns(key=pl.Series(names, dtype=pl.String))
+    rows = rows.join(stored, on="key", how="left", suffix="_old")
+    rows = rows.filter(pl.any_horizontal(map(_differs, _COMPARED)))
+    still_read = pl.col("read") & ~_differs("left_id") & ~_differs("right_id")
+    rows = rows.with_columns(fresh=pl.col("commit").is_null(), read=still_read.fill_null(False))
     written = shelf.rows(rows.drop("commit")).with_columns(rows["fresh"])
     return Tasks(written, stored.filter(~among("key", names))["key"].to_list())
+
+
+def _differs(column: str) -> pl.Expr:
+    return pl.col(column).ne_missing(pl.col(f"{column}_old"))
 
 
 def _best_links(links: pl.DataFrame, homes: pl.DataFrame, blocks: Sequence[NotSame]) -> pl.DataFrame:

@@ -123,7 +123,9 @@ def _property(own: Property, models: Models) -> Json:
 
 def _staged_names(source: Source, feeds: Mapping[str, Feed]) -> dict[str, str]:
     """By header. A column is staged under the name of the property that it is, so that the mapping reads plainly."""
-    names = {f.columns[0]: name for name, f in reversed(feeds.items()) if len(f.columns) == 1 and not f.part}
+    names = {
+        f.columns[0]: name for name, f in reversed([*feeds.items()]) if len(f.columns) == 1 and not f.part
+    }
     for header in (headers := source.rows.table.columns.columns):
         names.setdefault(header, unused_name(names.values(), legal_name(header)))
     return {header: names[header] for header in headers}

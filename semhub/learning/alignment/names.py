@@ -50,7 +50,7 @@ def _parts(name: str, whole: Column, others: Mapping[str, Column]) -> dict[str, 
         return {}
     if whole.role not in (Role.TEXT, Role.CATEGORY):
         return {}
-    of_people, found = is_whole_name(whole.sample), {}
+    of_people, found = is_whole_name(whole.sample), dict[str, str]()
     for part, concept in ((GIVEN_NAME, GIVEN), (FAMILY_NAME, FAMILY)):
         cut = Column(Feed(("whole",), Ground.VALUES, part).read(whole.values.to_frame("whole")))
         scores = {
