@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from semhub.model.errors import SemhubError
 
 if TYPE_CHECKING:
-    from semhub.hub.dedupe import dedupe
+    from semhub.hub.dedupe.dedupe import dedupe
     from semhub.hub.hub import Hub
     from semhub.hub.session import current
     from semhub.hub.setup.starting import init
@@ -18,7 +18,7 @@ __all__ = ["Hub", "SemhubError", "current", "dedupe", "init", "op"]
 _HOMES = {
     "Hub": "semhub.hub.hub",
     "current": "semhub.hub.session",
-    "dedupe": "semhub.hub.dedupe",
+    "dedupe": "semhub.hub.dedupe.dedupe",
     "init": "semhub.hub.setup.starting",
     "op": "semhub.query.optic",
 }

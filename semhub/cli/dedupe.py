@@ -37,8 +37,8 @@ def dedupe(
     """
     # The matrices of training are small, and BLAS threads that wait for each other stall on a busy machine.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from semhub.hub.dedupe import REJECTS, REVIEW
-    from semhub.hub.dedupe import dedupe as run
+    from semhub.hub.dedupe.dedupe import REJECTS, REVIEW
+    from semhub.hub.dedupe.dedupe import dedupe as run
 
     if not files:
         raise InputError("no file is named", "Try: semhub dedupe customers.csv --out result")
@@ -78,7 +78,7 @@ def evaluate(clusters: Path, truth: Path, *, format: Literal["table", "json"] = 
         truth: A table of id and cluster, for all the records or a sample.
         format: How to print the result.
     """
-    from semhub.hub.evaluation import evaluate as run
+    from semhub.hub.dedupe.evaluation import evaluate as run
 
     found = run(clusters, truth)
     measures = {

@@ -8,7 +8,7 @@ from semhub.cli.output import HERE, EntityTypeName, ProjectFolder, opened, print
 from semhub.cli.stewardship import Id, print_decisions
 
 if TYPE_CHECKING:
-    from semhub.hub.explanations import EntityExplanation, PairExplanation
+    from semhub.hub.entities.explanations import EntityExplanation, PairExplanation
 
 
 def explain(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from semhub.cli.output import HERE, ProjectFolder, opened, print_table, say
 
 if TYPE_CHECKING:
-    from semhub.hub.previews import Preview
+    from semhub.hub.configuration.previews import Preview
 
 
 def preview(*, limit: int = 20, project: ProjectFolder = HERE) -> None:

@@ -12,7 +12,7 @@ from semhub.model.decisions import Bundle, Decision, NotSame, Pin, Relink, Retir
 from semhub.model.errors import InputError
 
 if TYPE_CHECKING:
-    from semhub.hub.stewardship import Decided
+    from semhub.hub.stewardship.stewardship import Decided
 
 Reason = Annotated[str, Parameter(help="Why, for the history.")]
 Id = Annotated[str, Parameter(help="An entity id, or a record as SOURCE/ID.")]

@@ -3,7 +3,7 @@
 from cyclopts import App
 
 from semhub.cli.output import HERE, ProjectFolder, print_table, say
-from semhub.hub.user_file import UserFile
+from semhub.hub.users.user_file import UserFile
 from semhub.model.access import Principal, Role
 
 app = App(name="user", help="Add, list and revoke the users of the server.")

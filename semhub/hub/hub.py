@@ -6,25 +6,25 @@ from os import PathLike
 from pathlib import Path
 from typing import Self
 
-from semhub.hub.background import BackgroundRuns
+from semhub.hub.browsing.exploring import Exploring
 from semhub.hub.configuration import Configuration
-from semhub.hub.documents import DocumentAccess
-from semhub.hub.entities import Entities
-from semhub.hub.explanations import Explanations
-from semhub.hub.exploring import Exploring
-from semhub.hub.export import Export
+from semhub.hub.configuration.previews import Previews
+from semhub.hub.documents.documents import DocumentAccess
+from semhub.hub.entities.entities import Entities
+from semhub.hub.entities.explanations import Explanations
+from semhub.hub.entities.history import History
+from semhub.hub.flows.background import BackgroundRuns
 from semhub.hub.hierarchies import Hierarchies
-from semhub.hub.history import History
 from semhub.hub.loading import Loading
 from semhub.hub.named_options import NamedMastering
 from semhub.hub.operations import Operations
 from semhub.hub.operations.restoring import restore
-from semhub.hub.previews import Previews
-from semhub.hub.rejects import Rejects
-from semhub.hub.review_files import ReviewFiles
+from semhub.hub.querying.export import Export
+from semhub.hub.querying.rejects import Rejects
 from semhub.hub.setup.adding import Adding
-from semhub.hub.stewardship import Stewardship
-from semhub.hub.users import Users
+from semhub.hub.stewardship.review_files import ReviewFiles
+from semhub.hub.stewardship.stewardship import Stewardship
+from semhub.hub.users.users import Users
 from semhub.hub.verification import Verification
 from semhub.hub.workspace import Workspace
 from semhub.model.access import Principal, Role

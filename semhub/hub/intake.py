@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from semhub.hub.mastering.pending import among
 from semhub.hub.outcome import Tally
 from semhub.ingest.table import NO_REJECTS
 from semhub.model.columns import Columns
 from semhub.model.documents import Database, Documents
 from semhub.model.errors import InputError
 from semhub.model.records import REJECT_SCHEMA
-from semhub.store.reader import Texts
+from semhub.store.reader import Texts, among
 from semhub.store.shelves import REJECTS
 
 if TYPE_CHECKING:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from semhub.hub.configuration.editor import Edits
 from semhub.hub.configuration.options import MATCHING
+from semhub.hub.configuration.previews import Preview, Previews
 from semhub.hub.configuration.saving import Saving
 from semhub.hub.outcome import Outcome
-from semhub.hub.previews import Preview, Previews
 from semhub.hub.statistics import absent_statistics
 from semhub.model.access import Role
 from semhub.model.errors import InputError, SemhubError

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from semhub.hub.history import events_of
+from semhub.hub.entities.history import events_of
 from semhub.hub.mastering import chunks
 from semhub.hub.outcome import Outcome
 from semhub.hub.session import Session

@@ -18,6 +18,10 @@ _MANY = 2_000
 Texts = Collection[str] | pl.Series
 
 
+def among(column: str, values: Texts) -> pl.Expr:
+    return pl.col(column).is_in(pl.Series(values, dtype=pl.String).implode())
+
+
 def changed_predicate(shelf: Shelf) -> str:
     return f"{BASE}changed:{shelf.name}"
 
@@ -37,7 +41,7 @@ class Reader:
         if keys is None:
             return self._scan(shelf)
         if self._few_stored(shelf.predicate, DOCUMENTS_GRAPH, len(keys)):
-            return self._scan(shelf).filter(pl.col("key").is_in(pl.Series(keys, dtype=pl.String).implode()))
+            return self._scan(shelf).filter(among("key", keys))
         return shelf.decode(
             pl.Series(self.literals(map(shelf.subject, keys), shelf.predicate), dtype=pl.String)
         )

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from semhub.hub.documents import DocumentEdit
+from semhub.hub.documents.documents import DocumentEdit
 from semhub.model.errors import InputError
 from tests.support.docs import examples
 from tests.support.shop import serving_postgres, shop

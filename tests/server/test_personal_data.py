@@ -9,7 +9,7 @@ import psycopg
 import pytest
 
 from semhub import Hub
-from semhub.hub.documents import DocumentEdit
+from semhub.hub.documents.documents import DocumentEdit
 from semhub.model.documents import Format
 from semhub.model.errors import ForbiddenError, HookError
 from semhub.server.postgres.port import postgres_port

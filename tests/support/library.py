@@ -2,7 +2,7 @@
 
 import json
 
-from semhub.hub.documents import DocumentEdit
+from semhub.hub.documents.documents import DocumentEdit
 from semhub.model.documents import Format
 
 

@@ -10,9 +10,9 @@ from urllib.parse import unquote
 from semhub.hub.browsing.roster import Roster
 from semhub.hub.browsing.selections import Order, Position, Selection, Window, check_page_size
 from semhub.hub.browsing.statements import Statement
-from semhub.hub.entities import Entities, Entity
+from semhub.hub.entities.entities import Entities, Entity
 from semhub.hub.mastering.ids import PREFIX
-from semhub.hub.queries import Queries
+from semhub.hub.querying.queries import Queries
 from semhub.model.errors import NotFoundError
 from semhub.store import vocabulary as v
 from semhub.store.lookups import Lookups

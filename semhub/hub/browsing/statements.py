@@ -18,8 +18,8 @@ from semhub.hub.browsing.selections import (
     Window,
 )
 from semhub.hub.mastering.ids import PREFIX
-from semhub.hub.pins import checked_value
 from semhub.hub.session import Session
+from semhub.hub.stewardship.pins import checked_value
 from semhub.model.access import not_cleared
 from semhub.model.entity_types import Property
 from semhub.model.errors import InputError, LimitError

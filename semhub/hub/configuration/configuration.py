@@ -15,7 +15,7 @@ from semhub.hub.configuration.options import SIDES, Side
 from semhub.hub.configuration.saving import Saving
 from semhub.hub.configuration.texts import Content, as_object
 from semhub.hub.configuration.trials import in_order, trial_merge
-from semhub.hub.document_lookup import read_final
+from semhub.hub.documents.lookup import read_final
 from semhub.hub.references import locate_live
 from semhub.model.access import Role, not_cleared
 from semhub.model.documents import Database, Document, Documents

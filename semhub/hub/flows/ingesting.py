@@ -14,7 +14,6 @@ from semhub.hub.flows.jobs import StepRun
 from semhub.hub.flows.overtaken import OwnInput, digest_of
 from semhub.hub.flows.writing import Outputs
 from semhub.hub.intake import absent_rows, file_name, keep_rejects, mapped_from
-from semhub.hub.mastering.pending import among
 from semhub.hub.outcome import Tally
 from semhub.ingest.envelopes import enveloped
 from semhub.ingest.sources import Raw, Source, files_in
@@ -27,6 +26,7 @@ from semhub.model.records import record_keys
 from semhub.paths.headers import step_headers
 from semhub.paths.nodes import members
 from semhub.project.readings import mapping_steps_after, wanted_fields
+from semhub.store.reader import among
 
 _ENVELOPE = r'^(?:\{"envelope":|<(?:[\w.-]+:)?envelope[\s>])'
 _DEFAULT_HEADERS = {"createdOn": "currentDateTime", "createdBy": "currentUser"}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from semhub.hub.adoption import adopt
+from semhub.hub.documents.adoption import adopt
 from semhub.hub.flows import selection
 from semhub.hub.flows.batches import Batches, Context
 from semhub.hub.flows.hooks import StepHooks, hooks_of
@@ -16,7 +16,6 @@ from semhub.hub.flows.jobs import StepRun
 from semhub.hub.flows.writing import Outputs
 from semhub.hub.intake import keep_rejects
 from semhub.hub.mastering.actions import PARAMETERS
-from semhub.hub.mastering.pending import among
 from semhub.model.documents import Database, Document, Documents, Format
 from semhub.model.entity_types import UNTYPED
 from semhub.model.errors import ConfigError, LimitError
@@ -26,6 +25,7 @@ from semhub.paths.instances import entity_type_of
 from semhub.project.project import Project
 from semhub.project.readings import mapping_of, takes_source_ids
 from semhub.project.source_queries import EVERYTHING, SourceQuery, parse_query
+from semhub.store.reader import among
 
 if TYPE_CHECKING:
     from semhub.ingest.table import Table

@@ -9,12 +9,12 @@ import polars as pl
 
 from semhub.hub.flows.selection import MERGED
 from semhub.hub.intake import Counts, mapped_from
-from semhub.hub.mastering.pending import among
 from semhub.model.documents import Database, Documents
 from semhub.model.flows import Provenance, Step, StepKind
 from semhub.model.records import RECORD_KEY, record_keys
 from semhub.paths.instances import entity_type_of
 from semhub.paths.parsing import dump_json, parse_json
+from semhub.store.reader import among
 
 if TYPE_CHECKING:
     from semhub.hub.draft import Draft

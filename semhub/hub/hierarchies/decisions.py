@@ -9,12 +9,12 @@ from semhub.hierarchy.tables import Tables
 from semhub.hub.hierarchies.survey import Survey, cells_of
 from semhub.hub.mastering.decision_log import DecisionLog
 from semhub.hub.mastering.golden import merger_for
-from semhub.hub.mastering.pending import among
 from semhub.hub.mastering.pinning import pins_by_entity, stored_overrides
-from semhub.hub.pins import checked_value
+from semhub.hub.stewardship.pins import checked_value
 from semhub.model.decisions import Decision, Pin, Relink, Retire, Same
 from semhub.model.documents import Documents
 from semhub.model.explorer import Lookup
+from semhub.store.reader import among
 from semhub.store.shelves import shelves_of
 
 _CELL = ("id", "column_name")

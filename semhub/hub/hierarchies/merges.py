@@ -19,7 +19,7 @@ from semhub.hub.hierarchies.inputs import Inputs, known, read_inputs, settled
 from semhub.hub.hierarchies.plans import APPLY, PLANS, HierarchyPlan, Status, StoredTables, plan_id, put_plan
 from semhub.hub.outcome import Outcome
 from semhub.hub.session import Session
-from semhub.hub.stewardship import visible_bundle
+from semhub.hub.stewardship.stewardship import visible_bundle
 from semhub.model.access import Role, not_cleared
 from semhub.model.decisions import Bundle, Relink, named_keys
 from semhub.model.errors import ConfigError, InputError, NotFoundError

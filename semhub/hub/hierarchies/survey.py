@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import polars as pl
 
 from semhub.hierarchy.holdings import MIGRATION_ID, OTHER_NAME, OWN_ID, RECORD_NAME, Holdings
-from semhub.hub.mastering.pending import among
 from semhub.model.columns import find_header
 from semhub.model.documents import Documents
 from semhub.model.entity_types import EntityType
@@ -16,6 +15,7 @@ from semhub.paths.instances import instance_of
 from semhub.paths.parsing import dump_json
 from semhub.project.explorer import merge_explorer
 from semhub.project.project import Project
+from semhub.store.reader import among
 from semhub.store.shelves import shelves_of
 from semhub.store.statements import served
 from semhub.store.store import Store

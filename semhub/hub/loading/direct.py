@@ -6,7 +6,6 @@ import polars as pl
 
 from semhub.hub.draft import Draft
 from semhub.hub.intake import Counts, absent_rows, delete_records, refused_by_templates, rejects_for
-from semhub.hub.mastering.pending import among
 from semhub.hub.outcome import Tally
 from semhub.ingest.columns import Occurrences
 from semhub.ingest.instances import fields_of, records_of
@@ -17,6 +16,7 @@ from semhub.model.documents import Documents
 from semhub.model.entity_types import EntityType
 from semhub.model.errors import InputError
 from semhub.model.records import record_keys
+from semhub.store.reader import among
 
 
 class DirectLoad:

@@ -8,7 +8,7 @@ import polars as pl
 
 from semhub.hub.mastering.decision_log import DecisionLog
 from semhub.hub.mastering.golden import Rebuilt
-from semhub.hub.mastering.pending import PendingRecords, among
+from semhub.hub.mastering.pending import PendingRecords
 from semhub.hub.mastering.pinning import placed
 from semhub.hub.mastering.spellings import keys_spelling
 from semhub.model.decisions import Relink
@@ -18,6 +18,7 @@ from semhub.model.records import SOURCE_OF_KEY
 from semhub.paths.columns import extract, property_path
 from semhub.paths.datatypes import cast
 from semhub.paths.instances import leaf_values, replace_values
+from semhub.store.reader import among
 from semhub.store.statements import golden, served
 
 

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from semhub.hub.mastering.ids import Identities, assign_ids
-from semhub.hub.mastering.pending import among
 from semhub.hub.mastering.pinning import pins_by_entity
 from semhub.model.components import components
 from semhub.model.decisions import Same
@@ -19,6 +18,7 @@ from semhub.model.entity_types import EntityType
 from semhub.model.errors import HookError
 from semhub.paths.instances import leaf_values, replace_values
 from semhub.project.project import Project
+from semhub.store.reader import among
 
 if TYPE_CHECKING:
     from semhub.hub.mastering.groups import Groups

@@ -7,11 +7,12 @@ from functools import partial
 import polars as pl
 
 from semhub.hub.mastering.decision_log import DecisionLog
-from semhub.hub.mastering.pending import PendingRecords, among
+from semhub.hub.mastering.pending import PendingRecords
 from semhub.matching.index import MatchIndex
 from semhub.matching.resolution import resolve
 from semhub.model.decisions import Decision, NotSame, Pin, Retire, Same, named_keys
 from semhub.model.documents import Documents
+from semhub.store.reader import among
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from semhub.hub.outcome import Tally
 from semhub.model.documents import Documents
 from semhub.model.records import RECORD_KEY
 from semhub.store.lookups import Lookups
-from semhub.store.reader import Texts
+from semhub.store.reader import Texts, among
 from semhub.store.shelves import Shelf, shelves_of
 from semhub.store.store import Store
 
@@ -17,10 +17,6 @@ EVERY_STEP = "*"
 """The probe mark of a record that `load` wrote."""
 
 _MEANING = ("uri", "format", "collections", "metadata", "source", "source_id", "updated", "origin")
-
-
-def among(column: str, values: Texts) -> pl.Expr:
-    return pl.col(column).is_in(pl.Series(values, dtype=pl.String).implode())
 
 
 class PendingDocuments:

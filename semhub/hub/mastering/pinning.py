@@ -7,10 +7,9 @@ from typing import Any
 import polars as pl
 
 from semhub.hub.mastering.decision_log import DecisionLog
-from semhub.hub.mastering.pending import among
 from semhub.model.decisions import Decision, NotSame, Pin, Relink, named_keys
 from semhub.store.lookups import Lookups
-from semhub.store.reader import Reader
+from semhub.store.reader import Reader, among
 
 
 def placed(decisions: Sequence[Decision], homes: pl.DataFrame) -> list[tuple[str, Pin | Relink]]:

@@ -7,9 +7,9 @@ import polars as pl
 
 from semhub.hub.mastering.golden import Rebuilt
 from semhub.hub.mastering.ids import age
-from semhub.hub.mastering.pending import among
 from semhub.hub.outcome import Change
 from semhub.model.documents import Documents
+from semhub.store.reader import among
 from semhub.store.shelves import EVENT_SCHEMA, LINK, shelves_of
 
 _SERVED = ("members", "links", "uri", "format", "golden", "content")

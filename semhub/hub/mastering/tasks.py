@@ -8,9 +8,10 @@ import orjson
 import polars as pl
 
 from semhub.hub.mastering.golden import Rebuilt
-from semhub.hub.mastering.pending import PendingRecords, among
+from semhub.hub.mastering.pending import PendingRecords
 from semhub.model.decisions import NotSame
 from semhub.model.errors import NotFoundError
+from semhub.store.reader import among
 
 _COMPARED = ("left_id", "right_id", "threshold", "reason", "score", "ambiguous")
 

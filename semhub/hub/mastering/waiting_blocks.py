@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from semhub.hub.mastering.pending import among
 from semhub.model.decisions import NotSame
 from semhub.paths.parsing import dump_json
 from semhub.store.changes import Part
+from semhub.store.reader import among
 from semhub.store.shelves import shelf
 
 if TYPE_CHECKING:

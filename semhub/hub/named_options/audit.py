@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from semhub.hub.history import Commit, Version
+from semhub.hub.entities.history import Commit, Version
+from semhub.hub.entities.past import Past
 from semhub.hub.outcome import Change
-from semhub.hub.past import Past
 from semhub.merging.envelopes import merged_uri
 from semhub.model.documents import Format
 from semhub.store.shelves import shelves_of

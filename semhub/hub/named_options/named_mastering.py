@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from semhub.hub.adoption import adopt, adoptable
 from semhub.hub.configuration.options import MATCHING, MERGING
 from semhub.hub.configuration.trials import in_order, trial_merge
-from semhub.hub.document_lookup import merged_entity_id
-from semhub.hub.event_collections import event_collections
-from semhub.hub.history import History
+from semhub.hub.documents.adoption import adopt, adoptable
+from semhub.hub.documents.event_collections import event_collections
+from semhub.hub.documents.lookup import merged_entity_id
+from semhub.hub.documents.notifications import Notifications, notification_documents
+from semhub.hub.entities.history import History
 from semhub.hub.mastering.golden import merger_for
 from semhub.hub.mastering.ids import PREFIX, age
 from semhub.hub.mastering.indexes import TypeIndexes
@@ -19,10 +20,9 @@ from semhub.hub.named_options.audit import Activity, Audit
 from semhub.hub.named_options.notifying import Notifying
 from semhub.hub.named_options.searching import Searching
 from semhub.hub.named_options.setups import Choice, Setup
-from semhub.hub.notifications import Notifications, notification_documents
 from semhub.hub.outcome import Outcome
 from semhub.hub.references import Located, locate_live
-from semhub.hub.stewardship import Stewardship, parting
+from semhub.hub.stewardship.stewardship import Stewardship, parting
 from semhub.model.access import Role
 from semhub.model.decisions import Retire, Same
 from semhub.model.documents import Database, Document, Documents

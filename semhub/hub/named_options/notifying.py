@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from semhub.hub.document_lookup import read_final
+from semhub.hub.documents.lookup import read_final
+from semhub.hub.documents.notifications import Notification, Notifications
 from semhub.hub.mastering.tasks import reviewed_pair
-from semhub.hub.notifications import Notification, Notifications
-from semhub.hub.reviews import Reviews
+from semhub.hub.stewardship.reviews import Reviews
 from semhub.model.access import Role
 from semhub.model.decisions import NotSame
 from semhub.model.errors import NotFoundError

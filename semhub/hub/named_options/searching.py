@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from semhub.hub.adoption import adoptable
 from semhub.hub.configuration.options import MATCHING
+from semhub.hub.documents.adoption import adoptable
 from semhub.hub.mastering.indexes import TypeIndexes
 from semhub.hub.named_options.blocks import Blocks
 from semhub.hub.named_options.setups import Choice, Setup

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from semhub.hub.folders import STATISTICS
-from semhub.hub.mastering.pending import among
 from semhub.model.documents import Documents
 from semhub.model.entity_types import EntityType
 from semhub.model.learned import LearnedField
 from semhub.model.match_options import Field
 from semhub.paths.columns import extract
 from semhub.store.durable import replacing
+from semhub.store.reader import among
 
 if TYPE_CHECKING:
     from semhub.hub.draft import Draft

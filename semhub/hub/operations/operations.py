@@ -10,7 +10,7 @@ from pathlib import Path
 
 from semhub.hub.operations import archive
 from semhub.hub.operations.erasure import Erased, begin_erasure, finish_erasure, is_unfinished
-from semhub.hub.queries import checkpoints
+from semhub.hub.querying.queries import checkpoints
 from semhub.hub.restored_files import kept_files
 from semhub.hub.session import Session
 from semhub.hub.workspace import Workspace

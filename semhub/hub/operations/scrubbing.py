@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import orjson
 import polars as pl
 
-from semhub.hub.mastering.pending import among
 from semhub.hub.operations.subjects import former_versions, quoted, spellings, with_members
 from semhub.model.decisions import Bundle, Decision, Pin, named_keys
 from semhub.model.documents import Document, Documents, Format
@@ -18,6 +17,7 @@ from semhub.model.records import REJECT_SCHEMA
 from semhub.paths.parsing import dump_json, dump_xml, parse
 from semhub.store.changes import Part
 from semhub.store.commit import with_reason
+from semhub.store.reader import among
 from semhub.store.shelves import COMMITS, JOBS, REJECTS, shelves_of
 from semhub.store.statements import served
 

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from semhub.hub.mastering.pending import among
 from semhub.hub.references import entity_rows, find_record
 from semhub.model.documents import Database, Documents, Format
 from semhub.model.errors import InputError, NotFoundError
 from semhub.paths.instances import leaf_values
 from semhub.paths.parsing import dump_json
+from semhub.store.reader import among
 from semhub.store.shelves import DOCUMENTS, shelves_of
 from semhub.store.statements import served
 

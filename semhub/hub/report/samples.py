@@ -13,7 +13,7 @@ from semhub.matching.arrays import Integers, Mask
 from semhub.model.linking import Evidence, Outcome
 
 if TYPE_CHECKING:
-    from semhub.hub.dedupe import Deduplicated
+    from semhub.hub.dedupe.dedupe import Deduplicated
 
 _EACH = 3
 _ROWS, _COLUMNS = 8, 14

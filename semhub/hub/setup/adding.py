@@ -52,7 +52,7 @@ class Adding(Retraining):
 
         `data` and the columns are as for `dedupe`. `references` is like `{"customer_id": "Customer@crm"}`.
         """
-        from semhub.hub.dedupe_inputs import named_inputs
+        from semhub.hub.dedupe.inputs import named_inputs
         from semhub.hub.setup.addition import Addition, Wishes
         from semhub.hub.setup.sources import is_legal, read_sources
 

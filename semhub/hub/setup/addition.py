@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from semhub.hub.configuration.options import MATCHING, MERGING
-from semhub.hub.dedupe_inputs import records_of
+from semhub.hub.dedupe.inputs import records_of
 from semhub.hub.setup.design import Design
 from semhub.hub.setup.given_options import given_model
 from semhub.hub.setup.keys import routes_to

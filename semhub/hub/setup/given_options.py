@@ -5,7 +5,7 @@ from dataclasses import fields, is_dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from semhub.hub.dedupe_matching import options_text, resources_beside
+from semhub.hub.dedupe.matching import options_text, resources_beside
 from semhub.hub.setup.lessons import Model
 from semhub.matching.learned.statistics import read_statistics
 from semhub.model.columns import find_header

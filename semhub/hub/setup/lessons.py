@@ -12,7 +12,6 @@ from semhub.hub.draft import Draft
 from semhub.hub.intake import Counts
 from semhub.hub.loading.request import Request
 from semhub.hub.loading.saved import load_as
-from semhub.hub.mastering.pending import among
 from semhub.hub.setup.keys import key_properties, routes_to
 from semhub.hub.statistics import statistics_file
 from semhub.ingest.sources import files_in
@@ -27,6 +26,7 @@ from semhub.model.linking import Action
 from semhub.model.match_options import MatchOptions, Placeholder
 from semhub.model.progress import Progress
 from semhub.paths.columns import extract, property_path
+from semhub.store.reader import among
 
 _PAIRS_OF_A_DECISION = 100
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import polars as pl
 
-from semhub.hub.dedupe_inputs import as_table, is_file
+from semhub.hub.dedupe.inputs import as_table, is_file
 from semhub.hub.intake import file_name
 from semhub.ingest.columns import Identified, identify, source_of
 from semhub.model.columns import Columns

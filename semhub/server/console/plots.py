@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, combinations
 
-from semhub.hub.explanations import Link
+from semhub.hub.entities.explanations import Link
 from semhub.model.decisions import Bundle, Same
 from semhub.model.entity_types import EntityType, Models, Property
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
 import strawberry
 
-from semhub.hub.entities import Entity as Stored
+from semhub.hub.entities.entities import Entity as Stored
 from semhub.hub.hub import Hub
 from semhub.model.errors import InputError, suggest
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import strawberry
 
-from semhub.hub import entities as stored
+from semhub.hub.entities import entities as stored
 from semhub.hub.hub import Hub
 from semhub.hub.outcome import Change
 from semhub.server.graphql.context import Batch, Info

@@ -10,7 +10,7 @@ from starlette.concurrency import run_in_threadpool
 
 from semhub.hub import outcome as hub_outcome
 from semhub.hub.browsing.selections import MAX_PAGE, check_page_size
-from semhub.hub.history import Event
+from semhub.hub.entities.history import Event
 from semhub.hub.outcome import Change
 from semhub.model.errors import OutdatedError
 from semhub.server.graphql.context import Context, Info, Later

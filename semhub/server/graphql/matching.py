@@ -5,9 +5,9 @@ from typing import Annotated
 
 import strawberry
 
-from semhub.hub import explanations
 from semhub.hub.browsing.selections import check_page_size
-from semhub.hub.probes import probe_of
+from semhub.hub.entities import explanations
+from semhub.hub.entities.probes import probe_of
 from semhub.hub.references import locate
 from semhub.merging import explanation as merging
 from semhub.model import linking

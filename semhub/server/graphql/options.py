@@ -7,8 +7,8 @@ import strawberry
 from semhub.hub.browsing.selections import check_page_size
 from semhub.hub.configuration.editor import Edits, Part
 from semhub.hub.configuration.options import MATCHING, MERGING, Side
+from semhub.hub.configuration.previews import Preview
 from semhub.hub.configuration.saving import Checked
-from semhub.hub.previews import Preview
 from semhub.hub.references import locate
 from semhub.model.errors import ConfigError, Faults, InputError
 from semhub.project.spelling import Spelling

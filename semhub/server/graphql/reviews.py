@@ -6,8 +6,8 @@ from typing import Annotated
 
 import strawberry
 
-from semhub.hub import reviews
 from semhub.hub.browsing.selections import check_page_size
+from semhub.hub.stewardship import reviews
 from semhub.server.graphql.context import Context, Info, Later
 from semhub.server.graphql.decisions import Decision, decision_of
 from semhub.server.graphql.declaring import Id, Reason, about, copied, meaning

@@ -5,7 +5,7 @@ from typing import Annotated
 import strawberry
 
 from semhub.hub.browsing.selections import check_page_size
-from semhub.hub.stewardship import Decided
+from semhub.hub.stewardship.stewardship import Decided
 from semhub.server.graphql.context import Info, Later
 from semhub.server.graphql.decisions import Decision, decision_of
 from semhub.server.graphql.declaring import Id, Json, Reason, Reference, References, TypeHint, about, meaning

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 from starlette.datastructures import QueryParams
 
-from semhub.hub.documents import DocumentEdit
+from semhub.hub.documents.documents import DocumentEdit
 from semhub.model.documents import Document, Format
 from semhub.model.errors import InputError
 from semhub.paths.parsing import dump_json, dump_xml, parse_json, parse_xml

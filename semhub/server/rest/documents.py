@@ -9,7 +9,7 @@ from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from semhub.hub.documents import DocumentEdit
+from semhub.hub.documents.documents import DocumentEdit
 from semhub.model.documents import Document
 from semhub.model.errors import InputError, NotFoundError, suggest
 from semhub.paths.parsing import parse_json

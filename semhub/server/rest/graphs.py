@@ -8,7 +8,7 @@ from itertools import pairwise
 from starlette.requests import Request
 from starlette.responses import Response
 
-from semhub.hub.graphs import UNNAMED
+from semhub.hub.documents.graphs import UNNAMED
 from semhub.query.optic.operators.graph import terms
 from semhub.query.sparql.lexer import tokens_of
 from semhub.server.access import hub_of

@@ -8,7 +8,7 @@ import pytest
 
 from semhub import Hub
 from semhub.hub.configuration.artifacts import Kind
-from semhub.hub.documents import DocumentEdit
+from semhub.hub.documents.documents import DocumentEdit
 from semhub.model.access import Role
 from semhub.model.documents import Format
 from tests.support.docs import examples

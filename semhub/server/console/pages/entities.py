@@ -6,10 +6,10 @@ from typing import Any
 
 from starlette.responses import Response
 
-from semhub.hub.entities import Entity, Record
-from semhub.hub.explanations import EntityExplanation, Member
-from semhub.hub.history import Version
-from semhub.hub.stewardship import Decided
+from semhub.hub.entities.entities import Entity, Record
+from semhub.hub.entities.explanations import EntityExplanation, Member
+from semhub.hub.entities.history import Version
+from semhub.hub.stewardship.stewardship import Decided
 from semhub.merging.explanation import PINNED, CandidateValue
 from semhub.model.access import Role
 from semhub.model.errors import HookError, InputError, RetiredError

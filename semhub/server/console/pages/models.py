@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from starlette.responses import Response
 
-from semhub.hub.modelling import ModelEditor, join_properties, new_model
+from semhub.hub.configuration.modelling import ModelEditor, join_properties, new_model
 from semhub.model.access import Role
 from semhub.model.entity_types import ForeignKey, Property
 from semhub.model.errors import NotFoundError, suggest

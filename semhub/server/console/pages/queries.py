@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 from starlette.responses import Response
 
-from semhub.hub.examples import Language, examples_in
+from semhub.hub.querying.examples import Language, examples_in
 from semhub.ingest.spreadsheet import write_csv
 from semhub.model.access import Role
 from semhub.model.errors import InputError, QueryError

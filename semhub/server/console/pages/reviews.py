@@ -7,10 +7,10 @@ from typing import Any
 
 from starlette.responses import Response
 
-from semhub.hub.entities import Entity
-from semhub.hub.explanations import PairExplanation
+from semhub.hub.entities.entities import Entity
+from semhub.hub.entities.explanations import PairExplanation
 from semhub.hub.hub import Hub
-from semhub.hub.reviews import Verdict
+from semhub.hub.stewardship.reviews import Verdict
 from semhub.model.access import Role
 from semhub.model.errors import HookError, InputError, NotFoundError
 from semhub.model.linking import Threshold

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from starlette.responses import Response
 
+from semhub.hub.documents.notifications import Notification
 from semhub.hub.named_options.searching import DocumentHit
-from semhub.hub.notifications import Notification
 from semhub.model.errors import InputError
 from semhub.model.linking import Action
 from semhub.project.spelling import plain

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from semhub.hub.document_lookup import read_fragments, read_suppliers
+from semhub.hub.documents.lookup import read_fragments, read_suppliers
 from semhub.hub.folders import CHECKPOINTS
 from semhub.hub.session import Session
 from semhub.hub.workspace import Workspace
@@ -19,7 +19,7 @@ from semhub.store import vocabulary as v
 from semhub.store.checkpoints import Checkpoints
 
 if TYPE_CHECKING:
-    from semhub.hub.view_tables import Configured, Views
+    from semhub.hub.querying.view_tables import Configured, Views
     from semhub.query.catalog import Catalog
     from semhub.query.optic import Plan
     from semhub.query.results import Result
@@ -112,7 +112,7 @@ class Queries(Session):
 
     @property
     def views(self) -> Views:
-        from semhub.hub.view_tables import redacted_views, whole_views
+        from semhub.hub.querying.view_tables import redacted_views, whole_views
 
         return self.workspace.service(redacted_views if self.is_restricted else whole_views)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from semhub.hub.history import History, Version
+from semhub.hub.entities.history import History, Version
 from semhub.hub.session import Session
 from semhub.store.lookups import Lookups
 

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from semhub.hub.entities import Entity, entities_in
+from semhub.hub.entities.entities import Entity, entities_in
+from semhub.hub.entities.past import Past
 from semhub.hub.mastering.ids import PREFIX
 from semhub.hub.mastering.pinning import placed, stored_overrides
 from semhub.hub.outcome import Outcome
-from semhub.hub.past import Past
-from semhub.hub.pins import checked_value
 from semhub.hub.references import Located, locate, locate_live
 from semhub.hub.session import Session
+from semhub.hub.stewardship.pins import checked_value
 from semhub.model.access import Role, not_cleared
 from semhub.model.decisions import Bundle, Decision, NotSame, Pin, Same, named_keys
 from semhub.model.errors import InputError, NotFoundError, OutdatedError

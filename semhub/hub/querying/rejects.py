@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from semhub.hub.queries import Queries
+from semhub.hub.querying.queries import Queries
 
 _LISTING = "SELECT file, line, reason FROM semhub.rejects ORDER BY file, line, reason LIMIT ? OFFSET ?"
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from semhub.hub import review_sheet
-from semhub.hub.dedupe_inputs import Records, as_table
+from semhub.hub.dedupe.inputs import Records, as_table
+from semhub.hub.stewardship import review_sheet
 from semhub.ingest.spreadsheet import revived
 from semhub.learning.learner import LABEL_SCHEMA
 from semhub.matching.clustering.groups import Clustering

@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from semhub.hub.dedupe_inputs import as_table
+from semhub.hub.dedupe.inputs import as_table
 from semhub.ingest.spreadsheet import revived
 from semhub.ingest.table import Table
 from semhub.learning.evaluation import Evaluation, compare

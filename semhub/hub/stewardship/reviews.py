@@ -13,9 +13,9 @@ import polars as pl
 from semhub.hub.mastering.golden import tied
 from semhub.hub.mastering.tasks import reviewed_pair
 from semhub.hub.outcome import Outcome
-from semhub.hub.queries import Queries
+from semhub.hub.querying.queries import Queries
 from semhub.hub.references import locate_live
-from semhub.hub.stewardship import require_unchanged, same_of
+from semhub.hub.stewardship.stewardship import require_unchanged, same_of
 from semhub.model.access import Role
 from semhub.model.decisions import Bundle, Decision, NotSame
 from semhub.model.errors import InputError, NotFoundError, OutdatedError

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from semhub.hub.feeds import Feeds, Horizon
 from semhub.hub.hierarchies.feed import PlanFeed
+from semhub.hub.querying.feeds import Feeds, Horizon
 from semhub.hub.session import Session
 from semhub.hub.workspace import Workspace
 from semhub.model.access import Principal, Role

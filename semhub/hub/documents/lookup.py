@@ -6,9 +6,9 @@ from urllib.parse import unquote
 
 from pyoxigraph import NamedNode
 
-from semhub.hub.event_collections import event_collections
+from semhub.hub.documents.event_collections import event_collections
+from semhub.hub.documents.notifications import DIRECTORY, Notifications, notification_documents
 from semhub.hub.mastering.ids import PREFIX
-from semhub.hub.notifications import DIRECTORY, Notifications, notification_documents
 from semhub.hub.references import entity_rows
 from semhub.hub.session import Session
 from semhub.model.documents import Database, Document, Documents, Format

@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from semhub.hub.entities import entities_in
+from semhub.hub.entities.entities import entities_in
 from semhub.hub.outcome import Change
 from semhub.hub.references import entity_rows, locate_live
 from semhub.hub.session import Session

@@ -7,9 +7,9 @@ from functools import partial
 
 import polars as pl
 
-from semhub.hub.document_lookup import visible_plain
-from semhub.hub.history import events_of
-from semhub.hub.lineage import LINEAGE_SCHEMA, lineage_of
+from semhub.hub.documents.lookup import visible_plain
+from semhub.hub.entities.history import events_of
+from semhub.hub.entities.lineage import LINEAGE_SCHEMA, lineage_of
 from semhub.hub.mastering.ids import age
 from semhub.hub.session import Session
 from semhub.model.documents import Database, Documents

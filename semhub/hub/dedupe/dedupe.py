@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from semhub.hub.dedupe_inputs import Records, is_file, named_inputs, read_records
-from semhub.hub.dedupe_matching import (
+from semhub.hub.dedupe.inputs import Records, is_file, named_inputs, read_records
+from semhub.hub.dedupe.matching import (
     Matching,
     given_matching,
     learned_matching,
     options_text,
     resources_beside,
 )
-from semhub.hub.dedupe_review import as_decisions, read_decided, review_table
+from semhub.hub.dedupe.review import as_decisions, read_decided, review_table
 from semhub.hub.scale_out import on_cluster
 from semhub.ingest.spreadsheet import write_csv
 from semhub.learning.learner import LABEL_SCHEMA, STATISTICS_FILE

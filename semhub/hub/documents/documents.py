@@ -7,12 +7,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from semhub.hub.adoption import claimed_source
-from semhub.hub.document_lookup import merged_entity_id, read_final
-from semhub.hub.graphs import Graphs
+from semhub.hub.documents.adoption import claimed_source
+from semhub.hub.documents.graphs import Graphs
+from semhub.hub.documents.lookup import merged_entity_id, read_final
+from semhub.hub.documents.template_files import TemplateFiles
 from semhub.hub.guesses import refuse_guesses
 from semhub.hub.session import Session
-from semhub.hub.template_files import TemplateFiles
 from semhub.model.access import Role, not_cleared
 from semhub.model.documents import Database, Document, Documents, Format
 from semhub.model.entity_types import UNTYPED

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from semhub.hub.dedupe_inputs import Records
+from semhub.hub.dedupe.inputs import Records
 from semhub.learning.learner import STATISTICS_FILE, Learned, learn
 from semhub.matching.learned.matcher import LearnedMatcher
 from semhub.matching.learned.statistics import write_statistics

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from semhub.hub.browsing import Browsing
 from semhub.hub.browsing.selections import Condition, Operator, Selection, Window
-from semhub.hub.entities import Entity
+from semhub.hub.entities.entities import Entity
 from semhub.model.errors import InputError, NotFoundError
 from semhub.model.explorer import Lookup, SourceObject
 from semhub.project.explorer import shown_objects

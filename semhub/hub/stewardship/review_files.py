@@ -6,8 +6,8 @@ from pathlib import Path
 
 import polars as pl
 
-from semhub.hub import review_sheet
-from semhub.hub.reviews import Review, Reviewed, Reviews, Verdict
+from semhub.hub.stewardship import review_sheet
+from semhub.hub.stewardship.reviews import Review, Reviewed, Reviews, Verdict
 from semhub.ingest.spreadsheet import write_csv
 from semhub.ingest.tables import read_table
 from semhub.model.errors import InputError

@@ -11,11 +11,10 @@ import numpy as np
 import polars as pl
 
 from semhub.hub.mastering.golden import merger_for
-from semhub.hub.mastering.pending import among
 from semhub.hub.mastering.pinning import pins_by_entity, stored_overrides
 from semhub.hub.references import Located, locate, locate_live
 from semhub.hub.session import Session
-from semhub.hub.stewardship import visible_bundle
+from semhub.hub.stewardship.stewardship import visible_bundle
 from semhub.model.decisions import Bundle, named_keys
 from semhub.model.documents import Documents
 from semhub.model.errors import ConfigError, InputError
@@ -24,6 +23,7 @@ from semhub.model.linking import Evidence, Threshold
 from semhub.project.mappings import read_mapping
 from semhub.project.project import Project
 from semhub.store.lookups import Lookups
+from semhub.store.reader import among
 from semhub.store.shelves import shelves_of
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from semhub.hub.lineage import LINEAGE_SCHEMA, lineage_of
+from semhub.hub.entities.lineage import LINEAGE_SCHEMA, lineage_of
 from semhub.hub.mastering.ids import age
 from semhub.hub.references import entity_rows, locate_live
 from semhub.hub.session import Session

@@ -4,7 +4,7 @@ from typing import Self
 
 from semhub.hub.mastering.personal_keys import path_in_keys, personal_paths
 from semhub.hub.session import Session
-from semhub.hub.user_file import UserFile
+from semhub.hub.users.user_file import UserFile
 from semhub.model.access import Principal, Role
 from semhub.model.errors import ForbiddenError
 

@@ -1,0 +1,1 @@
+"""Masters files or data frames with no project and no store."""

@@ -1,0 +1,1 @@
+"""Documents by URI, as MarkLogic's clients read and write them."""

@@ -1,0 +1,1 @@
+"""Reads entities: their values, lineage and history, and the reasons for them."""

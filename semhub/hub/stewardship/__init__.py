@@ -1,0 +1,1 @@
+"""What stewards decide, and the queue of what waits for them."""
