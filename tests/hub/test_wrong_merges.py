@@ -1,5 +1,6 @@
 """What must stay apart."""
 
+from semhub.model.columns import Columns
 from tests.hub.test_identity import ALDER, CHAIN, TIE
 from tests.support.suppliers import set_matching
 
@@ -68,3 +69,13 @@ def test_s11_a_common_value_cannot_explode_the_run(scenario):
     assert scenario.tasks() == []
     assert outcome.comparisons < 20_000
     assert any("999" in warning and "20,000" in warning for warning in outcome.warnings)
+
+
+def test_a_load_can_declare_its_sources_free_of_duplicates(scenario):
+    rows = [ALDER | {"id": "1"}, ALDER | {"id": "2"}]
+    loaded = scenario.hub.load(
+        rows, "Supplier", as_source="erp", columns=Columns(id="id", unique_per_source=True)
+    )
+    scenario.hub.rebuild()
+    assert scenario.groups() == [["erp/1"], ["erp/2"]]
+    assert "match.step.json" in loaded.warnings[0]

@@ -59,13 +59,7 @@ class FileLoad:
             raise InputError(f"no step reads a source {source!r}", fix)
         if not name and len(project.models) != 1:
             raise InputError("the entity type is not named", f"Give --entity. {suggest('', project.models)}")
-        model = find_type(project.models, name or next(iter(project.models)))
-        matching = project.mastering(model.name).matching.values()
-        is_declared = all(each.linking.unique_sources for each in matching)
-        if self._request.columns.unique_per_source and not is_declared:
-            fix = 'Add "uniqueSources": ["*"] to the match options, where it holds for every load.'
-            raise InputError("one load cannot declare its sources free of duplicates", fix)
-        return model
+        return find_type(project.models, name or next(iter(project.models)))
 
     def _take_tables(self, model: EntityType, inputs: Sequence[Input]) -> None:
         """A file with a saved source's name and columns is loaded as that source."""

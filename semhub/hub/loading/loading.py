@@ -7,12 +7,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from semhub.hub.configuration.options import MATCHING
+from semhub.hub.configuration.saving import Saving
 from semhub.hub.guesses import with_hidden_kept
 from semhub.hub.intake import Counts, delete_records
 from semhub.hub.loading.request import Request, inputs_of
 from semhub.hub.outcome import Outcome
 from semhub.hub.references import find_record, locate
-from semhub.hub.session import Session
 from semhub.ingest.frames import table_of
 from semhub.model.access import Role
 from semhub.model.columns import Columns
@@ -27,7 +28,7 @@ class Loaded(Counts):
     """Of an upsert's accepted rows, or of the records deleted, as SOURCE/ID."""
 
 
-class Loading(Session):
+class Loading(Saving):
     def load(
         self,
         data: Any,
@@ -52,6 +53,8 @@ class Loading(Session):
         named = {"id": id, "source": source, "updated": updated, "deleted": deleted}
         given = replace(columns or Columns(), **{role: name for role, name in named.items() if name})  # type: ignore[arg-type]
         loaded = Loaded()
+        if given.unique_per_source:
+            loaded.warnings += self._declare_sources_unique(entity)
         with self.drafting("load", Role.STEWARD) as draft:
             self.require_clearance("a file")
             request = Request(entity and self.entity_type_named(entity), as_source, given, snapshot, force)
@@ -102,6 +105,20 @@ class Loading(Session):
             loaded.accepted = len(loaded.keys)
             loaded.outcome = draft.commit()
         return self._shown(loaded)
+
+    def _declare_sources_unique(self, entity: str | None) -> list[str]:
+        """It goes into the match options, since entities must not depend on which load brought a record."""
+        project = self.workspace.project
+        names = [self.entity_type_named(entity)] if entity else list(project.models)
+        if len(names) != 1:
+            raise InputError("--unique-per-source is about one entity type", "Name it with --entity.")
+        edits: Mapping[str, str | None] = {}
+        for step, options in project.mastering(names[0]).matching.items():
+            if not options.linking.unique_sources:
+                edits = self.editor(edits).setting(MATCHING, names[0], "uniqueSources", ["*"], step)
+        if edits:
+            self.save(edits, reason="--unique-per-source")
+        return [f"{file} now has uniqueSources, which holds until you remove it there." for file in edits]
 
     def _records_called(self, reference: str, entity_type: str | None) -> tuple[str, Sequence[str]]:
         try:
