@@ -9,6 +9,7 @@ import polars as pl
 from semhub.learning import built_in
 from semhub.learning.anchors import find_anchors
 from semhub.learning.blocking import choose_keys, try_keys
+from semhub.learning.caution import choose_caution
 from semhub.learning.frequencies import measure
 from semhub.learning.pairs import ordered, sample_pairs
 from semhub.learning.profiling import Profile, profile
@@ -31,10 +32,6 @@ FEWEST_RECORDS = 100
 LABEL_SCHEMA = pl.Schema({"left": pl.UInt32(), "right": pl.UInt32(), "same": pl.Boolean()})
 """Pairs of rows that a steward decided."""
 
-_CAUTION = 1
-"""A wrong merge costs more than a missed one, so a merge needs odds of 2 to 1."""
-_SCARCE, _SCARCE_CAUTION = 0.005, 5
-"""With fewer matches a record than this, the few that were found may all be mistakes, so merging takes more."""
 _REVIEW_BAND = 3
 """Points below even odds, so down to odds of 1 to 8."""
 _SAMPLE_SCALE = 5000
@@ -60,6 +57,7 @@ class _Fit:
     keys: tuple[BlockingKey, ...]
     merge_score: float
     review_score: float
+    notes: tuple[str, ...]
 
 
 def learn(
@@ -90,10 +88,11 @@ def learn(
     measured = dict(zip(found.fields, results, strict=True))
     features = pl.DataFrame([column for result in measured.values() for column in result.features])
 
-    if too_few := len(table) < FEWEST_RECORDS:
+    if len(table) < FEWEST_RECORDS:
         description = f"Too few records to learn from ({len(table)}), so cautious built-in weights are used."
         fields = built_in.built_in_fields(found.fields, find_anchors(found.fields, features))
-        fit = _Fit(fields, built_in.built_in_keys(fields), built_in.MERGE_SCORE, built_in.REVIEW_SCORE)
+        keys = built_in.built_in_keys(fields)
+        fit = _Fit(fields, keys, built_in.MERGE_SCORE, built_in.REVIEW_SCORE, (description,))
     else:
         labels = (
             LABEL_SCHEMA.to_frame() if labels is None else labels.filter(pl.col("left") != pl.col("right"))
@@ -124,7 +123,7 @@ def learn(
         found,
         {field.name: result.overused for field, result in measured.items() if result.overused},
         features,
-        (description,) if too_few else (),
+        fit.notes,
     )
 
 
@@ -152,7 +151,6 @@ def _fit(
     trained = train(fields, find_anchors(fields, sampled, sample), sample, decided, rivals)
     matches, _ = sample.split(trained.probabilities)
     keys = choose_keys(trials, sample.packed, matches, len(features), len(rows) / len(features))
-    duplicated = matches.sum() * len(features) / len(rows) ** 2
-    caution = _CAUTION + _SCARCE_CAUTION / (1 + duplicated / _SCARCE)
-    scores = (round(float(trained.even_odds + margin), 1) for margin in (caution, -_REVIEW_BAND))
-    return _Fit(trained.fields, keys, *scores)
+    caution = choose_caution(trained, sample, len(features), competing=rivals is not None)
+    merge, review = (round(trained.even_odds + margin, 1) for margin in (caution.points, -_REVIEW_BAND))
+    return _Fit(trained.fields, keys, merge, review, caution.notes)

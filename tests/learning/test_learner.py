@@ -1,3 +1,4 @@
+import json
 import random
 import string
 
@@ -5,7 +6,7 @@ import polars as pl
 import pytest
 
 import semhub
-from semhub.hub.evaluation import evaluate
+from semhub.hub.dedupe.evaluation import evaluate
 from semhub.learning.learner import LABEL_SCHEMA, learn
 from semhub.model.errors import InputError
 from tests.support import labelled as sets
@@ -42,6 +43,34 @@ def test_a_table_with_no_duplicates_gets_no_merges(kind):
     if kind is sets.customers:  # Without a birth date nothing tells a junior from a senior.
         table = table.drop_nulls("born")
     assert deduplicated(table).entities == len(table)
+
+
+def test_near_variants_are_left_for_review_while_copies_still_merge():
+    table = sets.labelled(sets.songs, 4000, 0)
+    copies = table.drop_nulls().head(3).with_columns(id="copy" + pl.col("id"))
+    result = deduplicated(pl.concat([table, copies]))
+    assert result.entities == len(table)
+    assert evaluate(result.clusters, pl.concat([table, copies])).pairwise.f1 == 1
+    assert len(result.review) > 0
+    assert "Few records are clear duplicates" in result.notes[0]
+
+
+@pytest.mark.parametrize(("number", "entities"), [("40718263", 2), ("40918262", 1)])
+def test_the_next_number_in_a_series_is_not_taken_for_a_slip(tmp_path, number, entities):
+    options = {
+        "thresholds": [{"thresholdName": "match", "action": "merge", "score": 5}],
+        "learnedModel": {
+            "fields": [
+                {"property": "name", "role": "surname", "points": {"same": 1, "different": -1}},
+                {"property": "card", "role": "identifier", "points": {"close": 9, "different": -5}},
+            ],
+            "blocking": [{"on": ["name"], "cap": 30}],
+        },
+    }
+    table = pl.DataFrame({"name": ["Okonedo", "Okonedo"], "card": ["40718262", number]})
+    file = tmp_path / "options.json"
+    file.write_text(json.dumps(options))
+    assert semhub.dedupe(table, match_options=file).entities == entities
 
 
 def test_the_order_of_rows_and_the_names_and_order_of_columns_change_nothing():

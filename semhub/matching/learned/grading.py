@@ -28,6 +28,7 @@ Tests = Mapping[str, Flags]
 """Which pairs reach each level. The closest level that a pair reaches counts."""
 
 _PERCENTS = 100
+_SERIAL_DIGITS = 3
 
 
 @cache
@@ -180,6 +181,14 @@ def _code(pairs: _Pairs) -> Tests:
     return {"close": (pairs.edits == 1) | cut, "similar": (pairs.edits == 2) & (shorter >= 5)}
 
 
+def _identifier(pairs: _Pairs) -> Tests:
+    """Numbers are issued in turn, so the next one is a twin's or a sister product's, and seldom a slip."""
+    ours, theirs = (text.str.tail(_SERIAL_DIGITS).cast(pl.Int64, strict=False) for text in pairs.texts)
+    stems = [text.str.head(-_SERIAL_DIGITS) for text in pairs.texts]
+    consecutive = (((ours - theirs).abs() == 1) & (stems[0] == stems[1])).fill_null(False).to_numpy()
+    return {level: reached & ~consecutive for level, reached in _code(pairs).items()}
+
+
 def _email(pairs: _Pairs) -> Tests:
     return {"close": pairs.edits == 1}
 
@@ -246,7 +255,7 @@ _TEXT_TESTS: Mapping[Role, tuple[float, Callable[[_Pairs], Tests]]] = {
     Role.NAME: (0.45, _name),
     Role.BIRTH_DATE: (0.55, _date),
     Role.DATE: (0.55, _date),
-    Role.IDENTIFIER: (0.5, _code),
+    Role.IDENTIFIER: (0.5, _identifier),
     Role.PHONE: (0.55, _code),
     Role.POSTCODE: (0.45, _code),
     Role.EMAIL: (0.8, _email),
