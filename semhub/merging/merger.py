@@ -38,7 +38,7 @@ _NO_ORIGINS = pl.DataFrame(schema=ORIGIN_SCHEMA)
 
 @dataclass(frozen=True, slots=True)
 class Merged:
-    """The first three are aligned, with entities in order of first appearance."""
+    """The first three are aligned with each other, in no promised order."""
 
     entity_ids: pl.Series
     golden: Documents
@@ -109,12 +109,11 @@ class Merger:
 
         alone, merging = np.flatnonzero(~changed[entity]), np.flatnonzero(changed[entity])
         parts = [self._pass_through(batch(alone), job)] if len(alone) else []
-        several = batch(merging)
         work = partial(self._merge_chunk, job.pins, properties, len(entity) > FEW)
-        for merged, failures in spread(work, map(several.take, chunks(several.entity))):
+        for merged, failures in spread(work, (batch(merging[chunk]) for chunk in chunks(entity[merging]))):
             parts += merged
             job.failures.update(failures)
-        return _in_order(parts, entity_ids, job.failures)
+        return _together(parts, entity_ids, job.failures)
 
     def archived(self, records: Documents) -> pl.Series:
         """The collections that these members of merges end up in."""
@@ -228,15 +227,15 @@ def _held(records: Documents, entity: Column) -> pl.DataFrame:
     )
 
 
-def _in_order(parts: list[_Part], entity_ids: pl.Series, failures: dict[int, HookError]) -> Merged:
+def _together(parts: list[_Part], entity_ids: pl.Series, failures: dict[int, HookError]) -> Merged:
+    """The parts end to end. Putting a million records' entities back in order would take a gigabyte."""
     failed = {entity_ids[entity]: error for entity, error in sorted(failures.items())}
     golden, served = Documents.concat(p.golden for p in parts), Documents.concat(p.served for p in parts)
     origins = pl.concat([part.origins for part in parts]) if parts else _NO_ORIGINS
-    if len(parts) > 1 or failed:
-        entities = np.concatenate([part.entities for part in parts])
-        order = np.argsort(entities, kind="stable")
-        rows = pl.Series(order[~np.isin(entities[order], list(failures))])
-        entity_ids, golden, served = entity_ids.gather(entities[rows]), golden.take(rows), served.take(rows)
+    if parts:
+        entity_ids = entity_ids.gather(np.concatenate([part.entities for part in parts]))
     if failed:
+        sound = ~entity_ids.is_in(list(failed))
+        entity_ids, golden, served = entity_ids.filter(sound), golden.filter(sound), served.filter(sound)
         origins = origins.filter(~pl.col("entity_id").is_in(list(failed)))
     return Merged(entity_ids, golden, served, origins, failed)

@@ -65,7 +65,7 @@ def test_the_merged_envelope_lists_every_member_and_joins_headers_and_triples():
     assert envelope(merged)["triples"] == [fact("urn:a"), fact({"value": "hei", "lang": "no"})]
 
 
-def test_an_entity_of_one_passes_through_and_entities_keep_their_order():
+def test_an_entity_of_one_passes_through():
     alone = supplier("erp/1", tags=["a", "b"], collections=["raw"])
     merged = merge(merger_of(step(TRUST)), PLACES, [alone], PLACES[:2], properties=["tags"])
 

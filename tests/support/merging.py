@@ -1,6 +1,7 @@
 """Suppliers to merge, and short ways to say how."""
 
 import json
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import polars as pl
@@ -73,10 +74,13 @@ def supplier(key, day=None, headers=None, triples=(), collections=(), **instance
 
 
 def merge(merger, *entities, pins=None, properties=()):
-    """Each list of records becomes an entity: E1, E2 and so on."""
+    """Each list of records becomes an entity: E1, E2 and so on, in which order they come back."""
     ids = [f"E{n}" for n, records in enumerate(entities, start=1) for _ in records]
     members = pl.DataFrame({"entity_id": ids}, {"entity_id": pl.String}).with_row_index("row")
-    return merger.merge(Documents.of(r for records in entities for r in records), members, pins, properties)
+    merged = merger.merge(Documents.of(r for records in entities for r in records), members, pins, properties)
+    order = merged.entity_ids.str.slice(1).cast(int).arg_sort()
+    golden, served = merged.golden.take(order), merged.served.take(order)
+    return replace(merged, entity_ids=merged.entity_ids[order], golden=golden, served=served)
 
 
 def golden(merger, *records, pins=None):
