@@ -11,7 +11,7 @@ SIZES = (1_000, 100_000, 1_000_000)
 AT_EVERY_SIZE = ("run", "doors")
 AT_THE_LARGEST = ("incremental", "api", "console", "queries", "ingestion", "mapping", "rules", "merging")
 AT_THEIR_OWN = ("splink", "matching", "hierarchy", "batching")
-SEEDED = ("run", "doors", "incremental", "api", "batching")
+SEEDED = ("splink", "run", "doors", "incremental", "api", "batching")
 
 
 def main() -> None:

@@ -15,7 +15,9 @@ def on_cluster(scheduler: str | None) -> Iterator[None]:
         yield
         return
     if not find_spec("distributed"):
-        raise InputError("a scheduler needs Dask, which is not installed", "Install semhub[dask].")
+        raise InputError(
+            "a scheduler needs Dask, which is not installed", "Install semhub with its dask extra."
+        )
     from semhub.hub.scale_out.workers import connected
 
     with connected(scheduler) as workers, spreading_over(workers.map):
