@@ -1,11 +1,12 @@
 """Lists and counts entities. What needs a value runs as SQL, so it sees only what its principal may read."""
 
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import unquote
+
+import polars as pl
 
 from semhub.hub.browsing.roster import Roster
 from semhub.hub.browsing.selections import Order, Position, Selection, Window, check_page_size
@@ -152,9 +153,11 @@ class Browsing(Queries, Entities):
         """Records, entities and open reviews, by type and source."""
         reviews = dict(self.sql(_REVIEWS).rows())
         with self.workspace.store.gate.reading():
-            makeups = {name: own for name, own in self.workspace.service(Roster).makeups().items() if own}
+            makeups = {
+                name: own for name, own in self.workspace.service(Roster).makeups().items() if own.height
+            }
         names = sorted({*self.workspace.served.models, *makeups})
-        return [_counted(name, makeups.get(name, {}), reviews.get(name, 0)) for name in names]
+        return [_counted(name, makeups.get(name), reviews.get(name, 0)) for name in names]
 
     def _selection(self, selection: Selection | str) -> Selection:
         if isinstance(selection, str):
@@ -216,20 +219,21 @@ class Browsing(Queries, Entities):
         return found
 
 
-def _counted(entity_type: str, makeups: Mapping[tuple[str, ...], int], open_reviews: int) -> TypeCounts:
-    records, entities = Counter[str](), Counter[str]()
-    for sources, count in makeups.items():
-        for source, repeats in Counter(sources).items():
-            records[source] += count * repeats
-            entities[source] += count
-    return TypeCounts(
-        entity_type,
-        records.total(),
-        sum(makeups.values()),
-        sum(count for sources, count in makeups.items() if len(sources) > 1),
-        open_reviews,
-        [SourceCounts(source, records[source], entities[source]) for source in sorted(records)],
+def _counted(entity_type: str, makeups: pl.DataFrame | None, open_reviews: int) -> TypeCounts:
+    if makeups is None:
+        return TypeCounts(entity_type, 0, 0, 0, open_reviews, [])
+    count, sources = pl.col("count"), pl.col("makeup").str.strip_suffix("/").str.split("/")
+    by_source = (
+        makeups.with_columns(source=sources)
+        .explode("source")
+        .group_by("source")
+        .agg(records=count.sum(), entities=count.filter(pl.col("makeup").is_first_distinct()).sum())
     )
+    counted = [
+        SourceCounts(unquote(source), *numbers) for source, *numbers in by_source.sort("source").iter_rows()
+    ]
+    entities, merged = makeups.select(count.sum(), merged=count.filter(sources.list.len() > 1).sum()).row(0)
+    return TypeCounts(entity_type, int(by_source["records"].sum()), entities, merged, open_reviews, counted)
 
 
 def _ages(window: Window) -> tuple[int, int | None]:

@@ -4,7 +4,6 @@ import io
 import threading
 from array import array
 from collections import Counter, defaultdict
-from urllib.parse import unquote
 
 import numpy as np
 import polars as pl
@@ -38,9 +37,9 @@ class Makeups:
         np.add.at(self._counts, new, 1)
         held[ages] = new
 
-    def counts(self) -> dict[tuple[str, ...], int]:
-        counted = zip(self._numbers, self._counts.tolist(), strict=True)
-        return {tuple(map(unquote, text.split("/")[:-1])): count for text, count in counted if text and count}
+    def counts(self) -> pl.DataFrame:
+        frame = pl.DataFrame({"makeup": list(self._numbers), "count": self._counts})
+        return frame.filter(pl.col("makeup") != "", pl.col("count") > 0)
 
 
 class Roster:
@@ -58,8 +57,8 @@ class Roster:
             self._catch_up()
             return self._totals[entity_type]
 
-    def makeups(self) -> dict[str, dict[tuple[str, ...], int]]:
-        """For each type, how many entities have records from just these sources, repeats included."""
+    def makeups(self) -> dict[str, pl.DataFrame]:
+        """For each type, the `count` of entities that have each `makeup`."""
         with self._lock:
             self._catch_up()
             return {name: makeups.counts() for name, makeups in self._makeups.items()}

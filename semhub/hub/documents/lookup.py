@@ -101,5 +101,7 @@ def _golden(session: Session, uris: Collection[str]) -> Iterator[Documents]:
 def _notified(session: Session, uris: Collection[str]) -> Iterator[Documents]:
     if wanted := [uri for uri in uris if uri.startswith(DIRECTORY)]:
         with session.running_hooks():
-            found = notification_documents(session.workspace, Notifications(session.workspace).at(wanted))
+            found = notification_documents(
+                session.workspace, Notifications.current(session.workspace).at(wanted)
+            )
         yield Documents.of(found)

@@ -62,15 +62,21 @@ class Notification:
 class Notifications:
     """Those that are open, the likeliest first. Only the ones that are asked for are filled in."""
 
-    def __init__(self, workspace: Workspace, tasks: Mapping[str, pl.DataFrame] | None = None) -> None:
-        """`tasks` are rows of reviews by entity type, and default to all."""
+    def __init__(self, workspace: Workspace, tasks: Mapping[str, pl.DataFrame]) -> None:
+        """`tasks` are rows of reviews, by entity type."""
         self._workspace = workspace
-        if tasks is None:
-            tasks = {
-                name: workspace.store.rows(shelves_of(name).reviews) for name in workspace.activation.types
-            }
         grouped = [_grouped(name, rows) for name, rows in tasks.items() if rows.height]
         self._rows = pl.concat(grouped).sort(-pl.col("score"), "uri") if grouped else None
+
+    @classmethod
+    def current(cls, workspace: Workspace) -> "Notifications":
+        """Grouping reads every task, so the result is kept until the next commit."""
+        store, kept = workspace.store, workspace.service(_by_commit)
+        if (found := kept.get(head := store.head)) is None:
+            tasks = {name: store.rows(shelves_of(name).reviews) for name in workspace.activation.types}
+            kept.clear()
+            found = kept[head] = cls(workspace, tasks)
+        return found
 
     @classmethod
     def about(cls, workspace: Workspace, entity_type: str, entity_ids: Collection[str]) -> list[Notification]:
@@ -123,6 +129,10 @@ class Notifications:
             )
             for row in rows.iter_rows(named=True)
         ]
+
+
+def _by_commit(workspace: Workspace) -> dict[int, Notifications]:
+    return {}
 
 
 def _grouped(entity_type: str, tasks: pl.DataFrame) -> pl.DataFrame:

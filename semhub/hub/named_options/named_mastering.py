@@ -119,7 +119,9 @@ class NamedMastering(Searching, Notifying, History, Stewardship):
                 lists.append(event_collections(self.workspace, name, records))
                 merged = store.rows(shelves.entities).filter(pl.col("members").list.len() > 1)
                 lists.append(merged["collections"])
-            notifications = notification_documents(self.workspace, Notifications(self.workspace).page())
+            notifications = notification_documents(
+                self.workspace, Notifications.current(self.workspace).page()
+            )
         counts = Counter(dict(pl.concat(lists).explode().drop_nulls().value_counts().iter_rows()))
         counts.update(name for each in notifications for name in each.collections)
         return counts

@@ -23,7 +23,7 @@ class NotificationPage:
 class Notifying(Reviews):
     def notifications(self, offset: int = 0, limit: int | None = 10) -> NotificationPage:
         with self.workspace.store.gate.reading():
-            found = Notifications(self.workspace)
+            found = Notifications.current(self.workspace)
             return NotificationPage(len(found), found.unread, found.page(offset, limit))
 
     def extractions(self, uris: Sequence[str], properties: Mapping[str, str]) -> dict[str, dict[str, str]]:
@@ -50,7 +50,7 @@ class Notifying(Reviews):
 
     def _tasks_of(self, uris: Sequence[str]) -> list[str]:
         with self.workspace.store.gate.reading():
-            found = Notifications(self.workspace).at(uris)
+            found = Notifications.current(self.workspace).at(uris)
         for uri in set(uris).difference(notification.uri for notification in found):
             raise NotFoundError(
                 f"there is no notification {uri}", "It may have been settled; list them again."
