@@ -47,8 +47,6 @@ class Workspace:
         """What services must do when the workspace closes."""
         self.forgetting: list[Callable[[], None]] = []
         """What services that remember values must do when records are erased."""
-        self.committed_event = threading.Condition()
-        """Notified after each write."""
         self._writer = threading.Lock()
         self._writing_thread: int | None = None
         self._services: dict[object, Any] = {}
@@ -71,8 +69,6 @@ class Workspace:
         for bundle in log.own.values():
             self.decisions.put(bundle)
         self.indexes.keep(indexes)
-        with self.committed_event:
-            self.committed_event.notify_all()
 
     @property
     def project(self) -> Project:

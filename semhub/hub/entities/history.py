@@ -128,12 +128,6 @@ class History(Session):
         wanted = (event for event in self._events(str(after)) if entity_type in {None, event.entity_type})
         return list(islice(wanted, limit))
 
-    def await_commit(self, after: int, timeout_seconds: float) -> int:
-        """Waits until there is a commit after this one, or the time is up. Returns the last commit."""
-        with self.workspace.committed_event:
-            self.workspace.committed_event.wait_for(lambda: self.commit > after, timeout_seconds)
-        return self.commit
-
     def _events(self, cursor: str) -> Iterator[Event]:
         commit, _, position = cursor.partition(".")
         if not (commit + position).isdecimal() or not commit:

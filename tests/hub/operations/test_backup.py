@@ -1,5 +1,6 @@
 import shutil
 import threading
+import time
 from datetime import UTC, datetime
 
 import pytest
@@ -132,7 +133,8 @@ def test_a_backup_taken_during_writes_is_of_one_commit(scenario, tmp_path_factor
         target=lambda: [scenario.load({f"erp/{n}": {"tax": "T1"}}) for n in range(1, 9)]
     )
     writer.start()
-    scenario.hub.await_commit(2, 30)
+    while scenario.hub.commit <= 2 and writer.is_alive():
+        time.sleep(0.001)
     backup = scenario.hub.backup(folder / "file")
     writer.join()
     Hub.restore(folder / "file", folder / "new")
