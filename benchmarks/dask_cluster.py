@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -19,18 +20,19 @@ class Cluster:
     tasks: "Tasks"
 
     def kill_a_worker_after(self, tasks: int) -> None:
-        self.tasks.kill_at, self.tasks.victim = self.tasks.done + tasks, self.workers[0]
+        self.tasks.kill_at, self.tasks.victim = self.tasks.done.total() + tasks, self.workers[0]
 
 
 class Tasks(SchedulerPlugin):
-    """Counts the tasks that workers finish."""
+    """Counts the tasks that workers finish, by their function."""
 
-    done, kill_at, victim = 0, -1, None
+    def __init__(self) -> None:
+        self.done, self.kill_at, self.victim = Counter[str](), -1, None
 
-    def transition(self, key: object, start: str, finish: str, *_: object, **__: object) -> None:
+    def transition(self, key: str, start: str, finish: str, *_: object, **__: object) -> None:
         if (start, finish) == ("processing", "memory"):
-            self.done += 1
-            if self.done == self.kill_at:
+            self.done[key.rpartition("-")[0]] += 1
+            if self.done.total() == self.kill_at:
                 self.victim.kill()
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -24,6 +25,7 @@ from semhub.model.learned import BlockingKey, LearnedField, LearnedModel
 from semhub.model.linking import Action, Linkage, Linking, Threshold
 from semhub.model.match_options import Field, MatchOptions, Placeholder
 from semhub.model.progress import Progress, silent
+from semhub.model.spreading import spread
 
 STATISTICS_FILE = "match-statistics.arrow"
 FEWEST_RECORDS = 100
@@ -84,7 +86,7 @@ def learn(
             f"there is nothing to match records on ({reasons})", "Add columns that describe them."
         )
     compared = pl.DataFrame({field.property: table.get_column(field.property) for field in found.fields})
-    results = threaded(lambda field: measure(compared, field), found.fields)
+    results = spread(partial(measure, compared), found.fields, threaded)
     measured = dict(zip(found.fields, results, strict=True))
     features = pl.DataFrame([column for result in measured.values() for column in result.features])
 

@@ -1,19 +1,29 @@
-"""Blocking keys to candidate pairs, each pair once, in chunks of bounded size."""
+"""Blocking keys to candidate pairs, each pair once, in chunks of bounded size.
+
+On a cluster, keys are made for a batch of records at a time, and blocks for a partition of the keys.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from semhub.matching.arrays import NO_ROWS, Integers, distinct, firsts, pack, ranges, runs, unpack
-from semhub.matching.matcher import Keys, Rows
+from semhub.matching.matcher import Keys, Matcher, Rows
+from semhub.model.spreading import has_cluster, portions, spread
 
+BATCH_RECORDS = 50_000
+PARTITION_KEYS = 1_000_000
 CHUNK_PAIRS = 200_000
 REPORTED_BLOCKS = 100
 
 Pairs = tuple[Rows, Rows]
+Span = tuple[int, int]
+"""The pairs whose later record lies from one row up to another."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,37 +61,71 @@ class Blocks:
         own: Rows = np.repeat(starts.astype(np.uint32), sizes)[places]
         return cls(members, later, own, places - own)
 
-    def packed_pairs(self, rows: Rows) -> np.typing.NDArray[np.uint64]:
-        """The pairs whose later record lies from the first of two rows up to the second."""
-        span = slice(*self.later.searchsorted(rows))
-        earlier = self.earlier[span]
-        return pack(np.repeat(self.later[span], earlier), self.members[ranges(self.starts[span], earlier)])
+    def packed_pairs(self, span: Span) -> NDArray[np.uint64]:
+        within = slice(*self.later.searchsorted(np.array(span, np.uint32)))
+        earlier = self.earlier[within]
+        partners = self.members[ranges(self.starts[within], earlier)]
+        return pack(np.repeat(self.later[within], earlier), partners)
 
 
-def block(keys: Keys, features: pl.DataFrame) -> tuple[Blocks, list[SkippedBlock]]:
-    """One family's blocks, and the largest of those that are over its cap."""
+def blocking_keys(matcher: Matcher, features: pl.DataFrame) -> Iterator[Keys]:
+    """Each family's keys, for all the records."""
+    if not has_cluster():
+        return matcher.keys(features)
+    batches = ((rows.start, features[rows]) for rows in portions(features.height, BATCH_RECORDS))
+    return map(_joined, zip(*spread(partial(_batch_keys, matcher), batches), strict=True))
+
+
+def key_order(hashes: NDArray[np.uint64]) -> Integers:
+    """The order that brings equal keys together, ascending."""
+    if not has_cluster():
+        return np.argsort(hashes)
+    count = len(portions(len(hashes), PARTITION_KEYS))
+    partitions = _places_by((hashes >> np.uint64(48)) * np.uint64(count) >> np.uint64(16))
+    orders = spread(np.argsort, (hashes[places] for places in partitions))
+    return np.concatenate([places[order] for places, order in zip(partitions, orders, strict=True)])
+
+
+def block(keys: Keys) -> tuple[Blocks, Keys, Integers]:
+    """One family's blocks. Also gives one key of each block that is over the cap, and its size."""
     order = np.argsort(keys.hashes)
     starts, sizes = runs(keys.hashes[order])
     usable = (sizes > 1) & (sizes <= keys.cap)
     rows = keys.rows[order[np.repeat(usable, sizes)]]
     blocks = Blocks.of(np.repeat(np.arange(usable.sum(), dtype=np.uint32), sizes[usable]), rows)
     over = sizes > keys.cap
-    return blocks, name_blocks(keys, features, keys.rows[order[starts[over]]], sizes[over])
+    shown = order[starts[over]]
+    return blocks, replace(keys, rows=keys.rows[shown], hashes=keys.hashes[shown]), sizes[over]
 
 
-def candidate_pairs(families: Sequence[Blocks], count: int, size: int = CHUNK_PAIRS) -> Iterator[Pairs]:
-    """The distinct pairs of rows that share a block, the lower row on the left."""
-    total = sum(int(blocks.earlier.sum()) for blocks in families)
+def partitioned_blocks(blocks: Integers, rows: Integers, since: int) -> list[Blocks]:
+    """As `Blocks.of`, with each block whole in one partition."""
+    if not has_cluster():
+        return [Blocks.of(blocks, rows, since)]
+    partitions = _places_by(blocks % len(portions(len(blocks), PARTITION_KEYS)))
+    return list(spread(partial(_lay_out, since), ((blocks[own], rows[own]) for own in partitions)))
+
+
+def spans(partitions: Sequence[Blocks], count: int, size: int = CHUNK_PAIRS) -> list[Span]:
+    """Cuts the pairs of `count` rows into chunks of about `size`."""
+    total = sum(int(blocks.earlier.sum()) for blocks in partitions)
     if not total:
-        return
+        return []
     cuts = NO_ROWS
     if total > size:
-        load = np.cumsum(sum(np.bincount(b.later, b.earlier, count) for b in families))
+        load = np.cumsum(sum(np.bincount(b.later, b.earlier, count) for b in partitions))
         cuts = load.searchsorted(np.arange(size, total, size)).astype(np.uint32)
-    for bounds in pairwise(sorted({0, *cuts.tolist(), count})):
-        rows = np.array(bounds, np.uint32)
-        right, left = unpack(distinct(np.concatenate([blocks.packed_pairs(rows) for blocks in families])))
-        yield left, right
+    return list(pairwise(sorted({0, *cuts.tolist(), count})))
+
+
+def pairs_in(partitions: Sequence[Blocks], span: Span) -> Pairs:
+    """The distinct pairs of rows that share a block, the lower row on the left."""
+    right, left = unpack(distinct(np.concatenate([blocks.packed_pairs(span) for blocks in partitions])))
+    return left, right
+
+
+def candidate_pairs(partitions: Sequence[Blocks], count: int, size: int = CHUNK_PAIRS) -> Iterator[Pairs]:
+    return (pairs_in(partitions, span) for span in spans(partitions, count, size))
 
 
 def name_blocks(keys: Keys, features: pl.DataFrame, rows: Rows, sizes: Integers) -> list[SkippedBlock]:
@@ -96,6 +140,29 @@ def name_blocks(keys: Keys, features: pl.DataFrame, rows: Rows, sizes: Integers)
 
 def largest(skipped: Iterable[SkippedBlock]) -> list[SkippedBlock]:
     return sorted(skipped, key=lambda each: (-each.count, each.name, each.value))[:REPORTED_BLOCKS]
+
+
+def _batch_keys(matcher: Matcher, batch: tuple[int, pl.DataFrame]) -> list[Keys]:
+    first, features = batch
+    return [replace(keys, rows=keys.rows + np.uint32(first)) for keys in matcher.keys(features)]
+
+
+def _places_by(partition: Integers) -> list[Integers]:
+    """The places of each partition's members. On 16 bits, NumPy's stable sort takes linear time."""
+    narrow = partition.astype(np.uint16)
+    return np.split(np.argsort(narrow, kind="stable"), np.bincount(narrow).cumsum()[:-1])
+
+
+def _lay_out(since: int, partition: tuple[Integers, Integers]) -> Blocks:
+    return Blocks.of(*partition, since)
+
+
+def _joined(batches: Sequence[Keys]) -> Keys:
+    return replace(
+        batches[0],
+        rows=np.concatenate([keys.rows for keys in batches]),
+        hashes=np.concatenate([keys.hashes for keys in batches]),
+    )
 
 
 def _spell(value: object) -> str:

@@ -14,14 +14,24 @@ import numpy as np
 import polars as pl
 
 from semhub.matching.arrays import NO_ROWS, Integers, Mask, distinct, ranges, runs
-from semhub.matching.blocking import Blocks, Pairs, SkippedBlock, block, candidate_pairs, largest
+from semhub.matching.blocking import (
+    BATCH_RECORDS,
+    Blocks,
+    SkippedBlock,
+    Span,
+    block,
+    blocking_keys,
+    largest,
+    name_blocks,
+    pairs_in,
+    spans,
+)
 from semhub.matching.matcher import Matcher, Rows, Scores
 from semhub.model.documents import Documents
 from semhub.model.progress import Progress, silent
-from semhub.model.spreading import Chunk, Outcome, has_cluster, spread
+from semhub.model.spreading import Chunk, Outcome, has_cluster, portions, spread
 
 THREADS = min(os.cpu_count() or 1, 8)
-_BATCH_RECORDS = 50_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,8 +98,7 @@ def normalise(matcher: Matcher, records: Documents) -> pl.DataFrame:
     """On one machine a single batch is quickest, since each distinct value is then normalised once."""
     if not has_cluster() or not len(records):
         return matcher.features(records)
-    starts = range(0, len(records), _BATCH_RECORDS)
-    batches = (records.take(slice(start, start + _BATCH_RECORDS)) for start in starts)
+    batches = map(records.take, portions(len(records), BATCH_RECORDS))
     return pl.concat(spread(matcher.features, batches), rechunk=True)
 
 
@@ -102,38 +111,33 @@ def find_links(
     progress: Progress = silent,
 ) -> FoundLinks:
     """The links among some records. Max-scan's ties break on `keys`, or else on the row number."""
-    blocked = list(spread(partial(block, features=features), matcher.keys(features), threaded))
-    families = [blocks for blocks, _ in blocked]
+    blocked = list(spread(block, blocking_keys(matcher, features), threaded))
+    families = [blocks for blocks, _, _ in blocked]
     links, comparisons = link_blocks(matcher, features, families, probes, progress)
     kept = within_max_scan(links, matcher.linking.max_scan, pl.Series if keys is None else keys.gather)
-    skipped = largest(chain.from_iterable(skipped for _, skipped in blocked))
+    skipped = largest(
+        each for _, over, sizes in blocked for each in name_blocks(over, features, over.rows, sizes)
+    )
     return FoundLinks(links.take(kept), comparisons, skipped, len(links) - int(kept.sum()))
 
 
 def link_blocks(
     matcher: Matcher,
     features: pl.DataFrame,
-    families: Sequence[Blocks],
+    partitions: Sequence[Blocks],
     probes: Mask | None,
     progress: Progress = silent,
 ) -> tuple[Links, int]:
     """The links within blocks, before max-scan, and the number of pairs compared."""
-    chunks = candidate_pairs(families, features.height)
-    if probes is not None and not probes.all():
-        chunks = (_with_a_probe(pairs, probes) for pairs in chunks)
+    work = partial(
+        _score_span, matcher, features, partitions, None if probes is None or probes.all() else probes
+    )
     parts, comparisons = [], 0
-    for links, compared in spread(partial(score_pairs, matcher, features), chunks, threaded):
+    for links, compared in spread(work, spans(partitions, features.height), threaded):
         parts.append(links)
         comparisons += compared
         progress("comparing", comparisons, None)
     return Links.concat(parts), comparisons
-
-
-def score_pairs(matcher: Matcher, features: pl.DataFrame, pairs: Pairs) -> tuple[Links, int]:
-    """The unit of work: the links in one chunk, and the size of the chunk."""
-    left, right = pairs
-    scores = matcher.score(features, left, right) if len(left) else np.empty(0)
-    return Links(left, right, scores).take(scores >= matcher.linking.link_score), len(left)
 
 
 def within_max_scan(links: Links, max_scan: int | None, keys_of: Callable[[Rows], pl.Series]) -> Mask:
@@ -152,7 +156,13 @@ def within_max_scan(links: Links, max_scan: int | None, keys_of: Callable[[Rows]
     return kept[: len(links)] | kept[len(links) :]
 
 
-def _with_a_probe(pairs: Pairs, probes: Mask) -> Pairs:
-    left, right = pairs
-    wanted = probes[left] | probes[right]
-    return left[wanted], right[wanted]
+def _score_span(
+    matcher: Matcher, features: pl.DataFrame, partitions: Sequence[Blocks], probes: Mask | None, span: Span
+) -> tuple[Links, int]:
+    """The unit of work: the links in one chunk of pairs, and the size of the chunk."""
+    left, right = pairs_in(partitions, span)
+    if probes is not None:
+        wanted = probes[left] | probes[right]
+        left, right = left[wanted], right[wanted]
+    scores = matcher.score(features, left, right) if len(left) else np.empty(0)
+    return Links(left, right, scores).take(scores >= matcher.linking.link_score), len(left)

@@ -24,6 +24,13 @@ def has_cluster() -> bool:
     return _cluster.get() is not None
 
 
+def portions(count: int, size: int) -> list[slice]:
+    """The chunks of work that a cluster shares, and that one machine does quickest in one piece."""
+    if not has_cluster() or not count:
+        return [slice(0, count)]
+    return [slice(start, start + size) for start in range(0, count, size)]
+
+
 @contextmanager
 def spreading_over(cluster: Executor) -> Iterator[None]:
     token = _cluster.set(cluster)

@@ -6,6 +6,7 @@ from semhub import Hub, dedupe
 from semhub.cli.app import run
 from semhub.demo import write_demo
 from semhub.hub.scale_out import on_cluster
+from semhub.matching import blocking
 from semhub.model.errors import ConfigError
 from semhub.model.hooks import HookRef
 from semhub.model.spreading import spread
@@ -21,14 +22,31 @@ def dask():
         yield cluster
 
 
-def test_a_run_on_workers_stores_what_a_local_run_does(dask, demo, tmp_path):
+@pytest.fixture
+def small_tasks(dask, monkeypatch):
+    monkeypatch.setattr(blocking, "BATCH_RECORDS", 50)
+    monkeypatch.setattr(blocking, "PARTITION_KEYS", 100)
+    dask.tasks.done.clear()
+    return dask.tasks.done
+
+
+def test_a_run_on_workers_stores_what_a_local_run_does(dask, small_tasks, demo, tmp_path):
     write_demo(folder := tmp_path / "spread")
     assert run(["run", "--scheduler", dask.address, "-p", str(folder)]) == 0
-    assert dask.tasks.done >= 3
+    assert set(small_tasks) == {"features", "batch_keys", "argsort", "lay_out", "score_span", "merge_chunk"}
+    assert min(small_tasks[stage] for stage in ("batch_keys", "argsort", "lay_out")) > 1
     with Hub.open(folder) as hub:
         for query in ("SELECT * FROM semhub.crosswalk ORDER BY ALL", "SELECT * FROM Customer ORDER BY ALL"):
             assert hub.sql(query).rows() == demo.sql(query).rows()
         assert hub.verify() == []
+
+
+def test_a_learned_dedupe_has_workers_normalise_block_score_and_merge(dask, small_tasks, demo_folder):
+    customers = demo_folder / "input/crm/customers.csv"
+    local, spread_out = dedupe(customers), dedupe(customers, scheduler=dask.address)
+    assert set(small_tasks) == {"measure", "batch_keys", "block", "score_span", "top_values"}
+    assert spread_out.match_options == local.match_options
+    assert spread_out.clusters.equals(local.clusters) and spread_out.golden.equals(local.golden)
 
 
 def test_hooks_and_reference_files_are_used_where_the_project_is(dask, tmp_path):

@@ -1,7 +1,6 @@
 from itertools import combinations
 
 import numpy as np
-import polars as pl
 import pytest
 
 from semhub.matching.blocking import block, candidate_pairs
@@ -17,7 +16,7 @@ def test_each_pair_that_shares_a_usable_block_comes_once(size):
     for _ in range(3):
         rows, hashes = np.unique(rng.integers(0, [[80], [25]], (2, 120)), axis=1)
         keys = Keys("key", rows.astype(np.uint32), hashes.astype(np.uint64), cap=6)
-        families.append(block(keys, pl.DataFrame())[0])
+        families.append(block(keys)[0])
         for members in (rows[hashes == value].tolist() for value in set(hashes)):
             expected.update(combinations(members, 2) if len(members) <= 6 else ())
     chunks = [list(zip(*chunk, strict=True)) for chunk in candidate_pairs(families, 80, size)]

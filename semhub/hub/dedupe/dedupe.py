@@ -99,6 +99,10 @@ class Deduplicated:
     def open_reviews(self) -> int:
         return len(self._review) - len(self.decided)
 
+    def merge(self) -> None:
+        """Makes the golden records now, and not when they are first read."""
+        self._golden  # noqa: B018
+
     def write(self, out: File, clusters_only: bool = False) -> None:
         folder = Path(out)
         tables = {CLUSTERS: self._clusters}
@@ -213,6 +217,8 @@ def dedupe(
         if out is not None:
             progress("writing", 0, None)
             result.write(out, clusters_only)
+        elif scheduler and not clusters_only:
+            result.merge()
     return result
 
 

@@ -9,7 +9,9 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any
+from uuid import uuid4
 
+from dask.utils import funcname
 from distributed import Client, Future, KilledWorker
 
 from semhub.hub.scale_out.parcels import Parcel, apply
@@ -76,7 +78,10 @@ class _Stage:
 
     def submit(self, chunk: Any) -> _Task:
         sent = self._scatter(pickle.dumps(chunk, pickle.HIGHEST_PROTOCOL), broadcast=False)
-        return chunk, self._parcel, self._client.submit(apply, self._parcel, sent, pure=False)
+        key = (
+            f"{funcname(self._work).lstrip('_')}-{uuid4().hex}"  # Dask's dashboard groups tasks by this name.
+        )
+        return chunk, self._parcel, self._client.submit(apply, self._parcel, sent, key=key)
 
     def result(self, task: _Task, attempts: int = ATTEMPTS) -> Any:
         chunk, parcel, future = task

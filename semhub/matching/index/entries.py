@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from semhub.matching.arrays import NO_ROWS, Integers, Mask, runs
-from semhub.matching.blocking import SkippedBlock, largest, name_blocks
+from semhub.matching.blocking import SkippedBlock, blocking_keys, key_order, largest, name_blocks
 from semhub.matching.index.snapshot import Hashes
 from semhub.matching.matcher import Keys, Matcher, Rows
 
@@ -28,14 +28,14 @@ class Entries:
     @classmethod
     def of(cls, matcher: Matcher, features: pl.DataFrame) -> "Entries":
         none = np.empty(0, np.uint64)
-        found = list(matcher.keys(features))
+        found = list(blocking_keys(matcher, features))
         family = np.arange(len(found), dtype=np.uint16).repeat([len(keys.rows) for keys in found])
         blocks = np.concatenate([none, *(keys.hashes for keys in found)])
         rows = np.concatenate([NO_ROWS, *(keys.rows for keys in found)])
         found = [replace(keys, rows=NO_ROWS, hashes=none) for keys in found]
         blocks *= _SPREAD
         blocks += family
-        order = np.argsort(blocks)
+        order = key_order(blocks)
         return cls(features, found, blocks[order], rows[order], family[order])
 
     def take(self, chosen: Mask | Integers) -> "Entries":

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from semhub.matching.arrays import NO_ROWS, distinct, places_in
-from semhub.matching.blocking import Blocks, SkippedBlock
+from semhub.matching.blocking import SkippedBlock, partitioned_blocks
 from semhub.matching.index.entries import Entries
 from semhub.matching.index.snapshot import KEY, PROBE, Hashes, Snapshot, features_of
 from semhub.matching.links import Links, link_blocks
@@ -109,8 +109,8 @@ def _link(
     places, members = snapshot.block_members(blocks)
     rows = distinct(members)
     records = snapshot.records.take(rows)
-    local = Blocks.of(places, places_in(members, rows), int(rows.searchsorted(since)))
+    local = partitioned_blocks(places, places_in(members, rows), int(rows.searchsorted(since)))
     del places, members
     probes = records.get_column(PROBE).to_numpy()
-    links, comparisons = link_blocks(matcher, features_of(records), [local], probes, progress)
+    links, comparisons = link_blocks(matcher, features_of(records), local, probes, progress)
     return links.renumbered(rows), comparisons
