@@ -1,71 +1,143 @@
-"""What the console's pages cost in a large hub, beside a small hub and beside the bare SQL."""
+"""What each page of the console costs in a large hub, beside a small hub and beside the bare SQL."""
 
 import argparse
+import statistics
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 import orjson
+from starlette.routing import Route
 from starlette.testclient import TestClient
 
 from benchmarks.hubs import people_hub
 from benchmarks.projects import ENTITY
 from benchmarks.timing import Row, report, seconds
 from semhub import Hub
+from semhub.hub.browsing.selections import Selection, Window
 from semhub.server.app import create_app
+from semhub.server.console.routes import routes
 
 SMALL_ROWS = 10_000
 REPEAT = 15
-WORD, FACET = "smith", "gender"
-_MERGED = "SELECT min(entity_id) FROM (SELECT entity_id FROM semhub.crosswalk GROUP BY 1 HAVING count(*) = 3)"
+WORD, FACET, SOURCE = "smith", "gender", "crm"
+AFTER_A_DECISION = ("The overview", "A list of entities", "The review queue")
+
+Timer = Callable[[], float]
 
 
-def warm(work: Callable[[], object]) -> float:
-    work()
-    return seconds(work, REPEAT)
+class Console:
+    """An admin's console on a hub that has something to show on every page."""
 
-
-def measure(project: Path) -> tuple[dict[str, float], list[Row]]:
-    """The cost of each page, and the rows for search and facets."""
-    with Hub.open(project) as hub:
+    def __init__(self, hub: Hub) -> None:
+        self.hub = hub
         headers = {"Authorization": f"Bearer {hub.add_user('benchmark', 'admin', pii=True)}"}
-        client = TestClient(create_app(hub), headers=headers)
-
-        def fetch(address: str) -> None:
-            client.get(address).raise_for_status()
-
-        def overview_after_a_write(value: int) -> float:
-            hub.pin("E1", FACET, str(value))
-            return seconds(partial(fetch, "/"))
-
-        pages = {
+        self._client = TestClient(create_app(hub), headers=headers)
+        merged = hub.browse(Selection(ENTITY, merged=True), window=Window(200)).entities
+        one, other, *_ = (entity.id for entity in merged if len(entity.members) == 3)
+        last = hub.browse(ENTITY, window=Window(1, from_end=True)).cursors[0]
+        hub.pin(one, FACET, "unknown")
+        plan = hub.plan_hierarchy({"top_level_matches": [{"masterid": one, "non_masterid": other}]})
+        typed = f"type={ENTITY}"
+        self.pages = {
+            "Signing in": "/sign-in",
             "The overview": "/",
+            "The rejects": "/rejects",
             "A list of entities": "/explore",
-            "An entity": f"/entities/{hub.sql(_MERGED).rows()[0][0]}",
+            "The last page of that list": f"/explore?before={last}",
+            "A source's merged entities": f"/explore?source={SOURCE}&merged=yes",
+            "An entity": f"/entities/{one}",
+            "Finding an id": f"/find?q={one}",
+            "A comparison": f"/compare?id={one}&id={other}",
             "The review queue": "/reviews",
-            "A merge strategy": f"/merging/strategy?type={ENTITY}&entry=newest",
+            "The queue, filtered": f"/reviews?{typed}&ambiguous=no&max=8&at=60",
+            "The decisions": "/decisions",
+            "The hierarchy plans": "/hierarchies",
+            "A new plan": "/hierarchies/new",
+            "A plan": f"/hierarchies/{plan.id}",
+            "The query page": "/query",
+            "The models": "/models",
+            "A model": f"/models/{ENTITY}",
+            "A property": f"/models/{ENTITY}/property?entry={FACET}",
+            "The mappings": "/mappings",
             "A mapping": "/mappings/people-mapping",
+            "The match options": "/matching",
+            "A ruleset": f"/matching/ruleset?{typed}&entry=street",
+            "A threshold": f"/matching/threshold?{typed}&entry=same",
+            "The merge options": "/merging",
+            "A merge strategy": f"/merging/strategy?{typed}&entry=newest",
+            "A merge rule": f"/merging/rule?{typed}",
+            "A merge group": f"/merging/group?{typed}",
             "The flows": "/flows",
+            "A job": f"/jobs/{hub.jobs(1)[0]['jobId']}",
+            "A file": f"/file?kind=model&name={ENTITY}",
         }
-        costs = {name: warm(partial(fetch, address)) for name, address in pages.items()}
-        costs["The overview after a write"] = sorted(map(overview_after_a_write, range(5)))[2]
 
-        columns = ", ".join(hub.workspace.project.models[ENTITY].root.properties)
-        found = f"FROM {ENTITY} WHERE contains(lower(strip_accents(concat_ws(' ', {columns}))), '{WORD}')"
-        queries = [f"SELECT * {found} ORDER BY _entity_id LIMIT 50", f"SELECT count(*) {found}"]
+    def fetch(self, address: str) -> float:
+        return seconds(lambda: self._client.get(address).raise_for_status())
 
-        def searched(what: str) -> Row:
-            page = warm(partial(fetch, f"/explore?q={WORD}"))
-            return Row(
-                what, page, "Its bare SQL", warm(lambda: [hub.sql(text) for text in queries]), target=2
-            )
+    def fetch_after_a_decision(self, address: str) -> float:
+        """A decision changes entities and the queue, which the page must first catch up with."""
+        self.hub.decide(self.hub.reviews(ambiguous=False, limit=1).reviews[0].verdict(same=True))
+        return self.fetch(address)
 
-        rows = [searched("A search")]
-        explorer = {"objects": {ENTITY: {"facet_fields": [FACET]}}}
-        (project / "source_explorer.json").write_bytes(orjson.dumps(explorer))
-        queries.append(f"SELECT {FACET}, count(*) {found} GROUP BY 1 ORDER BY 2 DESC LIMIT 10")
-        return costs, [*rows, searched("A search with a facet")]
+
+@contextmanager
+def console_of(project: Path) -> Iterator[Console]:
+    with Hub.open(project) as hub:
+        yield Console(hub)
+
+
+def in_turns(*timers: Timer) -> list[float]:
+    """The median of each, after a first run. They take turns, so that a busy spell slows all alike."""
+    rounds = [[timer() for timer in timers] for _ in range(REPEAT + 1)]
+    return [statistics.median(times) for times in zip(*rounds[1:], strict=True)]
+
+
+def require_every_page(addresses: Sequence[str]) -> None:
+    paths = [address.partition("?")[0] for address in addresses]
+    for route in routes:
+        is_page = isinstance(route, Route) and "GET" in (route.methods or ())
+        assert not is_page or any(map(route.path_regex.match, paths)), f"{route.path} is not measured"
+
+
+def pages(large: Console, small: Console, rows: int) -> Iterator[Row]:
+    require_every_page(list(large.pages.values()))
+    measured = [(name, name, Console.fetch) for name in large.pages]
+    measured += [
+        (f"{name} after a decision", name, Console.fetch_after_a_decision) for name in AFTER_A_DECISION
+    ]
+    for what, name, fetch in measured:
+        own, floor = in_turns(*(partial(fetch, each, each.pages[name]) for each in (large, small)))
+        yield Row(f"{what}, among {rows:,} records", own, f"The same among {SMALL_ROWS:,}", floor, target=2)
+
+
+def searches(console: Console) -> Iterator[Row]:
+    hub = console.hub
+    columns = ", ".join(hub.workspace.project.models[ENTITY].root.properties)
+    found = f"FROM {ENTITY} WHERE contains(lower(strip_accents(concat_ws(' ', {columns}))), '{WORD}')"
+
+    def beside(what: str, address: str, *queries: str) -> Row:
+        bare = partial(seconds, lambda: [hub.sql(text) for text in queries])
+        own, floor = in_turns(partial(console.fetch, address), bare)
+        return Row(what, own, "Its bare SQL", floor, target=2)
+
+    def facet(rows: str) -> str:
+        return f"SELECT {FACET}, count(*) {rows} GROUP BY 1 ORDER BY 2 DESC LIMIT 10"
+
+    search = [f"SELECT * {found} ORDER BY _entity_id LIMIT 50", f"SELECT count(*) {found}"]
+    yield beside("A search", f"/explore?q={WORD}", *search)
+    yield beside(
+        "A sorted list", "/explore?sort=last_name", f"SELECT * FROM {ENTITY} ORDER BY last_name LIMIT 50"
+    )
+    explorer = {"objects": {ENTITY: {"facet_fields": [FACET]}}}
+    (hub.workspace.folder / "source_explorer.json").write_bytes(orjson.dumps(explorer))
+    yield beside(
+        "A list with a facet", "/explore", f"SELECT * FROM {ENTITY} LIMIT 50", facet(f"FROM {ENTITY}")
+    )
+    yield beside("A search with a facet", f"/explore?q={WORD}", *search, facet(found))
 
 
 def main() -> None:
@@ -73,13 +145,12 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        small, _ = measure(people_hub(SMALL_ROWS, arguments.seed).copy(Path(scratch, "small")))
-        large, searches = measure(people_hub(arguments.rows, arguments.seed).copy(Path(scratch, "large")))
-    among, in_small = f"among {arguments.rows:,} records", f"The same among {SMALL_ROWS:,}"
-    report(
-        [*(Row(f"{name} {among}", large[name], in_small, small[name], target=2) for name in large), *searches]
-    )
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        console_of(people_hub(SMALL_ROWS, arguments.seed).copy(Path(scratch, "small"))) as small,
+        console_of(people_hub(arguments.rows, arguments.seed).copy(Path(scratch, "large"))) as large,
+    ):
+        report([*pages(large, small, arguments.rows), *searches(large)])
 
 
 if __name__ == "__main__":

@@ -1,19 +1,21 @@
 """Lists and counts entities. What needs a value runs as SQL, so it sees only what its principal may read."""
 
+import sys
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import unquote
 
-import polars as pl
-
-from semhub.hub.browsing.roster import Roster
+from semhub.hub.browsing.roster import Census, Roster
 from semhub.hub.browsing.selections import Order, Position, Selection, Window, check_page_size
 from semhub.hub.browsing.statements import Statement
 from semhub.hub.entities.entities import Entities, Entity
 from semhub.hub.mastering.ids import PREFIX
 from semhub.hub.querying.queries import Queries
+from semhub.hub.stewardship.queue import Queue
+from semhub.hub.stewardship.stewardship import visible_bundle
+from semhub.model.decisions import Bundle
 from semhub.model.errors import NotFoundError
 from semhub.store import vocabulary as v
 from semhub.store.lookups import Lookups
@@ -57,14 +59,13 @@ class TypeCounts:
     merged_entities: int
     open_reviews: int
     sources: Sequence[SourceCounts]
+    sizes: Mapping[int, int]
+    """How many entities have each number of records."""
 
     @property
     def duplicate_rate(self) -> float:
         """The share of records that repeat another."""
         return 1 - self.entities / self.records if self.records else 0.0
-
-
-_REVIEWS = "SELECT entity_type, count(*) FROM semhub.reviews GROUP BY 1"
 
 
 class Browsing(Queries, Entities):
@@ -73,18 +74,19 @@ class Browsing(Queries, Entities):
     ) -> EntityPage:
         """A page of one type's entities: the oldest first, unless an order is given."""
         selection, limit = self._selection(selection), window.size + 1
-        if order or not selection.is_everything:
+        if order or selection.needs_values:
             return self._pages([self._positions(selection, order, window, limit)], window)[0]
         with self.workspace.store.gate.reading():
-            roster = self.workspace.service(Roster)
-            ages = roster.between(selection.entity_type, *_ages(window), limit, window.from_end)
+            with self.workspace.service(Roster).reading() as censuses:
+                census, span = censuses[selection.entity_type], _ages(window)
+                ages = census.ages(selection.source, selection.merged, span, limit, window.from_end)
             return self._pages([[Position(age) for age in ages]], window)[0]
 
     def count(self, selection: Selection | str) -> int:
         selection = self._selection(selection)
-        if selection.is_everything:
-            with self.workspace.store.gate.reading():
-                return self.workspace.service(Roster).total(selection.entity_type)
+        if not selection.needs_values:
+            with self.workspace.service(Roster).reading() as censuses:
+                return censuses[selection.entity_type].entities(selection.source, selection.merged)
         statement = Statement(self, selection)
         return int(self._answers(statement, statement.count())[0][0])
 
@@ -122,9 +124,9 @@ class Browsing(Queries, Entities):
             else:
                 among = {position.entity_id for position in listed}
         else:
-            low, high = _ages(window) if among else (0, None)
+            span = _ages(window) if among else ()
             ages = sorted((int(source.removeprefix(PREFIX)) for source in among), reverse=window.from_end)
-            listed = [Position(age) for age in ages if age > low and (high is None or age < high)]
+            listed = [Position(age) for age in ages if age in span]
         ranks = {position.entity_id: rank for rank, position in enumerate(listed)}
         own = [sorted(ranks[source] for source in found if source in ranks) for found in sources.values()]
         pages = self._pages([[listed[rank] for rank in part[: window.size + 1]] for part in own], window)
@@ -151,13 +153,17 @@ class Browsing(Queries, Entities):
 
     def overview(self) -> list[TypeCounts]:
         """Records, entities and open reviews, by type and source."""
-        reviews = dict(self.sql(_REVIEWS).rows())
-        with self.workspace.store.gate.reading():
-            makeups = {
-                name: own for name, own in self.workspace.service(Roster).makeups().items() if own.height
-            }
-        names = sorted({*self.workspace.served.models, *makeups})
-        return [_counted(name, makeups.get(name), reviews.get(name, 0)) for name in names]
+        queue = self.workspace.service(Queue)
+        with self.workspace.service(Roster).reading() as censuses:
+            held = (name for name, census in censuses.items() if census.entities())
+            names = sorted({*self.workspace.served.models, *held})
+            return [_counted(name, censuses[name], queue.total(name)) for name in names]
+
+    def latest_decisions(self, limit: int, offset: int = 0) -> tuple[int, list[Bundle]]:
+        """How many decisions there are, and a page of them, the newest first."""
+        bundles = self.workspace.decisions.bundles
+        numbers = sorted(bundles, reverse=True)
+        return len(numbers), [visible_bundle(self, bundles[n]) for n in numbers[offset : offset + limit]]
 
     def _selection(self, selection: Selection | str) -> Selection:
         if isinstance(selection, str):
@@ -219,23 +225,16 @@ class Browsing(Queries, Entities):
         return found
 
 
-def _counted(entity_type: str, makeups: pl.DataFrame | None, open_reviews: int) -> TypeCounts:
-    if makeups is None:
-        return TypeCounts(entity_type, 0, 0, 0, open_reviews, [])
-    count, sources = pl.col("count"), pl.col("makeup").str.strip_suffix("/").str.split("/")
-    by_source = (
-        makeups.with_columns(source=sources)
-        .explode("source")
-        .group_by("source")
-        .agg(records=count.sum(), entities=count.filter(pl.col("makeup").is_first_distinct()).sum())
+def _counted(entity_type: str, census: Census, open_reviews: int) -> TypeCounts:
+    sources = [SourceCounts(name, census.records(name), census.entities(name)) for name in census.sources]
+    records, sizes = sum(source.records for source in sources), census.sizes()
+    entities = sum(sizes.values())
+    return TypeCounts(
+        entity_type, records, entities, entities - sizes.get(1, 0), open_reviews, sources, sizes
     )
-    counted = [
-        SourceCounts(unquote(source), *numbers) for source, *numbers in by_source.sort("source").iter_rows()
-    ]
-    entities, merged = makeups.select(count.sum(), merged=count.filter(sources.list.len() > 1).sum()).row(0)
-    return TypeCounts(entity_type, int(by_source["records"].sum()), entities, merged, open_reviews, counted)
 
 
-def _ages(window: Window) -> tuple[int, int | None]:
+def _ages(window: Window) -> range:
+    """Those between its cursors."""
     low = Position.of(window.after, ()).age if window.after else 0
-    return low, Position.of(window.before, ()).age if window.before else None
+    return range(low + 1, Position.of(window.before, ()).age if window.before else sys.maxsize)

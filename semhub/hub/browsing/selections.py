@@ -68,8 +68,12 @@ class Selection:
     """Whether the entity has several records."""
 
     @property
+    def needs_values(self) -> bool:
+        return self.filter is not None or bool(self.search.strip())
+
+    @property
     def is_everything(self) -> bool:
-        return self.filter is None and not self.search.strip() and self.source is None and self.merged is None
+        return not self.needs_values and self.source is None and self.merged is None
 
 
 @dataclass(frozen=True, slots=True)

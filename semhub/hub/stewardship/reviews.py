@@ -13,12 +13,14 @@ import polars as pl
 from semhub.hub.mastering.golden import tied
 from semhub.hub.mastering.tasks import reviewed_pair
 from semhub.hub.outcome import Outcome
-from semhub.hub.querying.queries import Queries
-from semhub.hub.references import locate_live
+from semhub.hub.references import entity_rows, locate_live
+from semhub.hub.session import Session
+from semhub.hub.stewardship.queue import Lane, Queue
 from semhub.hub.stewardship.stewardship import require_unchanged, same_of
 from semhub.model.access import Role
 from semhub.model.decisions import Bundle, Decision, NotSame
 from semhub.model.errors import InputError, NotFoundError, OutdatedError
+from semhub.store.lookups import Lookups
 from semhub.store.shelves import shelves_of
 
 if TYPE_CHECKING:
@@ -68,16 +70,7 @@ class Reviewed:
     outcome: Outcome
 
 
-_LISTING = """
-    SELECT review_id, count(*) OVER () FROM semhub.reviews
-    WHERE coalesce(entity_type = $1, true) AND coalesce(score >= $2, true) AND coalesce(score <= $3, true)
-      AND coalesce("read" = $4, true) AND coalesce(ambiguous = $5, true)
-      AND coalesce($6 IN (entity_id, other_entity_id), true)
-    ORDER BY score DESC, review_id LIMIT $7 OFFSET $8
-"""
-
-
-class Reviews(Queries):
+class Reviews(Session):
     def reviews(
         self,
         entity_type: str | None = None,
@@ -91,20 +84,19 @@ class Reviews(Queries):
         limit: int | None = None,
     ) -> ReviewPage:
         """Open tasks, the likeliest first."""
-        filters = [
-            entity_type and self.entity_type_named(entity_type),
-            min_score,
-            max_score,
-            read,
-            ambiguous,
-            entity_id,
-        ]
-        seen = self.commit
-        listed = list(self.sql(_LISTING, [*filters, limit, offset]).rows())
-        counted = listed or list(self.sql(_LISTING, [*filters, 1, 0]).rows())
-        found = {review.id: review for review in self._stored([row[0] for row in listed], seen)}
-        total = counted[0][1] if counted else 0
-        return ReviewPage(total, [found[review_id] for review_id, _ in listed if review_id in found])
+        if min(offset, limit or 0) < 0:
+            raise InputError("a page's size or offset is negative", "Give 0 or more.")
+        asked = (self.entity_type_named(entity_type) if entity_type else None, ambiguous, read)
+
+        def wanted(lane: Lane) -> bool:
+            return all(value in (None, own) for value, own in zip(asked, lane, strict=True))
+
+        with self.workspace.store.gate.reading():
+            among = None if entity_id is None else self._review_ids(entity_id)
+            seen, queue = self.commit, self.workspace.service(Queue)
+            total, ids = queue.page(wanted, (min_score, max_score), among, offset, limit)
+            found = {review.id: review for review in self._stored(ids, seen)}
+        return ReviewPage(total, [found[review_id] for review_id in ids if review_id in found])
 
     def review(self, review_id: str) -> Review:
         for review in self._stored([review_id], self.commit):
@@ -159,6 +151,12 @@ class Reviews(Queries):
                 )
             decision = same_of(entities)
         return draft.decide([decision], verdict.review_id, action, verdict.reason)
+
+    def _review_ids(self, entity_id: str) -> list[str]:
+        for name, rows in entity_rows(self.workspace, [entity_id]):
+            members = rows["members"].explode().drop_nulls()
+            return Lookups(self.workspace.store, name).review_ids(members).to_list()
+        return []
 
     def _stored(self, ids: Collection[str], seen: int) -> Iterator[Review]:
         for name in self.workspace.activation.types:
