@@ -25,7 +25,7 @@ def read_mapping(
 ) -> MappingSpec:
     """`folder` is the project's, or the text of its files by relative path."""
     step = open_options(options, file)
-    body = _mapping_file(step, folder) if "mapping" in step and "properties" not in step else step
+    body = _body(step, folder)
     entity_type = _entity_type(body if "targetEntityType" in body else step, models)
     name = step.text("name", default=body.text("name"))
     warnings: list[str] = []
@@ -71,7 +71,15 @@ def read_permissions(section: Section) -> dict[str, tuple[str, ...]]:
     return permissions
 
 
-def _mapping_file(step: Section, folder: Path | Mapping[str, str]) -> Section:
+def mapping_file(options: Mapping[str, Any], file: str, files: Mapping[str, str]) -> str | None:
+    """The file of `mappings/` that holds a step's expressions, if the step does not."""
+    step = open_options(options, file)
+    return None if (body := _body(step, files)) is step else str(body.file)
+
+
+def _body(step: Section, folder: Path | Mapping[str, str]) -> Section:
+    if "mapping" not in step or "properties" in step:
+        return step
     reference = step.sections("mapping", shorthand="name")
     name, version = (reference[0].text("name"), reference[0].count("version")) if reference else ("", None)
     if isinstance(folder, Path):

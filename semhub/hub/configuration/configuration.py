@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-import polars as pl
-
 from semhub.hub.configuration.artifacts import Artifact, Kind
 from semhub.hub.configuration.guards import edited_project
 from semhub.hub.configuration.hooks import Hook, hooks_in
+from semhub.hub.configuration.mappings import mapping_home
 from semhub.hub.configuration.options import SIDES, Side
+from semhub.hub.configuration.samples import Samples
 from semhub.hub.configuration.saving import Saving
 from semhub.hub.configuration.texts import Content, as_object
 from semhub.hub.configuration.trials import in_order, trial_merge
@@ -20,7 +20,6 @@ from semhub.hub.references import locate_live
 from semhub.model.access import Role, not_cleared
 from semhub.model.documents import Database, Document, Documents
 from semhub.model.errors import InputError, NotFoundError, suggest
-from semhub.model.flows import StepKind
 from semhub.paths.triples import embedded_triples
 from semhub.project.mappings import read_mapping
 from semhub.project.readings import mapping_of
@@ -85,9 +84,7 @@ class Configuration(Saving):
         """Some staged documents to try a mapping on."""
         self.principal.require(Role.DEVELOPER)
         self.require_clearance("staging documents")
-        wanted = pl.col("collections").list.contains(collection) if collection else pl.lit(True)
-        rows = self.workspace.store.some_rows(DOCUMENTS[Database.STAGING], wanted, limit)
-        return rows["uri"].sort().head(limit).to_list()
+        return self.workspace.service(Samples).uris(collection, limit)
 
     def preview_mapping(self, step: Content, uri: str) -> tuple[EntityPreview, ...]:
         """What each expression gives on a staged document. `step` is a step's id, or a step that is not saved."""
@@ -96,11 +93,8 @@ class Configuration(Saving):
         self.principal.require(Role.DEVELOPER)
         self.require_clearance("staging documents")
         project = self.workspace.served
-        mappings = {each.id: each for each in project.steps.values() if each.kind is StepKind.MAPPING}
         if isinstance(step, str) and not step.lstrip().startswith("{"):
-            if not (saved := mappings.get(step) or mappings.get(f"{step}-{StepKind.MAPPING}")):
-                raise NotFoundError(f"there is no mapping step {step!r}", suggest(step, mappings))
-            spec = mapping_of(saved, project)
+            spec = mapping_of(mapping_home(project, step).step, project)
         else:
             spec = read_mapping(
                 flattened(as_object(step, "the step")), project.models, "the step", project.files

@@ -19,6 +19,7 @@ from semhub.hub.configuration.artifacts import (
     new_file,
     stored_text,
 )
+from semhub.hub.configuration.mappings import mapping_home
 from semhub.hub.configuration.options import MATCHING, MERGING, Home, Settings, Side, home_of, settings_of
 from semhub.hub.configuration.texts import Content, as_object, text_of
 from semhub.model.entity_types import UNTYPED
@@ -117,6 +118,10 @@ class Editor:
         if steps.pop(str(number), None) is None:
             raise NotFoundError(f"{flow} has no step {number}", suggest(str(number), steps))
         return self.put(Kind.FLOW, data | _numbered(_in_order(steps)), flow)
+
+    def mapping(self, step_id: str, settings: Settings) -> Edits:
+        """Gives a mapping step these settings, in whichever layout it is written."""
+        return self._with(mapping_home(self.project, step_id).texts_with(settings))
 
     def settings(self, side: Side[Any], entity_type: str, step: str | None = None) -> Settings:
         """The type's active options, in the spelling of a step."""

@@ -115,12 +115,8 @@ class Home:
         return text_of(whole, self.file, text)
 
     def _holder(self, whole: Settings) -> Settings:
-        for flow in self.project.flows.values():
-            for number, step in flow.steps.items():
-                if flow.file == self.file and self.step and step.id == self.step.id:
-                    listed: dict[str, Settings] = whole["steps"]
-                    return next(entry for key, entry in listed.items() if int(key) == number)
-        return whole
+        numbers = _inline_numbers(self.project, self.step).get(self.file) if self.step else None
+        return _entry(whole, numbers[0]) if numbers else whole
 
     def _new_step(self) -> Settings:
         selects = self.side is MATCHING and self.target
@@ -151,6 +147,28 @@ def home_of(
         )
     file = step.file if step else f"steps/{side.step_kind}/{side.verb}-{entity_type}.step.json"
     return Home(side, project, entity_type, file, step)
+
+
+def holders_of(project: Project, step: Step, whole_of: Callable[[str], Settings]) -> list[Settings]:
+    """The objects that define a step: its file, or else each copy of it in a flow. `whole_of` reads a file."""
+    inline = _inline_numbers(project, step)
+    entries = [_entry(whole_of(file), number) for file, numbers in inline.items() for number in numbers]
+    return entries or [whole_of(step.file)]
+
+
+def _inline_numbers(project: Project, step: Step) -> dict[str, list[int]]:
+    """By the file of each flow, its numbers for the step, where it holds the step itself."""
+    return {
+        flow.file: [
+            number for number, own in flow.steps.items() if (own.id, own.file) == (step.id, flow.file)
+        ]
+        for flow in project.flows.values()
+    }
+
+
+def _entry(flow: Settings, number: int) -> Settings:
+    listed: dict[str, Settings] = flow["steps"]
+    return next(entry for key, entry in listed.items() if int(key) == number)
 
 
 def settings_of(side: Side[Options], options: Options) -> Settings:

@@ -5,7 +5,6 @@ from typing import Any
 
 from starlette.responses import Response
 
-from semhub.hub.configuration.artifacts import Artifact
 from semhub.hub.configuration.editor import Edits, Part
 from semhub.hub.configuration.options import Settings
 from semhub.model.errors import Faults, InputError, NotFoundError, OutdatedError, suggest
@@ -28,12 +27,10 @@ def settle(visit: Visit, edits: Edits, back: str, reason: str) -> Response:
     return visit.page("effect.html", checked=checked, preview=visit.hub.preview(edits), shown=_SHOWN)
 
 
-def require_as_seen(visit: Visit, artifact: Artifact) -> None:
+def require_as_seen(visit: Visit, text: str, file: str) -> None:
     """A form that holds a whole file would undo any edit made since it was opened."""
-    if visit.fields.text("seen") != digest(artifact.text):
-        raise OutdatedError(
-            "it has changed since you opened it", "Reload the page, and edit again.", artifact.file
-        )
+    if visit.fields.text("seen") != digest(text):
+        raise OutdatedError("it has changed since you opened it", "Reload the page, and edit again.", file)
 
 
 def updated(entry: Mapping[str, Any], **managed: Any) -> Settings:

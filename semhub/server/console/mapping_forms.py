@@ -10,8 +10,10 @@ from semhub.project.models import find_type
 from semhub.project.spelling import filled
 from semhub.server.console.editing import updated
 from semhub.server.console.fields import Fields
+from semhub.server.console.values import is_on
 
 _RELATED = "relatedEntityMappings"
+_ATTACH = "attachSourceDocument"
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,6 +105,7 @@ def chosen_sections(sections: list[Section], fields: Fields) -> list[Section]:
 
 def step_from(chosen: list[Section], fields: Fields) -> Settings:
     main, *related = (section.read(fields) for section in chosen)
-    return updated(main, attachSourceDocument=fields.flag("attach"), **{_RELATED: related}) | filled(
-        sourceQuery=fields.text("sourceQuery")
-    )
+    step = updated(main, **{_RELATED: related}) | filled(sourceQuery=fields.text("sourceQuery"))
+    # Written out even when it is off, since an inline step attaches by default.
+    attach = fields.flag("attach")
+    return step if attach == is_on(step.get(_ATTACH)) else step | {_ATTACH: attach}

@@ -35,6 +35,14 @@ def running_totals(points: Iterable[float]) -> list[float]:
     return list(accumulate(points, initial=0.0))
 
 
+def histogram(counts: Mapping[int, int], bars: int) -> dict[str, int]:
+    """A bar for each number from 1. The last one also has all that are greater."""
+    last, top = min(max(counts), bars), max(counts)
+    found = {str(number): counts.get(number, 0) for number in range(1, last)}
+    name = str(last) if last == top else f"{last} to {top:,}"
+    return found | {name: sum(count for number, count in counts.items() if number >= last)}
+
+
 @dataclass(frozen=True, slots=True)
 class Point:
     x: float

@@ -62,6 +62,13 @@ def _moment(time: datetime | str | None) -> str:
     return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC" if time else ""
 
 
+def _took(start: str, end: str | None) -> str:
+    if end is None:
+        return ""
+    seconds = (datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds()
+    return f"{seconds:.1f} s" if seconds < 60 else f"{seconds // 60:.0f} min {seconds % 60 // 1:.0f} s"
+
+
 def _figure(number: float) -> str:
     return f"{number:,.2f}".rstrip("0").rstrip(".").replace("-", "−")
 
@@ -80,10 +87,10 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals |= {"url": url, "static": _static, "Role": Role, "plots": plots}
+    environment.globals |= {"url": url, "static": _static, "Role": Role, "plots": plots, "took": _took}
     environment.filters |= {
         "digest": digest,
-        "is_on": lambda setting: str(setting).lower() == "true",
+        "is_on": values.is_on,
         "moment": _moment,
         "figure": _figure,
         "counted": _counted,

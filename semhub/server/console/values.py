@@ -15,6 +15,7 @@ _NAMING = re.compile(r"(?i)(?<!user)(?<!file)(?<!nick)name$|^title$|^label$")
 _KEY = re.compile(r"(?i:(^|_)id)$|I[dD]$")
 _LONGEST_COMPARED = 200
 _WORTH_ALIGNING = 0.65
+_SHORTEST_PART = 4
 
 
 def shown(value: Any) -> str:
@@ -28,6 +29,11 @@ def shown(value: Any) -> str:
         case list() | tuple():
             return "; ".join(map(shown, value))
     return str(value)
+
+
+def is_on(setting: object) -> bool:
+    """Data Hub writes some flags as text."""
+    return str(setting).lower() == "true"
 
 
 def typed_in(value: Any) -> str:
@@ -85,7 +91,8 @@ def compared(left: str, right: str) -> tuple[Sequence[Span], Sequence[Span]]:
     if max(len(left), len(right)) > _LONGEST_COMPARED:
         return whole
     matcher = SequenceMatcher(None, [*map(str.casefold, left)], [*map(str.casefold, right)], autojunk=False)
-    if matcher.ratio() < _WORTH_ALIGNING:
+    is_part = min(len(left), len(right)) >= _SHORTEST_PART and (left in right or right in left)
+    if not is_part and matcher.ratio() < _WORTH_ALIGNING:
         return whole
     ours, theirs = [], []
     for kind, start, end, other_start, other_end in matcher.get_opcodes():

@@ -9,12 +9,12 @@ from typing import Any
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import URL
 from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from semhub.hub.outcome import Outcome
 from semhub.model.access import Role
-from semhub.model.errors import Faults, ForbiddenError, SemhubError
+from semhub.model.errors import Faults, ForbiddenError, NotFoundError, SemhubError
 from semhub.server.access import credentials_of, hub_of, is_deliberate
 from semhub.server.console.desks import Desks, Notice
 from semhub.server.console.fields import Fields
@@ -92,6 +92,17 @@ def action(path: str, handler: Handler, role: Role) -> Route:
             )
 
     return Route(path, endpoint, methods=["POST"])
+
+
+async def no_such_page(request: Request, _: Exception) -> Response:
+    """For an address that no route has. Only a browser gets a page."""
+
+    def refuse(visit: Visit) -> Response:
+        raise NotFoundError("there is no page at this address", "Choose one from the menu.")
+
+    if "text/html" not in request.headers.get("accept", "") or "user" not in request.scope:
+        return PlainTextResponse(HTTPStatus.NOT_FOUND.phrase, HTTPStatus.NOT_FOUND)
+    return await run_in_threadpool(_answer, refuse, Role.READER, request, Fields(request.query_params))
 
 
 def _from_our_form(handler: Handler, visit: Visit) -> Response:

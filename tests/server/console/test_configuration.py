@@ -186,3 +186,52 @@ def test_a_waiting_run_can_be_canceled(demo, developer):
         job = developer.open("/flows").send("/run", step="1").send("/cancel")
         assert "Waiting for other writes" in job.text
     assert finished(developer, job).texts("//*[@id='job-status']") == ["canceled"]
+
+
+@pytest.fixture
+def older(tmp_path):
+    """Two flows with one inline mapping step each: the same in both, and one whose expressions have a file."""
+    suppliers.write_project(tmp_path)
+    suppliers.write(tmp_path, "input/web.csv", "name,town\nElm,Norby\n")
+    ingest = {
+        "name": "web",
+        "stepDefinitionType": "INGESTION",
+        "fileLocations": {"inputFilePath": "input/web.csv", "inputFileType": "csv"},
+    }
+    reads = {"sourceQuery": "cts.collectionQuery(['web'])", "targetEntity": "Supplier"}
+    properties = {"properties": {"name": {"sourcedFrom": "name"}}}
+    inline = {"name": "inline", "stepDefinitionType": "MAPPING", "options": reads | properties}
+    filed = inline | {"name": "filed", "options": reads | {"mapping": {"name": "web", "version": 1}}}
+    for flow, step in (("inline", inline), ("again", inline), ("filed", filed)):
+        suppliers.write(
+            tmp_path, f"flows/{flow}.flow.json", {"name": flow, "steps": {"1": ingest, "2": step}}
+        )
+    for version in (1, 2):
+        body = {"name": "web", "version": version, "targetEntityType": "Supplier", **properties}
+        suppliers.write(tmp_path, f"mappings/web/web-{version}.mapping.json", body)
+    with Hub.open(tmp_path) as hub:
+        yield hub
+
+
+@pytest.mark.parametrize(
+    ("flow", "files"),
+    [
+        ("inline", {"flows/inline.flow.json", "flows/again.flow.json"}),
+        ("filed", {"mappings/web/web-1.mapping.json"}),
+    ],
+)
+def test_a_mapping_in_the_older_layout_is_edited_where_it_is_written(older, flow, files):
+    before = dict(older.workspace.project.files)
+    with console(older) as visit:
+        editor = visit("developer").open(f"/mappings/{flow}-mapping").send("/mappings")
+        assert older.workspace.project.files == before
+        editor = editor.send("/mappings", **{"0/city": "upper-case(town)"})
+        after = older.workspace.project.files
+        assert {file for file in after if after[file] != before.get(file)} == files
+        older.run(flow)
+        assert older.entity("E1").values == {"name": "Elm", "city": "NORBY"}
+
+        (form,) = editor.forms("/mappings")
+        tried = editor.visitor.client.post(form.get("data-tries"), data=dict(form.form_values())).json()
+        assert tried["outcomes"]["0/city"]["values"] == ["NORBY"]
+        assert editor.send("/mappings", attach=None).tree.xpath("//input[@name='attach']/@checked") == []

@@ -172,3 +172,21 @@ def test_a_plan_takes_a_file_as_a_spreadsheet_saves_it(trees):
     file = ("pairs.csv", "MasterID;Non MasterID\r\nM;N\r\n".encode("utf-16"))
     plan = steward.post("/hierarchies", {"token": steward.token}, files={"top_level_matches file": file})
     assert "into M" in plan.text
+
+
+def test_a_review_and_an_entity_are_shown_while_a_load_holds_the_write_lock(demo, visit):
+    steward = visit("steward")
+    steward.open("/reviews")
+    with demo.workspace.exclusive():
+        assert steward.open("/reviews").texts("//table[@class='pair']//td[@class='gold']")[0] == "303"
+        assert golden(steward.open("/entities/E1"), "firstName") == "Margaret"
+
+
+def test_the_merge_that_is_shown_is_the_one_that_is_made(demo):
+    demo.pin("E1", "city", "Upper Norby")
+    orders = [entity.id for entity in demo.browse("Order").entities]
+    pairs = [(review.left_id, review.right_id) for review in demo.reviews().reviews]
+    for pair in [*pairs, ("E3", "E1"), (orders[0], orders[-1])]:
+        shown = demo.merged_alone(*pair)
+        (made,) = demo.entities(demo.merge(*pair).entity_ids).values()
+        assert (shown.id, shown.values, shown.references) == (made.id, made.values, made.references)

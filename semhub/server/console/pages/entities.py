@@ -6,6 +6,7 @@ from typing import Any
 
 from starlette.responses import Response
 
+from semhub.hub.browsing.selections import Selection
 from semhub.hub.entities.entities import Entity, Record
 from semhub.hub.entities.explanations import EntityExplanation, Member
 from semhub.hub.entities.history import Version
@@ -144,10 +145,13 @@ def _steps(versions: Sequence[Version]) -> list[Step]:
 
 
 def _find(visit: Visit) -> Response:
-    """An id goes straight to its entity, and other words to a search."""
-    text = visit.fields.text("q")
-    entity = visit.hub.entity_called(text)
-    return visit.done(url("/entities", entity.id) if entity else url("/explore", q=text))
+    """An id goes straight to its entity, and other words to a search of the first type that has them."""
+    hub, text = visit.hub, visit.fields.text("q")
+    if entity := hub.entity_called(text):
+        return visit.done(url("/entities", entity.id))
+    names = sorted(hub.workspace.served.models)
+    having = (name for name in names if len(names) > 1 and hub.count(Selection(name, search=text)))
+    return visit.done(url("/explore", type=next(having, None), q=text))
 
 
 def _unmerge(visit: Visit) -> Response:
@@ -181,9 +185,9 @@ def announce(visit: Visit, entity_id: str, decided: Decided, text: str) -> Respo
 
 
 def _decisions(visit: Visit) -> Response:
-    start, bundles = visit.fields.count("start") or 0, visit.hub.decisions()[::-1]
-    shown = bundles[start : start + _DECISIONS]
-    return visit.page("decisions.html", bundles=shown, total=len(bundles), start=start, size=_DECISIONS)
+    start = visit.fields.count("start") or 0
+    total, bundles = visit.hub.latest_decisions(_DECISIONS, start)
+    return visit.page("decisions.html", bundles=bundles, total=total, start=start, size=_DECISIONS)
 
 
 def _revoke(visit: Visit) -> Response:

@@ -1,11 +1,17 @@
 """Search and facets for each type."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 from starlette.responses import Response
 
 from semhub.hub.browsing.selections import AllOf, AnyOf, Condition, Filter, Operator, Order, Selection, Window
+from semhub.hub.entities.entities import Entity
+from semhub.model.explorer import Lookup
 from semhub.server.console import values
+from semhub.server.console.rendering import url
 from semhub.server.console.visits import Visit, page
 
 _PAGE = 50
@@ -38,11 +44,22 @@ def _explore(visit: Visit) -> Response:
         total=hub.count(selection),
         facets=[facet for path in faceted for facet in hub.facets(_selection(visit, name, but=path), [path])],
         labels=labels,
+        upward=partial(_upward, own.lookups if own else ()),
         sortable=[p for p, chain in model.leaves().items() if not any(s.many for s in chain)]
         if model
         else [],
         columns=[path for path in columns if not hub.hides(model, path)][:_COLUMNS],
     )
+
+
+def _upward(lookups: Sequence[Lookup], entity: Entity, path: str, value: Any) -> str | None:
+    """Where a cell leads: to its foreign key's entity, or to those that have its lookup's value."""
+    if own := [reference for reference in entity.references if reference.property == path]:
+        return url("/entities", own[0].target) if len(own) == 1 and own[0].target else None
+    for lookup in lookups:
+        if lookup.field == path and lookup.ref_field and value is not None:
+            return url("/explore", type=lookup.object, where=f"{lookup.ref_field}={values.shown(value)}")
+    return None
 
 
 def _selection(visit: Visit, name: str, but: str = "") -> Selection:

@@ -19,7 +19,7 @@ def _file(visit: Visit) -> Response:
 
 def _save(visit: Visit) -> Response:
     artifact, editor = _artifact(visit), visit.hub.editor()
-    require_as_seen(visit, artifact)
+    require_as_seen(visit, artifact.text, artifact.file)
     if visit.fields.flag("delete"):
         back = "/models" if artifact.kind is Kind.MODEL else "/flows"
         return settle(visit, editor.delete(artifact.kind, artifact.name), back, f"delete {artifact.file}")

@@ -17,10 +17,12 @@ _JOBS = 20
 
 
 def _flows(visit: Visit) -> Response:
-    hub = visit.hub
+    hub, project = visit.hub, visit.hub.workspace.served
+    listed = {step.id for flow in project.flows.values() for step in flow.steps.values()}
     return visit.page(
         "flows.html",
-        project=hub.workspace.served,
+        project=project,
+        unlisted=[step for step in project.steps.values() if step.id not in listed],
         step_ids=[artifact.name for artifact in hub.artifacts(Kind.STEP)],
         jobs=hub.jobs(_JOBS),
     )

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 
 import polars as pl
@@ -26,13 +27,17 @@ def _plans(visit: Visit) -> Response:
 
 
 def _new(visit: Visit) -> Response:
-    """The inputs start blank, as those of an earlier plan, or as the duplicate check proposes them."""
+    """The inputs start blank, with one pair of roots, or as those of an earlier plan."""
     hub, fields = visit.hub, visit.fields
-    tables = {name: shape.empty() for name, shape in INPUTS.items()}
+    if not hub.workspace.served.models:
+        return visit.page("no_types.html", area="hierarchies")
     if earlier := fields.text("from"):
         hub.require_clearance("a plan's duplicate keys")
-        tables = {name: hub.hierarchy_plan(earlier).tables[name] for name in INPUTS}
-    return _form(visit, tables)
+        return _form(visit, hub.hierarchy_plan(earlier).tables)
+    if "master" in fields:
+        roots = {"masterid": fields.text("master"), "non_masterid": fields.text("other")}
+        return _form(visit, {"top_level_matches": pl.DataFrame([roots])})
+    return _form(visit, {})
 
 
 def _propose(visit: Visit) -> Response:
@@ -43,15 +48,13 @@ def _propose(visit: Visit) -> Response:
     proposal = visit.hub.check_duplicates(
         keys, trust=[s.strip() for s in fields.text("trust").split(",") if s.strip()]
     )
-    tables = {name: shape.empty() for name, shape in INPUTS.items()}
     return _form(
-        visit,
-        tables | {"top_level_matches": proposal.top_level_matches, "duplicate_keys": proposal.duplicate_keys},
+        visit, {"top_level_matches": proposal.top_level_matches, "duplicate_keys": proposal.duplicate_keys}
     )
 
 
-def _form(visit: Visit, tables: dict[str, pl.DataFrame]) -> Response:
-    texts = {name: inert_frame(table).write_csv() for name, table in tables.items()}
+def _form(visit: Visit, tables: Mapping[str, pl.DataFrame]) -> Response:
+    texts = {name: inert_frame(tables.get(name, shape.empty())).write_csv() for name, shape in INPUTS.items()}
     return visit.page("hierarchy_inputs.html", texts=texts, types=sorted(visit.hub.workspace.served.models))
 
 

@@ -1,18 +1,18 @@
 """The mapping editor, which tries each expression on a sample as it is typed."""
 
 import json
+from contextlib import suppress
 from dataclasses import asdict
 
 from starlette.responses import JSONResponse, Response
 
-from semhub.hub.configuration.artifacts import Artifact, Kind
-from semhub.hub.configuration.options import Settings
-from semhub.hub.configuration.texts import as_object
+from semhub.hub.configuration.artifacts import Kind
+from semhub.hub.configuration.mappings import MappingHome, mapping_home, mapping_steps
 from semhub.mapping.preview import Outcome
 from semhub.model.access import Role
 from semhub.model.documents import Database, Document, Format
-from semhub.model.errors import InputError, NotFoundError, SemhubError
-from semhub.model.flows import Step, StepKind
+from semhub.model.errors import InputError, SemhubError
+from semhub.model.flows import Step
 from semhub.project.source_queries import parse_query
 from semhub.server.console.editing import require_as_seen, settle
 from semhub.server.console.mapping_forms import chosen_sections, sections_of, step_from
@@ -23,58 +23,50 @@ _SAMPLE_CHARACTERS = 20_000
 _SAMPLE_VALUES = 20
 
 
-def _steps(visit: Visit) -> dict[str, Step]:
-    return {
-        id_: step for id_, step in visit.hub.workspace.served.steps.items() if step.kind is StepKind.MAPPING
-    }
-
-
-def _stored(visit: Visit) -> tuple[Artifact, Settings]:
-    artifact = visit.hub.artifact(Kind.STEP, visit["step"])
-    return artifact, as_object(artifact.text, artifact.file)
+def _home(visit: Visit) -> MappingHome:
+    return mapping_home(visit.hub.workspace.served, visit["step"])
 
 
 def _mappings(visit: Visit) -> Response:
-    return visit.page("mappings.html", steps=_steps(visit))
+    project = visit.hub.workspace.served
+    return visit.page(
+        "mappings.html", homes=[MappingHome(project, step) for step in mapping_steps(project).values()]
+    )
 
 
 def _mapping(visit: Visit) -> Response:
-    hub, step = visit.hub, _steps(visit).get(visit["step"])
-    if step is None:
-        raise NotFoundError(f"there is no mapping step {visit['step']!r}", "Mappings lists them.")
-    if step.file.startswith("flows/") or "mapping" in step.options:
-        return visit.page("mapping_elsewhere.html", step=step)
-    artifact, written = _stored(visit)
-    may_try = visit.may(Role.DEVELOPER) and not hub.is_restricted
-    query = parse_query(step.source_query, step.file) if may_try else None
+    hub, home = visit.hub, _home(visit)
+    samples = None
+    if visit.may(Role.DEVELOPER) and not hub.is_restricted:
+        query = parse_query(home.step.source_query, home.step.file)
+        samples = hub.staged_uris(min(query.collections or (), default=None) if query else None)
+    flows = [name for name, flow in home.project.flows.items() if flow.file == home.step.file]
     return visit.page(
         "mapping.html",
-        step=step,
-        artifact=artifact,
-        sections=sections_of(written, hub.workspace.served.models),
-        may_try=may_try,
-        samples=hub.staged_uris(min(query.collections or (), default=None) if query else None)
-        if may_try
-        else [],
+        step=home.step,
+        file=url("/file", kind=Kind.FLOW if flows else Kind.STEP, name=flows[0] if flows else home.step.id),
+        seen=json.dumps(home.settings),
+        sections=sections_of(home.settings, home.project.models),
+        samples=samples,
     )
 
 
 def _save(visit: Visit) -> Response:
-    artifact, written = _stored(visit)
-    require_as_seen(visit, artifact)
-    chosen = chosen_sections(sections_of(written, visit.hub.workspace.served.models), visit.fields)
-    edits = visit.hub.editor().put(Kind.STEP, step_from(chosen, visit.fields), artifact.name)
-    return settle(visit, edits, url("/mappings", artifact.name), f"edit {artifact.name}")
+    home = _home(visit)
+    require_as_seen(visit, json.dumps(home.settings), home.step.file)
+    chosen = chosen_sections(sections_of(home.settings, home.project.models), visit.fields)
+    edits = visit.hub.editor().mapping(home.step.id, step_from(chosen, visit.fields))
+    return settle(visit, edits, url("/mappings", home.step.id), f"edit {home.step.id}")
 
 
 def _try(visit: Visit) -> Response:
     """The sample, and each field's outcome on it, by the field's name."""
-    hub, fields = visit.hub, visit.fields
-    hub.require_clearance("staging documents")
+    visit.hub.require_clearance("staging documents")
+    hub, fields, home = visit.hub, visit.fields, _home(visit)
     try:
         if not (uri := fields.text("sample", fields.text("first sample"))):
             raise InputError("Nothing is staged for this step yet", "Run its ingestion step, or give a URI.")
-        chosen = chosen_sections(sections_of(_stored(visit)[1], hub.workspace.served.models), fields)
+        chosen = chosen_sections(sections_of(home.settings, home.project.models), fields)
         previews = hub.preview_mapping(step_from(chosen, fields), uri)
     except SemhubError as error:
         return JSONResponse({"problem": str(error)}, headers=HEADERS)
@@ -90,13 +82,18 @@ def _try(visit: Visit) -> Response:
         outcomes |= {f"{section.key}/{path}": outcome for path, outcome in preview.properties.items()}
     document = (hub.read_documents([uri], Database.STAGING) or hub.read_documents([uri]))[uri]
     shown = {name: asdict(each) | {"values": each.values[:_SAMPLE_VALUES]} for name, each in outcomes.items()}
-    return JSONResponse({"document": _readable(document), "outcomes": shown}, headers=HEADERS)
+    return JSONResponse({"document": _readable(document, home.step), "outcomes": shown}, headers=HEADERS)
 
 
-def _readable(document: Document) -> str:
+def _readable(document: Document, step: Step) -> str:
+    """Of a JSON envelope, only the part that expressions start from."""
     text = document.content
     if document.format is Format.JSON:
-        text = json.dumps(json.loads(text), indent=2, ensure_ascii=False)
+        source = json.loads(text)
+        if step.options.get("sourceRecordScope") != "entireRecord":
+            with suppress(KeyError, TypeError):
+                source = source["envelope"]["instance"]
+        text = json.dumps(source, indent=2, ensure_ascii=False)
     return text if len(text) <= _SAMPLE_CHARACTERS else f"{text[:_SAMPLE_CHARACTERS]}\n…"
 
 

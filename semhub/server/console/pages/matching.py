@@ -15,6 +15,19 @@ from semhub.server.console.fields import Fields
 from semhub.server.console.rendering import url
 from semhub.server.console.visits import Visit, action, page
 
+_MATCH_TYPES = {
+    "exact": "Exact",
+    "synonym": "Synonym",
+    "nickname": "Nickname",
+    "doubleMetaphone": "Sounds alike",
+    "zip": "Zip code",
+    "jaroWinkler": "Jaro-Winkler",
+    "tokenSet": "Shared words",
+    "editDistance": "Edit distance",
+    "date": "Days apart",
+    "number": "Number apart",
+    "custom": "Custom",
+}
 _TARGETS = ("entityPropertyPath", "documentXPath", "propertyName")
 _NUMBERS = {
     "minSimilarity": ("jaroWinkler", "tokenSet"),
@@ -34,7 +47,7 @@ def _target(rule: Settings | str) -> str:
 
 def _shared(visit: Visit, name: str) -> dict[str, Any]:
     model = visit.hub.workspace.served.models.get(name)
-    return {"paths": list(model.leaves()) if model else [], "target": _target}
+    return {"paths": list(model.leaves()) if model else [], "target": _target, "match_types": _MATCH_TYPES}
 
 
 def _matching(visit: Visit) -> Response:

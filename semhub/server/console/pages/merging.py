@@ -9,6 +9,7 @@ from starlette.responses import Response
 
 from semhub.hub.configuration.editor import Part
 from semhub.hub.configuration.options import MERGING, Settings
+from semhub.hub.hub import Hub
 from semhub.model.access import Role
 from semhub.model.entity_types import EntityType
 from semhub.model.errors import InputError
@@ -55,6 +56,13 @@ def _paths(model: EntityType | None) -> list[str]:
     return list(dict.fromkeys(paths))
 
 
+def _sources(hub: Hub, entity_type: str) -> list[str]:
+    """Those that the type has records from, and those that a step could bring."""
+    held = {each.source for own in hub.overview() if own.entity_type == entity_type for each in own.sources}
+    ingestions = (step.ingestion for step in hub.workspace.served.steps.values() if step.ingestion)
+    return sorted(held | {ingestion.source for ingestion in ingestions if not ingestion.columns.source})
+
+
 def _merging(visit: Visit) -> Response:
     if (name := chosen_type(visit)) is None:
         return visit.page("no_types.html", area="merging")
@@ -71,14 +79,13 @@ def _merging(visit: Visit) -> Response:
 
 def _form(part: Part, visit: Visit) -> Response:
     form = PartForm(visit, part)
-    counts = (each for each in visit.hub.overview() if each.entity_type == form.entity_type)
-    sources = {_SOURCE + source.source: source.source for each in counts for source in each.sources}
     return visit.page(
         f"merging_{_FORMS[part][0]}.html",
         form=form,
         entry=form.entry,
         priorities=_priorities(form.entry),
-        choices={_LENGTH: "Length"} | sources,
+        choices={_LENGTH: "Length"}
+        | {_SOURCE + name: name for name in _sources(visit.hub, form.entity_type)},
         criteria=[criterion.value for criterion in Criterion],
         strategies=[Part.STRATEGY.name_of(each) for each in form.settings.get("mergeStrategies") or ()],
         paths=_paths(visit.hub.workspace.served.models.get(form.entity_type)),

@@ -10,8 +10,14 @@ _PAGE = 100
 
 def _overview(visit: Visit) -> Response:
     hub = visit.hub
+    decided, bundles = hub.latest_decisions(_RECENT)
     return visit.page(
-        "overview.html", types=hub.overview(), jobs=hub.jobs(_RECENT), rejects=hub.rejects(_RECENT)
+        "overview.html",
+        types=hub.overview(),
+        jobs=hub.jobs(_RECENT),
+        rejects=hub.rejects(_RECENT),
+        decided=decided,
+        bundles=bundles,
     )
 
 

@@ -47,7 +47,7 @@ def _comparison(hub: Hub, one: str, other: str, entity_type: str | None = None) 
     left, right = hub.entity(one, name), hub.entity(other, name)
     merged = None
     with suppress(HookError):  # The pair can still be judged.
-        merged = left if left.id == right.id else hub.merge_preview(left.id, right.id)
+        merged = left if left.id == right.id else hub.merged_alone(one, other, entity_type=name)
     model = hub.workspace.served.models.get(name)
     ours, theirs, golden = (values.cells(entity.values if entity else {}) for entity in (left, right, merged))
     rows = [
@@ -58,6 +58,7 @@ def _comparison(hub: Hub, one: str, other: str, entity_type: str | None = None) 
             path not in golden and hub.hides(model, path),
         )
         for path in values.paths(model, left.values, right.values)
+        if path in ours or path in theirs or hub.hides(model, path)
     ]
     matching = hub.workspace.active.mastering(name).matching
     return Comparison(
@@ -135,7 +136,10 @@ def _compare(visit: Visit) -> Response:
     seen, ids = visit.hub.commit, visit.fields.texts("id")
     if len(ids) != 2:
         raise InputError("a comparison takes two entities", "Tick exactly two.")
-    return visit.page("compare.html", comparison=_comparison(visit.hub, ids[0], ids[1]), seen=seen)
+    comparison = _comparison(visit.hub, ids[0], ids[1])
+    lookups = (lookup for own in visit.hub.source_objects().values() for lookup in own.lookups)
+    has_children = any(lookup.owns and lookup.object == comparison.left.entity_type for lookup in lookups)
+    return visit.page("compare.html", comparison=comparison, seen=seen, has_children=has_children)
 
 
 def _judge(visit: Visit) -> Response:
