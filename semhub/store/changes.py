@@ -46,3 +46,6 @@ class Changes:
     """The number of the last entity id issued, if these changes issue any."""
     fresh: bool = False
     """A promise that no row exists yet, which allows a bulk load."""
+
+    def subjects(self) -> set[str]:
+        return {part.shelf.subject(key) for part in self.parts for key in part.keys}

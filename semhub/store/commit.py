@@ -86,10 +86,12 @@ def n_quads(frame: pl.DataFrame) -> bytes:
     return text.getvalue()
 
 
-def update_text(reader: Reader, changes: Changes, new: pl.DataFrame) -> tuple[str, int]:
-    """One SPARQL update that takes the changed subjects from their stored quads to `new`, and its size."""
-    subjects = {part.shelf.subject(key) for part in changes.parts for key in part.keys}
-    stored = {quad for subject in subjects for quad in reader.quads_of(subject)}
+def stored_quads(reader: Reader, subjects: Iterable[str]) -> set[Quad]:
+    return {quad for subject in subjects for quad in reader.quads_of(subject)}
+
+
+def update_text(reader: Reader, subjects: set[str], stored: set[Quad], new: pl.DataFrame) -> tuple[str, int]:
+    """One SPARQL update that takes some subjects from their stored quads to `new`, and its size."""
     wanted = set(new.iter_rows())
     gone = stored - wanted
     gone |= _unsupplied(reader, gone, subjects) - wanted

@@ -6,7 +6,7 @@ import polars as pl
 
 from semhub.model.entity_types import EntityType
 from semhub.store import vocabulary as v
-from semhub.store.reader import Reader, Texts
+from semhub.store.reader import Reader, Texts, among
 from semhub.store.shelves import Shelf, shelves_of
 
 _STRING = f"{v.XSD}string"
@@ -24,8 +24,24 @@ class Lookups:
         """Every id, live or former, that follows one of these records."""
         return self._pointing_at(keys, v.ANCHOR, self._shelves.entities)["entity_id"]
 
+    def redirected_ids(self, entity_ids: Texts) -> pl.Series:
+        """The former ids that resolve to one of these."""
+        found = self._reader.subjects(
+            v.REDIRECTS_TO, v.PROVENANCE_GRAPH, [v.ENTITY + key for key in entity_ids]
+        )
+        return pl.Series("entity_id", [subject.removeprefix(v.ENTITY) for _, subject in found], pl.String)
+
     def review_ids(self, keys: Texts) -> pl.Series:
         return self._pointing_at(keys, v.CANDIDATE, self._shelves.reviews)["entity_id"].unique()
+
+    def reviews(self, keys: Texts) -> pl.DataFrame:
+        """The rows of the review tasks that name one of these records."""
+        shelf = self._shelves.reviews
+        if not self._reader.holds(shelf.predicate):
+            return shelf.rows()
+        if self._reader.scan_is_cheaper(shelf.predicate, 2 * len(keys)):
+            return self._reader.rows_where(shelf, among("left", keys) | among("right", keys))
+        return self._reader.rows(shelf, self.review_ids(keys))
 
     def stale_ids(self) -> list[str]:
         found = self._reader.subjects(v.STALE, v.PROVENANCE_GRAPH, [self._name], _STRING)

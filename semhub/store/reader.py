@@ -1,19 +1,22 @@
 """Reads of the store. No result iterator leaves the call that made it: on another thread it aborts the process."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from itertools import chain, islice
 from typing import Any
 
 import orjson
 import polars as pl
-from pyoxigraph import DefaultGraph, Literal, NamedNode, Store
+from pyoxigraph import DefaultGraph, Literal, NamedNode, QueryResultsFormat, Store
 
 from semhub.store.shelves import Shelf
 from semhub.store.vocabulary import BASE, COMMIT, DOCUMENTS_GRAPH
 
-_DOCUMENTS = NamedNode(DOCUMENTS_GRAPH)
 _SCAN_ROWS = 20_000
 _MANY = 2_000
+_THREADS = 2
+_SCANNED_PER_LOOKUP = 3  # As measured: a lookup costs what scanning this many quads does.
 
 Texts = Collection[str] | pl.Series
 
@@ -29,7 +32,6 @@ def changed_predicate(shelf: Shelf) -> str:
 class Reader:
     def __init__(self, oxigraph: Store) -> None:
         self.oxigraph = oxigraph
-        self.issued_ids = 0
 
     @property
     def find(self) -> Callable[..., Iterator[Any]]:
@@ -39,9 +41,9 @@ class Reader:
     def rows(self, shelf: Shelf, keys: Texts | None = None) -> pl.DataFrame:
         """The rows with these keys, or all of them, in no particular order."""
         if keys is None:
-            return self._scan(shelf)
-        if self._few_stored(shelf.predicate, DOCUMENTS_GRAPH, len(keys)):
-            return self._scan(shelf).filter(among("key", keys))
+            return pl.concat(self._scan(shelf, _SCAN_ROWS))
+        if self.scan_is_cheaper(shelf.predicate, len(keys)):
+            return self.rows_where(shelf, among("key", keys))
         return shelf.decode(
             pl.Series(self.literals(map(shelf.subject, keys), shelf.predicate), dtype=pl.String)
         )
@@ -50,14 +52,16 @@ class Reader:
         """The rows with these keys, in the order asked."""
         return pl.DataFrame({"key": keys}).join(self.rows(shelf, keys), on="key", maintain_order="left")
 
+    def rows_where(self, shelf: Shelf, wanted: pl.Expr) -> pl.DataFrame:
+        return pl.concat(rows.filter(wanted) for rows in self._scan(shelf, _SCAN_ROWS))
+
     def some_rows(self, shelf: Shelf, wanted: pl.Expr, count: int) -> pl.DataFrame:
         """At least `count` of the wanted rows, if there are so many. It reads no further than it must."""
-        found = self.find(None, NamedNode(shelf.predicate), None, _DOCUMENTS)
-        rows = shelf.rows()
-        while rows.height < count and (literals := [quad.object.value for quad in islice(found, _MANY)]):
-            rows = pl.concat([rows, shelf.decode(pl.Series(literals, dtype=pl.String)).filter(wanted)])
-        del found
-        return rows
+        found = shelf.rows()
+        with closing(self._scan(shelf, _MANY)) as batches:
+            while found.height < count and (rows := next(batches, None)) is not None:
+                found = pl.concat([found, rows.filter(wanted)])
+        return found
 
     def content(self, shelf: Shelf, key: str) -> str | None:
         found = self.literals([shelf.subject(key)], shelf.predicate)
@@ -73,16 +77,18 @@ class Reader:
         self, predicate: str, graph: str, objects: Texts, datatype: str | None = None
     ) -> list[tuple[str, str]]:
         """(object, subject IRI) for each quad with one of these objects: IRIs, or literals of `datatype`."""
-        match, link, place = self.find, NamedNode(predicate), _graph(graph)
-        if self._few_stored(predicate, graph, len(objects)):
-            found = [(quad.object.value, quad.subject.value) for quad in match(None, link, None, place)]
-            wanted = set(objects) if found else set()
-            return [pair for pair in found if pair[0] in wanted]
-        kind = NamedNode(datatype) if datatype else None
+        pattern = _pattern(predicate, graph)
+        if self.scan_is_cheaper(predicate, len(objects), graph):
+            wanted = set(objects)
+            found = self._solutions(f"SELECT ?o ?s {{ {pattern} }}")
+            return [(object_.value, subject.value) for object_, subject in found if object_.value in wanted]
+        # Each object goes with its place, since Oxigraph respells typed literals.
+        texts, kind = list(objects), NamedNode(datatype) if datatype else None
+        terms = (Literal(text, datatype=kind) if kind else NamedNode(text) for text in texts)
+        values = [f"({place} {term})" for place, term in enumerate(terms)]
         return [
-            (text, quad.subject.value)
-            for text in objects
-            for quad in match(None, link, Literal(text, datatype=kind) if kind else NamedNode(text), place)
+            (texts[int(solution["place"]["value"])], solution["s"]["value"])
+            for solution in self._for_each("(?place ?o)", values, pattern, "?place ?s")
         ]
 
     def holds(self, predicate: str, graph: str = DOCUMENTS_GRAPH) -> bool:
@@ -105,25 +111,57 @@ class Reader:
         return [graph.value for graph in self.oxigraph.named_graphs()]
 
     def literals(self, subjects: Iterable[str], predicate: str, graph: str = DOCUMENTS_GRAPH) -> list[str]:
-        match, link, place = self.find, NamedNode(predicate), _graph(graph)
-        return [quad.object.value for iri in subjects for quad in match(NamedNode(iri), link, None, place)]
+        values = [str(NamedNode(iri)) for iri in subjects]
+        return [
+            solution["o"]["value"]
+            for solution in self._for_each("?s", values, _pattern(predicate, graph), "?o")
+        ]
 
-    def _scan(self, shelf: Shelf) -> pl.DataFrame:
-        found = self.find(None, NamedNode(shelf.predicate), None, _DOCUMENTS)
-        frames = [shelf.rows()]
-        while literals := [quad.object.value for quad in islice(found, _SCAN_ROWS)]:
-            frames.append(shelf.decode(pl.Series(literals, dtype=pl.String)))
-        del found
-        return pl.concat(frames)
-
-    def _few_stored(self, predicate: str, graph: str, wanted: int) -> bool:
-        """Whether a scan beats `wanted` lookups, as it does when they are most of what is stored."""
-        if wanted < _MANY:
+    def scan_is_cheaper(self, predicate: str, lookups: int, graph: str = DOCUMENTS_GRAPH) -> bool:
+        """Whether reading all quads of a predicate beats so many lookups. Skipping quads costs next to nothing."""
+        if lookups < _MANY:
             return False
-        pattern = (None, NamedNode(predicate), None, _graph(graph))
-        # Counting costs half as much as the lookups, so it is cut short in a hub that is known to be far larger.
-        limit = wanted // 10 if self.issued_ids > 4 * wanted else wanted * 5 // 4
-        return not any(True for _ in islice(self.find(*pattern), limit, None))
+        beyond = (
+            f"SELECT ?s {{ {_pattern(predicate, graph)} }} OFFSET {lookups * _SCANNED_PER_LOOKUP} LIMIT 1"
+        )
+        return not list(self._solutions(beyond))
+
+    def _scan(self, shelf: Shelf, batch: int) -> Generator[pl.DataFrame, None, None]:
+        """The caller drains or closes it."""
+        yield shelf.rows()
+        found = self._solutions(f"SELECT ?o {{ {_pattern(shelf.predicate, DOCUMENTS_GRAPH)} }}")
+        try:
+            while literals := [solution[0].value for solution in islice(found, batch)]:
+                yield shelf.decode(pl.Series(literals, dtype=pl.String))
+        finally:
+            del found
+
+    def _solutions(self, query: str) -> Any:
+        """SPARQL decodes only the terms that it selects, which makes it twice as quick as `find`."""
+        return self.oxigraph.query(query)
+
+    def _for_each(self, variables: str, values: Sequence[str], pattern: str, selected: str) -> Iterator[Any]:
+        """The solutions of a pattern for each of some values, in their order, as SPARQL's JSON has them."""
+
+        def solved(start: int) -> Any:
+            given = f"VALUES {variables} {{ {' '.join(values[start : start + _MANY])} }}"
+            # Serialising lets go of the GIL, which iterating does not.
+            text = self._solutions(f"SELECT {selected} {{ {given} LATERAL {{ {pattern} }} }}").serialize(
+                format=QueryResultsFormat.JSON
+            )
+            return orjson.loads(text)["results"]["bindings"]
+
+        starts = range(0, len(values), _MANY)
+        if len(starts) <= 1:
+            yield from chain.from_iterable(map(solved, starts))
+            return
+        with ThreadPoolExecutor(_THREADS) as threads:
+            yield from chain.from_iterable(threads.map(solved, starts))
+
+
+def _pattern(predicate: str, graph: str) -> str:
+    triple = f"?s {NamedNode(predicate)} ?o"
+    return f"GRAPH {NamedNode(graph)} {{ {triple} }}" if graph else triple
 
 
 def _graph(iri: str) -> NamedNode | DefaultGraph:

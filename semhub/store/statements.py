@@ -31,7 +31,7 @@ def of_entities(
 ) -> list[pl.DataFrame]:
     """`rows` are those of live entities and of former ids alike; `envelopes` are the live ones', in order."""
     prefix = shelves_of(name).records.prefix
-    is_live = pl.col("members").list.len() > 0
+    is_live = pl.col("members").list.len().fill_null(0) > 0
     rows = rows.with_columns(subject=iris(v.ENTITY, rows["key"]), anchor=iris(prefix, rows["anchor"]))
     live = rows.filter(is_live)
     other = pl.concat_str(pl.lit(f"<{v.ENTITY}"), "other_id", pl.lit(">"))
@@ -39,7 +39,7 @@ def of_entities(
         rows,
         v.PROVENANCE_GRAPH,
         (v.ANCHOR, pl.col("anchor")),
-        (f"{v.HUB}redirectsTo", pl.when(~is_live).then(other)),
+        (v.REDIRECTS_TO, pl.when(~is_live).then(other)),
         (f"{v.HUB}change", pl.when(pl.col("version") > 1).then(literal(pl.col("kind")))),
         (f"{v.PROV}wasRevisionOf", _revision(pl.col("version") - 1)),
         (v.STALE, pl.when("stale").then(literal(pl.lit(name)))),

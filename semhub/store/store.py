@@ -4,18 +4,20 @@ import os
 import shutil
 from collections import deque
 from collections.abc import Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
+import polars as pl
 import pyoxigraph
-from pyoxigraph import Literal, NamedNode, Quad, RdfFormat
+from pyoxigraph import RdfFormat
 
 from semhub.model.errors import StoreError
-from semhub.store import generations
+from semhub.store import formats, generations
 from semhub.store import vocabulary as v
 from semhub.store.changes import Activity, Changes
-from semhub.store.commit import commit_quads, n_quads, update_text
+from semhub.store.commit import commit_quads, n_quads, stored_quads, update_text
 from semhub.store.durable import sync
 from semhub.store.gate import Gate
 from semhub.store.reader import Reader
@@ -23,8 +25,19 @@ from semhub.store.shelves import COMMITS
 
 _LOADERS = 2
 _BULK_QUADS = 10_000  # Below this an update is quicker, and many small bulk loads stall the next one.
+_THREAD_QUADS = 1_000  # A smaller update is not worth a thread.
 _FLUSH_QUADS = 100_000  # More than this in the log makes the next open slow.
 _FREE_SPACE = "Free some disk space, then repeat the command."
+
+
+@dataclass(frozen=True, slots=True)
+class _Write:
+    """A commit on its way to the disk."""
+
+    number: int
+    done: Future[None]
+    subjects: set[str]
+    """Those that it replaces. A bulk load replaces none."""
 
 
 class Store(Reader):
@@ -43,6 +56,7 @@ class Store(Reader):
         self._unflushed = 0
         self.head = 0
         """The number of the last commit."""
+        self.issued_ids = 0
         self._check_format()
         self._find_head()
 
@@ -50,22 +64,19 @@ class Store(Reader):
         """Writes each chunk as one commit, all or nothing. The caller keeps other writers out."""
         if self._unwritable and (fault := self._reopen(self._unwritable)):
             raise fault
-        loads: deque[tuple[int, Future[None]]] = deque()
+        writes: deque[_Write] = deque()
         number = self.head
         try:
-            with ThreadPoolExecutor(_LOADERS) as loaders:
+            with ThreadPoolExecutor(_LOADERS) as threads:
                 for changes in chunks:
                     number += 1
                     self.issued_ids = max(self.issued_ids, changes.issued_ids)
                     new = commit_quads(changes, activity, number, self.issued_ids)
                     if changes.fresh and new.height >= _BULK_QUADS:
-                        text = n_quads(new)
-                        self._await(loads, keep=_LOADERS - 1)
-                        loads.append((number, loaders.submit(self._bulk_load, text)))
+                        self._start_load(threads, writes, number, n_quads(new))
                     else:
-                        self._await(loads)
-                        self._update(number, *update_text(self, changes, new))
-                self._await(loads)
+                        self._start_update(threads, writes, number, changes.subjects(), new)
+                self._await(writes)
         except OSError as error:
             problem = f"the store could not be written: {error}"
             self._reopen(fault := StoreError(problem, _FREE_SPACE, self.folder))
@@ -114,14 +125,31 @@ class Store(Reader):
         self._logs, self._unflushed = set(), 0
         return self._unwritable
 
-    def _bulk_load(self, text: bytes) -> None:
-        self.oxigraph.bulk_load(text, RdfFormat.N_QUADS, lenient=True)
+    def _start_load(self, threads: Executor, writes: deque[_Write], number: int, text: bytes) -> None:
+        # Only loads may overtake each other.
+        self._await(writes, keep=0 if any(write.subjects for write in writes) else _LOADERS - 1)
+        load = threads.submit(self.oxigraph.bulk_load, text, RdfFormat.N_QUADS, lenient=True)
+        writes.append(_Write(number, load, set()))
 
-    def _await(self, loads: deque[tuple[int, Future[None]]], keep: int = 0) -> None:
-        while len(loads) > keep:
-            number, load = loads.popleft()
-            load.result()
-            self.head = number
+    def _start_update(
+        self, threads: Executor, writes: deque[_Write], number: int, subjects: set[str], new: pl.DataFrame
+    ) -> None:
+        """Reading what an update replaces takes as long as making it, so it goes on during the one before."""
+        if any(not write.subjects or write.subjects & subjects for write in writes):
+            self._await(writes)
+        stored = stored_quads(self, subjects)
+        self._await(writes)
+        text, size = update_text(self, subjects, stored, new)
+        if size < _THREAD_QUADS:
+            self._update(number, text, size)
+        else:
+            writes.append(_Write(number, threads.submit(self._update, number, text, size), subjects))
+
+    def _await(self, writes: deque[_Write], keep: int = 0) -> None:
+        while len(writes) > keep:
+            write = writes.popleft()
+            write.done.result()
+            self.head = write.number
 
     def _update(self, number: int, text: str, size: int) -> None:
         with self.gate.writing():
@@ -141,19 +169,14 @@ class Store(Reader):
         self._logs = logs
 
     def _check_format(self) -> None:
-        store, predicate, graph = (
-            NamedNode(f"{v.BASE}store"),
-            NamedNode(v.FORMAT),
-            NamedNode(v.PROVENANCE_GRAPH),
-        )
-        found = [int(quad.object.value) for quad in self.find(store, predicate, None, graph)]
-        if not found and self._unwritable:
-            raise self._unwritable
-        if not found:
-            self.oxigraph.add(Quad(store, predicate, Literal(v.FORMAT_VERSION), graph))
-        elif max(found) > v.FORMAT_VERSION:
+        found = formats.format_of(self)
+        if found and found > v.FORMAT_VERSION:
             del self.oxigraph
-            raise too_new(max(found), self.folder)
+            raise formats.too_new(found, self.folder)
+        if not self._unwritable:
+            formats.upgrade(self)
+        elif found != v.FORMAT_VERSION:
+            raise self._unwritable
 
     def _find_head(self) -> None:
         """Gallops to the last commit. A crash between parallel loads can leave one number unused."""
@@ -166,11 +189,6 @@ class Store(Reader):
             head, step = (head + step, step * 2) if near(head + step) else (head, step // 2)
         self.head = head
         self.issued_ids = self.rows(COMMITS, [str(head)])["issued_ids"][0] if head else 0
-
-
-def too_new(format_: int, file: Path) -> StoreError:
-    problem = f"it has format {format_}, and this release reads up to format {v.FORMAT_VERSION}"
-    return StoreError(problem, "Upgrade semhub.", file)
 
 
 def _opened(folder: Path) -> pyoxigraph.Store:

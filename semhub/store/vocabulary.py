@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from semhub.model.entity_types import EntityType
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 BASE = "urn:semhub:"
 HUB = f"{BASE}vocabulary:"
@@ -37,6 +37,7 @@ PRIMARY_SOURCE = f"{PROV}hadPrimarySource"
 ANCHOR = f"{HUB}anchor"
 CANDIDATE = f"{HUB}candidate"
 FORMAT = f"{HUB}format"
+REDIRECTS_TO = f"{HUB}redirectsTo"
 STALE = f"{HUB}stale"
 SUPPLIES = f"{HUB}supplies"
 URI = f"{HUB}uri"

@@ -86,6 +86,15 @@ def test_s5_a_correction_splits_and_rejoins(scenario):
     assert scenario.id_of("E2") == "E1"
 
 
+def test_sparql_follows_a_redirect_until_the_id_is_live_again(scenario):
+    query = "SELECT ?former ?entity { GRAPH graph:provenance { ?former hub:redirectsTo ?entity } }"
+    load_singly(scenario, BRIDGE)
+    assert scenario.hub.sparql(query).rows() == [("urn:semhub:entity:E2", "urn:semhub:entity:E1")]
+
+    scenario.hub.delete("web/1")
+    assert scenario.hub.sparql(query).rows() == []
+
+
 def test_s6_deletes_propagate(scenario):
     load_singly(scenario, BRIDGE)
 

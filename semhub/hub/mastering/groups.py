@@ -43,7 +43,6 @@ def regroup(
     """Links, decisions, shared URIs and stored entities each pull in more records, until none does."""
     keys = pl.Series("key", dtype=pl.String)
     records, stored = pending.get([]), pending.shelves.entities.rows()
-    shared = pl.DataFrame(schema={"uri": pl.String, "key": pl.String})
     new = seeds.unique()
     while True:
         while len(new):
@@ -51,8 +50,7 @@ def regroup(
             found = pending.get(new)
             records = Documents.concat([records, found]) if len(found) else records
             stored = _entities_following(pending, new, stored)
-            claims = pending.with_uri(found.frame["uri"].unique()).filter(pl.col("uri").is_duplicated())
-            shared = pl.concat([shared, claims])
+            claims = pending.with_uri(_open_uris(pending, log, found, stored))
             ties = [d for d in log.naming(pending.entity_type, new) if isinstance(d, Same | Pin)]
             pulled = pl.Series([key for tie in ties for key in named_keys(tie)], dtype=pl.String)
             new = _unseen(pl.concat([_members(stored)["key"], claims["key"], pulled]), keys)
@@ -62,7 +60,7 @@ def regroup(
         if retired := retired_keys(decisions):
             live = _unseen(live, pl.Series(retired))
         joins = [
-            *_one_per_uri(pending.entity_type, shared),
+            *_one_per_uri(pending.entity_type, records),
             *(d for d in decisions if isinstance(d, Same | NotSame)),
         ]
         resolution = resolve(indexes, live, joins, partial(_holds, live))
@@ -75,15 +73,30 @@ def regroup(
 
 def _entities_following(pending: PendingRecords, keys: pl.Series, known: pl.DataFrame) -> pl.DataFrame:
     """`known`, with the rows of the ids that follow or hold these records."""
+    store, lookups, shelf = pending.store, pending.lookups, pending.shelves.entities
+    keys = _unseen(keys, _members(known)["key"]) if known.height else keys
+    homes = lookups.entity_ids(keys)
+    live = homes["entity_id"].unique()
+    # An id that follows a member redirects to the member's entity. Others follow records that are in none.
+    former = [lookups.redirected_ids(live), lookups.anchored_ids(_unseen(keys, homes["key"]))]
+    ids = _unseen(pl.concat([live, *former]), known["key"])
+    return pl.concat([known, store.rows(shelf, ids)]) if len(ids) else known
 
-    def with_rows(rows: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
-        ids = _unseen(ids, rows["key"])
-        return pl.concat([rows, pending.store.rows(pending.shelves.entities, ids)]) if len(ids) else rows
 
-    # An entity's anchor is usually among the keys, which saves asking where each of its other records is.
-    rows = with_rows(known, pending.lookups.anchored_ids(keys))
-    others = _unseen(keys, _members(rows)["key"]) if rows.height else keys
-    return with_rows(rows, pending.lookups.entity_ids(others)["entity_id"]) if len(others) else rows
+def _open_uris(
+    pending: PendingRecords, log: DecisionLog, found: Documents, stored: pl.DataFrame
+) -> pl.Series:
+    """The URIs that may have claimants elsewhere. An entity has them all, unless a decision or a failure parted them."""
+    settled = {
+        key
+        for members, stale in zip(stored["members"].to_list(), stored["stale"].to_list(), strict=True)
+        if members and not stale and not log.bundles_naming(pending.entity_type, members)
+        for key in members
+    }
+    uris, keys = found.frame["uri"], found.frame["key"]
+    if settled:
+        uris = uris.filter(~keys.is_in(list(settled.difference(pending.written.frame["key"]))))
+    return uris.unique()
 
 
 def _members(entities: pl.DataFrame) -> pl.DataFrame:
@@ -100,11 +113,13 @@ def _unseen(keys: pl.Series, seen: pl.Series) -> pl.Series:
     return keys.filter(~keys.is_in(seen.implode())).unique() if len(keys) else keys
 
 
-def _one_per_uri(entity_type: str, shared: pl.DataFrame) -> list[Same]:
+def _one_per_uri(entity_type: str, records: Documents) -> list[Same]:
     """Records that claim one URI are one entity, unless a steward says otherwise."""
-    if not shared.height:
+    uris = records.frame["uri"]
+    if uris.n_unique() == len(uris):
         return []
-    sets = shared.unique().sort("uri", "key").group_by("uri", maintain_order=True).agg("key")
+    shared = records.frame.select("uri", "key").filter(uris.is_duplicated())
+    sets = shared.sort("uri", "key").group_by("uri", maintain_order=True).agg("key")
     return [Same(entity_type, tuple(keys)) for keys in sets["key"].to_list()]
 
 

@@ -26,9 +26,7 @@ class Tasks:
 def review_tasks(pending: PendingRecords, rebuilt: Sequence[Rebuilt]) -> Tasks:
     shelf = pending.shelves.reviews
     keys = pl.concat(part.groups.keys for part in rebuilt)
-    stored = shelf.rows()
-    if pending.store.holds(shelf.predicate):
-        stored = pending.store.rows(shelf, pending.lookups.review_ids(keys))
+    stored = pending.lookups.reviews(keys)
     links = pl.concat(part.groups.open_links for part in rebuilt)
     if not links.height:
         return Tasks(shelf.rows().with_columns(fresh=True), stored["key"].to_list())

@@ -14,7 +14,7 @@ import orjson
 
 from semhub.model.errors import InputError
 from semhub.store.durable import replacing
-from semhub.store.store import too_new
+from semhub.store.formats import too_new
 from semhub.store.vocabulary import FORMAT_VERSION
 
 MANIFEST, QUADS = "semhub-backup.json", "store.nq"

@@ -27,3 +27,5 @@ def test_a_hub_of_each_format_opens_and_takes_writes(tmp_path, number, suffix, u
         hub.upsert("Supplier", [{"id": "2", "tax": "T1"}], id="id", as_source="web")
         assert hub.entity("web/2").id == "E1"
         assert hub.entity("erp/3").id != hub.entity("crm/3").id
+        hub.delete("web/1")
+        assert hub.entity("crm/1").id == "E2"
