@@ -17,8 +17,7 @@ import polars as pl
 
 from semhub.hub.hierarchies.plans import forget_plan_tables
 from semhub.hub.intake import mapped_from
-from semhub.hub.operations import scrubbing
-from semhub.hub.operations.aliases import aliases
+from semhub.hub.operations import names, scrubbing
 from semhub.hub.operations.frequencies import scrub_frequencies
 from semhub.hub.operations.scrubbing import Censor, Keys
 from semhub.hub.operations.subjects import (
@@ -26,6 +25,7 @@ from semhub.hub.operations.subjects import (
     Subjects,
     find_subjects,
     former_values,
+    names_of,
     own_documents,
     quoted,
     values_of,
@@ -33,7 +33,6 @@ from semhub.hub.operations.subjects import (
 from semhub.hub.session import Session
 from semhub.hub.workspace import Workspace
 from semhub.model.access import Role
-from semhub.model.decisions import Pin
 from semhub.model.documents import Database, Documents
 from semhub.model.errors import HookError, InputError
 from semhub.store.dump import rewrite
@@ -84,6 +83,7 @@ class _Note:
     reasons: Mapping[str, str]
     """Of decisions on the records, before and after."""
     uris: Sequence[str]
+    """Of the erased documents, with the files that they are named after."""
 
 
 def begin_erasure(
@@ -101,9 +101,12 @@ def begin_erasure(
         own = Documents.concat(Documents.from_columns(each.frame) for each in own_documents(draft, subjects))
         ids = (key.partition("/")[2] for keys in subjects.keys.values() for key in keys)
         values = values_of(own) | {id_ for id_ in ids if len(id_) >= SHORTEST_VALUE}
-        former = former_values(draft, subjects) - values - _pinned(draft)
+        former = former_values(draft, subjects) - values
 
         siblings = _remove(draft, subjects)
+        kept_files = {
+            file for name, keys in siblings.items() for file in draft.records(name).get(keys).frame["file"]
+        }
         unique = (values | former) - _held_by_records(draft, values | former)
         censor, before = Censor(values | former), draft.log.bundles
         unpinned = scrubbing.scrub_decisions(draft, subjects.keys, censor, Censor(unique))
@@ -116,7 +119,7 @@ def begin_erasure(
             siblings,
             sorted(unique),
             {before[number].reason: bundle.reason for number, bundle in draft.log.own.items()},
-            own.frame["uri"].unique().sort().to_list(),
+            names_of(own, kept_files),
         )
         others = _documents_quoting(draft, unique)
         draft.put_row(UNFINISHED, _NOTE, orjson.dumps(asdict(note)).decode())
@@ -140,20 +143,22 @@ def finish_erasure(session: Session) -> None:
         _merge_stale_entities(draft, note)
         session.progress("Cleaning history", 0, None)
         censor = Censor(note.values)
+        values_and_names = Censor([*note.values, *(uri for uri in note.uris if len(uri) >= SHORTEST_VALUE)])
         scrubbing.scrub_history(draft, note.keys, note.neighbours, note.siblings, censor)
         scrubbing.scrub_tombstones(draft, note.keys)
-        scrubbing.scrub_reasons(draft, censor, note.reasons)
-        scrubbing.scrub_rejects(draft, censor)
-        scrubbing.scrub_jobs(draft, censor)
+        scrubbing.scrub_reasons(draft, values_and_names, note.reasons)
+        scrubbing.scrub_rejects(draft, censor, note.uris)
+        scrubbing.scrub_jobs(draft, values_and_names)
+        names.scrub_waiting(draft, note.keys, note.uris, censor)
         forget_plan_tables(draft)
         draft.commit(atomic=True)
 
-        replacements = aliases(draft, note.keys, note.uris)
+        replacements, lists = names.aliases(draft, note.keys, note.uris), names.lists_of_names(draft)
         own_lines = re.compile(rb"^<%b> .*\n" % re.escape(UNFINISHED.subject(_NOTE)).encode(), re.MULTILINE)
 
         def cleaned(lines: bytes) -> bytes:
             session.progress("Copying the store", 0, None)
-            text = pl.Series([own_lines.sub(b"", lines).decode()])
+            text = pl.Series([lists.sub(b"", own_lines.sub(b"", lines)).decode()])
             return str((text.str.replace_many(replacements) if replacements else text)[0]).encode()
 
         _drop_derived(workspace)  # Before, since a crash just after the copy leaves no note to come back to.
@@ -182,12 +187,6 @@ def _fellows(draft: Draft, entity_type: str, subjects: Subjects) -> list[str]:
     return records.store.rows(records.shelves.entities, homes)["members"].explode().drop_nulls().to_list()
 
 
-def _pinned(draft: Draft) -> set[str]:
-    """A steward's own value is in former versions too, and is no record's."""
-    decisions = (decision for bundle in draft.log.bundles.values() for decision in bundle.decisions)
-    return {str(decision.value) for decision in decisions if isinstance(decision, Pin)}
-
-
 def _held_by_records(draft: Draft, values: set[str]) -> set[str]:
     """As whole words: Annabel does not hold Anna."""
     held = set()
@@ -205,8 +204,7 @@ def _documents_quoting(draft: Draft, values: set[str]) -> list[str]:
     censor, found = Censor(values), set[str]()
     for database in Database:
         rows = draft.documents(database).get().frame
-        suspects = rows.filter(censor.suspects(rows["content"])).select("uri", "content")
-        found |= {uri for uri, content in suspects.iter_rows() if censor.finds(content)}
+        found.update(rows["uri"].filter(censor.found_in(rows["content"])))
     return sorted(found)
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from semhub.hub.folders import STATISTICS
+from semhub.hub.operations.subjects import former_envelopes, former_versions
 from semhub.model.documents import Documents
 from semhub.model.entity_types import EntityType
 from semhub.model.learned import LearnedField
@@ -28,9 +29,12 @@ def scrub_frequencies(draft: Draft, entity_type: str, keys: set[str]) -> None:
     if not models or not keys:
         return
     records, model = draft.records(entity_type).get(), project.models.get(entity_type)
-    erased, others = records.filter(among("key", list(keys))), records.filter(~among("key", list(keys)))
+    is_erased, former = among("key", list(keys)), former_envelopes(former_versions(draft, entity_type, keys))
+    erased, others = records.filter(is_erased), records.filter(~is_erased)
     unheld = {
-        field.name: list(_values(erased, field, model) - _values(others, field, model))
+        field.name: list(
+            (_values(erased, field, model) | _values(former, field, model)) - _values(others, field, model)
+        )
         for learned in models
         for field in learned.fields
     }

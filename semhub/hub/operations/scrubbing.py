@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 import orjson
 import polars as pl
 
+from semhub.hub.hierarchies.plans import APPLY
+from semhub.hub.mastering.personal_keys import former_keys
 from semhub.hub.operations.subjects import former_versions, quoted, spellings, with_members
 from semhub.model.decisions import Bundle, Decision, Pin, named_keys
 from semhub.model.documents import Document, Documents, Format
@@ -58,6 +60,12 @@ class Censor:
         """A quick test by column, which misses no text that quotes a value."""
         return quoted(texts, self.values).list.len() > 0
 
+    def found_in(self, texts: pl.Series) -> pl.Series:
+        """`finds`, for each text."""
+        found = self.suspects(texts)
+        rows = found.arg_true()
+        return found.scatter(rows, list(map(self.finds, texts.gather(rows)))) if len(rows) else found
+
 
 def scrub_decisions(draft: Draft, erased: Keys, own: Censor, unique: Censor) -> dict[str, list[str]]:
     """Empties the pins of the records and of their values. Returns the records that those pins named."""
@@ -75,8 +83,14 @@ def scrub_decisions(draft: Draft, erased: Keys, own: Censor, unique: Censor) -> 
         return Pin(decision.entity_type, ERASED, decision.property, None)  # No record has that key.
 
     def rewritten(bundle: Bundle) -> Bundle:
-        censor = own if any(any(is_about(decision)) for decision in bundle.decisions) else unique
-        return replace(bundle, reason=censor(bundle.reason), decisions=tuple(map(scrubbed, bundle.decisions)))
+        is_own = any(any(is_about(decision)) for decision in bundle.decisions)
+        return replace(
+            bundle,
+            reason=(own if is_own else unique)(bundle.reason),
+            decisions=tuple(map(scrubbed, bundle.decisions)),
+            # The id of a review spells out its records.
+            reference=None if is_own and bundle.action != APPLY else bundle.reference,
+        )
 
     for bundle in draft.log.bundles.values():
         if (clean := rewritten(bundle)) != bundle:
@@ -121,8 +135,9 @@ def scrub_history(draft: Draft, erased: Keys, neighbours: Keys, siblings: Keys, 
 
 def scrub_tombstones(draft: Draft, erased: Keys) -> None:
     for name, keys in erased.items():
-        shelf = shelves_of(name).tombstones
-        draft.put_part(Part(shelf, shelf.rows(), draft.workspace.store.rows(shelf, keys)["key"].to_list()))
+        for shelf in (shelves_of(name).tombstones, former_keys(name)):
+            stored = draft.workspace.store.rows(shelf, keys)["key"].to_list()
+            draft.put_part(Part(shelf, shelf.rows(), stored))
 
 
 def scrub_reasons(draft: Draft, censor: Censor, rewritten: Mapping[str, str]) -> None:
@@ -135,12 +150,17 @@ def scrub_reasons(draft: Draft, censor: Censor, rewritten: Mapping[str, str]) ->
             draft.put_part(with_reason(store, key, clean))
 
 
-def scrub_rejects(draft: Draft, censor: Censor) -> None:
-    """A rejected row that quotes a value is likely the same person's, so only its file and line stay."""
+def scrub_rejects(draft: Draft, censor: Censor, files: Collection[str]) -> None:
+    """A rejected row that quotes a value is likely the same person's, so only its file and line stay.
+
+    The rejects of an erased document go whole, since they are kept under its name.
+    """
     for scope, content in draft.workspace.store.rows(REJECTS).select("key", "content").iter_rows():
         rejects = pl.read_ndjson(content.encode(), schema=REJECT_SCHEMA)
         texts = rejects.select(pl.concat_str("reason", "row", separator=" ", ignore_nulls=True)).to_series()
-        if rows := [at for at in censor.suspects(texts).arg_true() if censor.finds(texts[at])]:
+        if rejects["file"][0] in files:
+            draft.put_rejects(scope, rejects.clear())
+        elif len(rows := censor.found_in(texts).arg_true()):
             blanked = (rejects[column].scatter(rows, ERASED) for column in ("reason", "row"))
             draft.put_rejects(scope, rejects.with_columns(*blanked))
 

@@ -7,18 +7,22 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
+from urllib.parse import quote, unquote
 
 import polars as pl
 
 from semhub.hub.references import entity_rows, find_record
+from semhub.model.decisions import Pin
 from semhub.model.documents import Database, Documents, Format
 from semhub.model.errors import InputError, NotFoundError
 from semhub.paths.instances import leaf_values
 from semhub.paths.parsing import dump_json
 from semhub.store.reader import among
-from semhub.store.shelves import DOCUMENTS, shelves_of
-from semhub.store.statements import served
+from semhub.store.shelves import COMMITS, DOCUMENTS, shelves_of
+from semhub.store.statements import golden, served
 
 if TYPE_CHECKING:
     from semhub.hub.draft import Draft
@@ -94,10 +98,37 @@ def values_of(documents: Documents) -> set[str]:
     return {value for value in values if len(value) >= SHORTEST_VALUE}
 
 
+def former_envelopes(versions: pl.DataFrame) -> Documents:
+    """As merged, with the values that lost, and as served."""
+    return Documents.concat([golden(versions.drop_nulls("golden")), served(versions)])
+
+
 def former_values(draft: Draft, subjects: Subjects) -> set[str]:
-    """A record's older versions are gone, but their values may be among those that its entity had."""
-    versions = (former_versions(draft, name, keys) for name, keys in subjects.keys.items() if keys)
-    return {value for rows in versions for value in values_of(served(rows))}
+    """A record's older versions are gone, but their values may be among those that its entity had.
+
+    A pinned value is among them too. It is the steward's own if no version had it before the pin.
+    """
+    pinned, found = _first_pinned(draft), set[str]()
+    for name, keys in subjects.keys.items():
+        versions = former_versions(draft, name, keys)
+        values = values_of(former_envelopes(versions))
+        found |= values - pinned.keys()
+        for value in values & pinned.keys():
+            commits = draft.workspace.store.rows(COMMITS, versions["commit"].cast(pl.String).unique())
+            earlier = commits.filter(pl.col("time") < pinned[value])["commit"]
+            before = versions.filter(pl.col("commit").is_in(earlier.implode()))
+            found |= {value} & values_of(former_envelopes(before))
+    return found
+
+
+def _first_pinned(draft: Draft) -> dict[str, datetime]:
+    newest_first = sorted(draft.log.bundles.items(), reverse=True)
+    return {
+        str(decision.value): bundle.time
+        for _, bundle in newest_first
+        for decision in bundle.decisions
+        if isinstance(decision, Pin)
+    }
 
 
 def own_documents(draft: Draft, subjects: Subjects) -> Iterator[Documents]:
@@ -105,9 +136,21 @@ def own_documents(draft: Draft, subjects: Subjects) -> Iterator[Documents]:
     yield from (draft.documents(database).get(list(uris)) for database, uris in subjects.uris.items())
 
 
+def names_of(documents: Documents, kept_files: set[str]) -> list[str]:
+    """Their URIs, and the files that they are named after, but for those that records still come from."""
+    named = documents.frame.select("uri", "file").unique()
+    files = {
+        file
+        for uri, file in named.drop_nulls().iter_rows()
+        if unquote(uri).endswith(PurePosixPath(file).name.removesuffix(".gz"))
+    }
+    return sorted({*named["uri"], *files - kept_files})
+
+
 def spellings(value: str) -> set[str]:
-    """As it is, in JSON, and in XML."""
-    return {value, dump_json(value)[1:-1], json.dumps(value)[1:-1], html.escape(value, quote=False)}
+    """As it is, in JSON, in XML, and in a URI."""
+    escaped = dump_json(value)[1:-1], json.dumps(value)[1:-1], html.escape(value, quote=False)
+    return {value, *escaped, quote(value, ""), quote(value, "@")}
 
 
 def quoted(contents: pl.Series, values: Iterable[str]) -> pl.Series:

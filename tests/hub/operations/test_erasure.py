@@ -1,4 +1,3 @@
-import gzip
 import json
 import re
 import threading
@@ -15,20 +14,10 @@ from semhub.model.errors import ForbiddenError, HookError, InputError, NotFoundE
 from semhub.project.match_options.writer import write_match_options
 from semhub.store import generations
 from tests.support.suppliers import set_merging, write
+from tests.support.traces import traces
 
 EMAIL = "only-here-7431@alder.example"
 PAIR = {"erp/1": {"tax": "T1", "name": "Alder"}, "crm/1": {"tax": "T1", "name": "Alder", "email": EMAIL}}
-
-
-def traces(hub, value):
-    """Every place that holds the value: the store's quads, which its files compress, and the files' bytes."""
-    dump = hub.workspace.folder / "dump.nq.gz"
-    hub.export(None, dump)
-    lines = gzip.decompress(dump.read_bytes()).decode().lower().splitlines()
-    files = [file for file in hub.workspace.data.rglob("*") if file.is_file()]
-    return [line for line in lines if value.lower() in line] + [
-        file for file in files if value.encode() in file.read_bytes()
-    ]
 
 
 def test_an_erased_value_is_nowhere_and_the_entity_keeps_its_id(scenario):
@@ -97,6 +86,16 @@ def test_older_versions_go_too_even_after_the_record_was_deleted(scenario):
     assert traces(scenario.hub, "@alder.example") == []
 
 
+def test_a_pin_loses_a_deleted_records_value_and_keeps_a_stewards_own(scenario):
+    scenario.load(PAIR)
+    scenario.hub.pin("erp/1", "email", EMAIL)
+    scenario.hub.pin("erp/1", "city", "Harrogate")
+    scenario.hub.delete("crm/1")
+    scenario.hub.erase("crm/1")
+    assert traces(scenario.hub, EMAIL) == []
+    assert scenario.values("erp/1")["city"] == "Harrogate"
+
+
 def test_an_entity_id_erases_all_its_records(scenario):
     scenario.load(PAIR | {"erp/2": {"name": "Birch"}})
     assert scenario.hub.erase(scenario.id_of("crm/1")).records == 2
@@ -154,7 +153,8 @@ def test_a_plain_document_that_quotes_the_record_is_reported_and_can_be_erased(s
     assert traces(scenario.hub, EMAIL) == []
 
 
-def test_learned_frequencies_lose_a_value_with_its_last_holder(scenario):
+@pytest.mark.parametrize("deleted", [False, True], ids=["live", "deleted"])
+def test_learned_frequencies_lose_a_value_with_its_last_holder(scenario, deleted):
     names = ["Quillfeather"] * 7 + [f"Name{n % 15}" for n in range(113)]
     table = pl.DataFrame({"name": names, "phone": [f"0113 496 {n // 2:04}" for n in range(120)]})
     learned = learn(table, statistics_file=".semhub/statistics/Supplier.arrow")
@@ -172,7 +172,10 @@ def test_learned_frequencies_lose_a_value_with_its_last_holder(scenario):
 
     scenario.hub.erase("crm/0")
     assert is_listed()
-    scenario.hub.erase(*(f"crm/{n}" for n in range(1, 7)))
+    others = [f"crm/{n}" for n in range(1, 7)]
+    if deleted:
+        scenario.hub.delete(*others)
+    scenario.hub.erase(*others)
     assert not is_listed()
 
 
