@@ -17,7 +17,7 @@ from benchmarks.timing import Row, report, seconds
 from semhub.ingest.tables import read_table
 from semhub.mapping.dates import parse_date
 from semhub.mapping.mapper import Mapper
-from semhub.model.documents import Documents, Flat, Format
+from semhub.model.documents import Documents, Flat, Format, Shape
 from semhub.paths.conversion import json_to_elements
 from semhub.paths.parsing import dump_xml
 from semhub.project.mappings import read_mapping
@@ -111,7 +111,7 @@ def plain(rows: int, folder: Path) -> list[Row]:
         + instance
         + "}}",
     )
-    documents = Documents.from_columns(staged, Flat(("envelope", "instance"), columns))
+    documents = Documents.from_columns(staged, Flat(Shape(("envelope", "instance")), columns))
     mapping = mapping_seconds(mapper({name: (kind, name) for name, kind in PLAIN.items()}, folder), documents)
     what = f"15 plain paths on {rows:,} CSV rows"
     return [

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from semhub.model.documents import Document, Documents, Format
+from semhub.model.documents import Document, Documents, Format, Shape
 from semhub.paths.conversion import element_to_json, json_to_elements
 from semhub.paths.parsing import dump_json, dump_xml, parse
 from semhub.paths.path import INSTANCE
@@ -30,7 +30,7 @@ def enveloped(
     end = ',"attachments":null}}'
     if target is Format.JSON and (raw.frame["format"] == target).all():
         content = pl.concat_str(pl.col("source").replace_strict(starts), "content", pl.lit(end))
-        flat = raw.flat and replace(raw.flat, root=INSTANCE)
+        flat = raw.flat and replace(raw.flat, shape=Shape(INSTANCE))
         return Documents(raw.frame.with_columns(content=content), flat), {}
     done, failures = [], {}
     for row, document in enumerate(raw):

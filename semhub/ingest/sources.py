@@ -19,7 +19,7 @@ from semhub.ingest.text import UTF8, encoding_of, is_utf8, read_whole, suffix_of
 from semhub.ingest.triples import RDF_SUFFIXES
 from semhub.ingest.uris import file_uri, keyed_uris, row_uris
 from semhub.ingest.values import BLANKS
-from semhub.model.documents import Document, Documents, Flat, Format
+from semhub.model.documents import Document, Documents, Flat, Format, Shape
 from semhub.model.errors import InputError, LimitError
 from semhub.model.flows import Field, Ingestion, SourceFormat
 from semhub.paths.datatypes import cast_column
@@ -206,7 +206,7 @@ class Source:
             named = {n: column if n in nested else column.fill_null("") for n, column in named.items()}
         if not nested and named:
             columns = pl.DataFrame(list(named.values()))
-            return columns.to_struct().struct.json_encode(), Flat((), columns)
+            return columns.to_struct().struct.json_encode(), Flat(Shape(()), columns)
         members = [
             f",{dump_json(name)}:" + (pl.lit(column) if name in nested else json_string(pl.lit(column)))
             for name, column in named.items()

@@ -1,153 +1,162 @@
-"""The route for flat JSON. Plain paths and literals need no loop over documents, and no envelope does.
+"""The route for large batches. A document is parsed once at most, and values are cast and written by column.
 
-It writes the same bytes as the other route, to which it leaves every row that is at all unusual: one that is
-not flat, fails, lacks a required property or has no URI.
+It writes the same bytes as the other route, to which it leaves every document that fails or lacks a required
+property, since that needs a report.
 """
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypeVar
 
+import numpy as np
 import polars as pl
 
-from semhub.mapping.column_plan import Column, Computed, EntityColumns, Joined, NotFlatError, plan_columns
-from semhub.mapping.instances import instance_uri, property_values, source_root
+from semhub.mapping.focus import FlatFocus, Focus, NotFlatError, ParsedFocus
+from semhub.mapping.instances import source_root
 from semhub.mapping.outputs import Outputs
 from semhub.mapping.plan import Plan
+from semhub.mapping.tables import URI, Instances, instances
 from semhub.mapping.writing import EnvelopeWriter
-from semhub.model.documents import Documents, Format
-from semhub.model.errors import LimitError, SemhubError
-from semhub.model.mapping import SOURCE_URI, Validation
-from semhub.paths.columns import list_column
-from semhub.paths.datatypes import cast_column
+from semhub.model.documents import Document, Documents, Flat, Format
+from semhub.model.errors import InputError
+from semhub.model.mapping import SOURCE_URI
+from semhub.paths.conversion import holds_what_xml_cannot
 from semhub.paths.envelopes import envelopes
-from semhub.paths.nodes import Node, root, text_of
-from semhub.paths.parsing import dump_json
-from semhub.paths.path import Variables
-from semhub.paths.scanning import envelope_heads, flat_columns, flat_root
+from semhub.paths.nesting import Rows
+from semhub.paths.nodes import Node, root, tree
+from semhub.paths.path import INSTANCE, Variables
+from semhub.paths.scanning import Objects, envelope_heads
+from semhub.paths.writing import Piece
+from semhub.paths.xml_envelopes import xml_envelopes, xml_info, xml_surround
 
-_URI = "#uri"
-"""Beside the properties' columns, under a name that no property can have."""
+T = TypeVar("T")
+
+_PARSED_BYTES = 2_000_000
+"""Of documents at once. Their trees take many times as much."""
+_HEAD_SCHEMA = pl.Schema({"headers": pl.String(), "triples": pl.String()})
 
 
-def map_by_column(
-    plan: Plan, documents: Documents, variables: Variables, stamp: str, user: str
-) -> tuple[list[Outputs], pl.Series]:
-    """The outputs, and the rows that are left to do."""
-    rows = pl.int_range(len(documents), dtype=pl.UInt32, eager=True).alias("row")
-    at = flat_root(documents)
-    try:
-        entities = plan_columns(plan, at)
-    except NotFlatError:
-        return [], rows
-    heads, positions = envelope_heads(documents)
-    source, unread = flat_columns(documents, at, {name for each in entities for name in each.names} or {""})
-    unusual = positions.is_null().scatter(unread, True)
-    if unusual.all():
-        return [], rows
+@dataclass(frozen=True, slots=True)
+class ColumnRoute:
+    plan: Plan
+    variables: Variables
+    stamp: str
+    user: str
 
-    computed, failed = _compute(plan, entities, documents, variables, unusual)
-    unusual = unusual.scatter(failed, True) if failed else unusual
-    tables = []
-    for entity in entities:
-        table, unfit = _table(entity, source, computed, documents.frame["uri"])
-        tables.append(table)
-        unusual |= unfit if plan.spec.validation is Validation.OFF else unfit | _incomplete(entity, table)
+    def map(self, documents: Documents) -> tuple[list[Outputs], Rows]:
+        """The outputs, and the rows that are left to do."""
+        rows: Rows = np.arange(len(documents), dtype=np.uint32)
+        outputs: list[Outputs] = []
+        with suppress(NotFlatError):
+            outputs, rows = self._flat(documents, rows)
+        left = [rows[:0]]
+        for chunk in _chunks(documents, rows):
+            more, failed = self._parsed(documents.take(pl.Series(chunk)), chunk)
+            outputs += more
+            left.append(failed)
+        return outputs, np.concatenate(left)
 
-    writers = [EnvelopeWriter(plan.spec, head, root(head), stamp, user) for head in heads]
-    headers = _per_row([dump_json(writer.headers()) for writer in writers], positions)
-    triples = _per_row([dump_json(writer.triples()) for writer in writers], positions)
-    attachments = pl.lit(documents.frame["content"]) if plan.spec.attach_source else None
-    outputs, left = [], unusual.arg_true()
-    for entity, table in zip(entities, tables, strict=True):
-        content, flat = envelopes(entity.plan.entity_type, table, headers, triples, attachments)
-        frame = pl.DataFrame([rows, table[_URI].alias("uri"), content]).with_columns(
-            sole=entity is entities[0]
+    def _flat(self, documents: Documents, numbers: Rows) -> tuple[list[Outputs], Rows]:
+        spec, objects, frame = self.plan.spec, Objects(documents), documents.frame
+        if objects.shape.format is not Format.JSON or (spec.attach_source and spec.format is not Format.JSON):
+            raise NotFlatError
+        focus = FlatFocus(frame["uri"], numbers, set(), objects, () if spec.entire_record else INSTANCE)
+        found = [instances(entity, spec, focus) for entity in self.plan.entities]
+        if len(objects.unread) == len(documents):
+            raise NotFlatError
+        focus.fail(objects.unread.to_numpy())
+        carried = self._heads(documents, None)
+        if spec.attach_source:
+            carried = carried.with_columns(attachments=frame["content"])
+        return self._written(found, focus, carried, numbers)
+
+    def _parsed(self, documents: Documents, numbers: Rows) -> tuple[list[Outputs], Rows]:
+        spec, failed, sources = self.plan.spec, set[int](), list(documents)
+        roots = [_root(document, row, failed) for row, document in enumerate(sources)]
+        focus = ParsedFocus(
+            documents.frame["uri"],
+            np.arange(len(sources)),
+            failed,
+            [source_root(each, spec) for each in roots],
+            [{**self.variables, SOURCE_URI: document.uri} for document in sources],
         )
-        if len(left):
-            frame = frame.filter(~unusual)
-            flat = flat and replace(flat, columns=flat.columns.filter(~unusual))
-        outputs.append(Outputs(entity.plan, frame, flat))
-    return outputs, left
+        found = [instances(entity, spec, focus) for entity in self.plan.entities]
 
+        def writer(row: int) -> EnvelopeWriter:
+            return EnvelopeWriter(spec, sources[row], roots[row], self.stamp, self.user)
 
-def _compute(
-    plan: Plan, entities: Sequence[EntityColumns], documents: Documents, variables: Variables, skip: pl.Series
-) -> tuple[dict[Computed, pl.Series], list[int]]:
-    """Evaluates, a document at a time, only the expressions that need it. Also gives the rows that failed."""
-    wanted = [each for entity in entities for each in entity.computed]
-    if not wanted:
-        return {}, []
-    nothing, found, failed = [None] * len(wanted), [], []
-    for row, (document, skipped) in enumerate(zip(documents, skip.to_list(), strict=True)):
-        cells: Sequence[Any] = nothing
-        if not skipped:
-            source, own = source_root(root(document), plan.spec), {**variables, SOURCE_URI: document.uri}
-            try:
-                cells = [_cell(each, source, own) for each in wanted]
-            except LimitError:
-                raise
-            except SemhubError:
-                failed.append(row)
-        found.append(cells)
-    columns = {
-        each: list_column(cells) if each.many else pl.Series(cells, dtype=pl.String)
-        for each, cells in zip(wanted, zip(*found, strict=True), strict=True)
-    }
-    return columns, failed
+        carried = self._heads(documents, writer)
+        if spec.attach_source:
+            texts = [None if row in failed else _tried(writer(row).attachment) for row in range(len(sources))]
+            carried = carried.with_columns(attachments=pl.Series(texts, dtype=pl.String))
+        return self._written(found, focus, carried, numbers)
 
+    def _heads(self, documents: Documents, writer: Callable[[int], EnvelopeWriter] | None) -> pl.DataFrame:
+        """The headers and triples for each document's instances. Few differ, so each is written once."""
+        heads, positions = envelope_heads(documents)
+        writers = [EnvelopeWriter(self.plan.spec, head, root(head), self.stamp, self.user) for head in heads]
+        if writer and len(others := positions.is_null().arg_true()):
+            positions = positions.scatter(others, np.arange(len(others)) + len(writers))
+            writers += map(writer, others)
+        written = [_tried(each.head) or (None, None) for each in writers]
+        return pl.DataFrame(written, _HEAD_SCHEMA, orient="row").select(pl.all().gather(positions))
 
-def _cell(computed: Computed, node: Node, variables: Variables) -> str | list[str] | None:
-    for key in computed.context:
-        node = node.children(key)[0]
-    if computed.property is None:
-        return instance_uri(computed.entity, node, variables, Format.JSON)
-    texts = [text_of(value) for value in property_values(computed.property, node, variables)]
-    return texts if computed.many else texts[0] if texts else None
-
-
-def _table(
-    entity: EntityColumns, source: pl.DataFrame, computed: dict[Computed, pl.Series], uris: pl.Series
-) -> tuple[pl.DataFrame, pl.Series]:
-    """The canonical text of each property and the URI, and the rows where any of them is unfit."""
-    uri = computed[entity.uri] if isinstance(entity.uri, Computed) else _joined(entity.uri, source, uris)
-    if not uri.str.ends_with("json").all(ignore_nulls=False):
-        suffixed = uri.str.strip_suffix(".xml") + ".json"
-        uri = uri.zip_with(uri.str.ends_with("json") | (uri.str.strip_chars() == ""), suffixed)
-    unfit = uri.str.ends_with("json").fill_null(False).not_()
-    columns = {_URI: uri}
-    for plan, value in entity.values:
-        if isinstance(value, Computed):
-            columns[plan.dotted] = computed[value]
-            continue
-        written = _joined(value, source, uris)
-        columns[plan.dotted] = canonical = cast_column(written, plan.target.datatype)
-        if canonical.null_count() > written.null_count():
-            unfit |= (canonical.is_null() & (written != "")).fill_null(False)
-    return pl.DataFrame(columns), unfit
-
-
-def _incomplete(entity: EntityColumns, table: pl.DataFrame) -> pl.Series:
-    """Errs on the safe side: a required part of a structure counts even where the structure is absent."""
-    incomplete = pl.repeat(False, len(table), eager=True)
-    for path, chain in entity.plan.entity_type.leaves().items():
-        if any(step.required for step in chain):
-            if path not in table:
-                return pl.repeat(True, len(table), eager=True)
-            column = table[path]
-            incomplete |= (column == "" if column.dtype == pl.String else column.list.len() == 0).fill_null(
-                True
+    def _written(
+        self, found: Sequence[Instances], source: Focus, carried: pl.DataFrame, numbers: Rows
+    ) -> tuple[list[Outputs], Rows]:
+        """`carried` has the text that envelopes take from each document, and `numbers` its row in the batch."""
+        for part in carried:
+            source.fail(part.is_null())
+        written = [self._envelopes(each, source, carried) for each in found]
+        outputs, failed = [], np.array(sorted(source.failed), dtype=np.intp)
+        for each, (content, flat) in zip(found, written, strict=True):
+            sole = (np.bincount(each.rows)[each.rows] == 1) & (each is found[0])
+            frame = pl.DataFrame(
+                {"row": numbers[each.rows], "uri": each.columns[URI], "content": content, "sole": sole}
             )
-    return incomplete
+            if len(failed):
+                kept = pl.Series(np.flatnonzero(~np.isin(each.rows, failed)))
+                frame, flat = frame[kept], flat and flat.take(kept)
+            outputs.append(Outputs(each.entity, frame, flat))
+        return outputs, numbers[failed]
+
+    def _envelopes(
+        self, found: Instances, source: Focus, carried: pl.DataFrame
+    ) -> tuple[pl.Series, Flat | None]:
+        entity_type = found.entity.entity_type
+        headers, triples, *attached = (_per_instance(part, found.rows) for part in carried)
+        if self.plan.spec.format is Format.JSON:
+            return envelopes(entity_type, found.columns, headers, triples, *attached)
+        before, after = xml_surround(headers, triples, *attached)
+        content, flat = xml_envelopes(entity_type, found.columns, [*before, xml_info(entity_type)], after)
+        source.fail(found.rows[holds_what_xml_cannot(content).to_numpy()])
+        return content, flat
 
 
-def _joined(text: Joined, source: pl.DataFrame, uris: pl.Series) -> pl.Series:
-    parts = [(uris if p.name is None else source[p.name]) if isinstance(p, Column) else p for p in text]
-    if len(parts) == 1 and isinstance(parts[0], pl.Series):
-        return parts[0]
-    joined = pl.concat_str([pl.lit(part) for part in parts], ignore_nulls=True)
-    return uris.to_frame("text").with_columns(text=joined).to_series()
+def _chunks(documents: Documents, rows: Rows) -> Iterator[Rows]:
+    if len(rows):
+        sizes = documents.frame["content"].str.len_bytes().to_numpy()[rows]
+        chunk = (np.cumsum(sizes, dtype=np.int64) - sizes) // _PARSED_BYTES
+        yield from np.split(rows, np.flatnonzero(np.diff(chunk)) + 1)
 
 
-def _per_row(texts: list[str], positions: pl.Series) -> str | pl.Expr:
-    return texts[0] if len(set(texts)) == 1 else pl.lit(pl.Series(texts, dtype=pl.String).gather(positions))
+def _root(document: Document, row: int, failed: set[int]) -> Node:
+    try:
+        return root(document)
+    except InputError:
+        failed.add(row)
+        return tree({})
+
+
+def _tried(write: Callable[[], T]) -> T | None:
+    """None if XML cannot hold it."""
+    try:
+        return write()
+    except ValueError:
+        return None
+
+
+def _per_instance(texts: pl.Series, rows: Rows) -> Piece:
+    """Null, which only a failed document has, becomes empty."""
+    return (texts[0] or "") if texts.eq_missing(texts[0]).all() else pl.lit(texts.gather(rows).fill_null(""))

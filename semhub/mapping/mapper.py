@@ -5,7 +5,7 @@ from datetime import datetime
 
 import polars as pl
 
-from semhub.mapping.by_column import map_by_column
+from semhub.mapping.by_column import ColumnRoute
 from semhub.mapping.by_document import map_by_document
 from semhub.mapping.functions import Lookup
 from semhub.mapping.outputs import FAILURE_SCHEMA, Mapped, Outputs, assemble
@@ -18,6 +18,9 @@ from semhub.model.hooks import Resources
 from semhub.model.mapping import MappingSpec
 from semhub.paths.path import NOW
 from semhub.paths.scanning import FEW
+
+_FEW_BYTES = 50_000
+"""A few documents that are larger than this are likely to hold many instances."""
 
 
 class Mapper:
@@ -40,9 +43,9 @@ class Mapper:
             return assemble(plan, documents, [], pl.DataFrame(failures, FAILURE_SCHEMA, orient="row"))
         outputs: list[Outputs] = []
         rest = documents
-        if len(documents) > FEW:
-            outputs, left = map_by_column(plan, documents, variables, stamp, user)
-            rows, rest = left.to_list(), documents.take(left) if outputs else documents
+        if len(documents) > FEW or documents.frame["content"].str.len_bytes().sum() > _FEW_BYTES:
+            outputs, left = ColumnRoute(plan, variables, stamp, user).map(documents)
+            rows, rest = left.tolist(), documents.take(pl.Series(left))
         more, failed = map_by_document(plan, rest, rows, variables, stamp, user)
         return assemble(plan, documents, outputs + more, failed)
 

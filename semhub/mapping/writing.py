@@ -16,8 +16,8 @@ from semhub.paths.conversion import XML_LANG, element_to_json, json_to_elements
 from semhub.paths.envelopes import json_envelope
 from semhub.paths.headers import created, step_headers
 from semhub.paths.nodes import SEM, Node, XmlNode, envelope_part, members, text_of
-from semhub.paths.parsing import Element, dump_xml
-from semhub.paths.xml_envelopes import xml_envelope, xml_instance
+from semhub.paths.parsing import Element, dump_json, dump_xml
+from semhub.paths.xml_envelopes import xml_envelope, xml_instance, xml_text
 
 _TRIPLE_PARTS = ("subject", "predicate", "object")
 
@@ -35,23 +35,36 @@ class EnvelopeWriter:
     def write(self, entity_type: EntityType, instance: dict[str, Any], missing: Sequence[str]) -> str:
         """Raises ValueError on text that XML cannot hold."""
         if self.spec.format is Format.JSON:
-            headers = self.headers()
+            headers = self._json_headers()
             if missing:
                 kept = headers["datahub"] if isinstance(headers.get("datahub"), dict) else {}
                 headers["datahub"] = kept | {"validationErrors": _validation_errors(missing)}
-            return json_envelope(entity_type, instance, headers, self.triples(), self._json_attachment())
+            return json_envelope(
+                entity_type, instance, headers, self._json_triples(), self._json_attachment()
+            )
         elements = self._xml_headers + (_xml_validation_errors(missing) if missing else [])
         content = xml_instance(entity_type, instance)
         return xml_envelope(elements, self._xml_triples(), content, self._xml_attachment())
 
-    def headers(self) -> dict[str, Any]:
+    def head(self) -> tuple[str, str]:
+        """The text of the headers and of the triples of a valid instance. Raises as `write` does."""
+        if self.spec.format is Format.JSON:
+            return dump_json(self._json_headers()), dump_json(self._json_triples())
+        return xml_text(self._xml_headers), xml_text(self._xml_triples())
+
+    def attachment(self) -> str | None:
+        return (
+            dump_json(self._json_attachment()) if self.spec.format is Format.JSON else self._xml_attachment()
+        )
+
+    def _json_headers(self) -> dict[str, Any]:
         node = envelope_part(self.document, "headers")
         carried = node and node.value
         if isinstance(node, XmlNode):
             carried = element_to_json(node.value)["headers"]
         return self._step_headers(carried if isinstance(carried, dict) else None)
 
-    def triples(self) -> list[Any]:
+    def _json_triples(self) -> list[Any]:
         envelope = self.document.child("envelope")
         if not isinstance(envelope, XmlNode):
             carried = members(envelope.value.get("triples")) if envelope and not envelope.is_leaf else []
@@ -67,7 +80,7 @@ class EnvelopeWriter:
     def _xml_headers(self) -> list[Element]:
         node = envelope_part(self.document, "headers")
         if not isinstance(node, XmlNode):
-            return json_to_elements(self.headers())
+            return json_to_elements(self._json_headers())
         fresh, carried = created(self.stamp, self.user), []
         for child in node.children():
             carried.append(element := deepcopy(child.value))
@@ -86,7 +99,7 @@ class EnvelopeWriter:
     def _xml_triples(self) -> list[Element]:
         if isinstance(self.document, XmlNode):
             return [*(node.value for node in self._triple_nodes()), *map(_xml_triple, self.spec.triples)]
-        return [_xml_triple(triple) for triple in self.triples()]
+        return [_xml_triple(triple) for triple in self._json_triples()]
 
     def _json_attachment(self) -> Any:
         if not self.spec.attach_source:
@@ -103,7 +116,7 @@ class EnvelopeWriter:
         if self.source.format is Format.XML:
             return dump_xml(self.document.value)
         value = self.document.value if self.source.format is Format.JSON else {"text": self.source.content}
-        return "".join(map(dump_xml, json_to_elements(value)))
+        return xml_text(json_to_elements(value))
 
 
 def _validation_errors(missing: Sequence[str]) -> dict[str, Any]:

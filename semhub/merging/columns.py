@@ -1,4 +1,4 @@
-"""Merges flat JSON records of a model without parsing them, to the same bytes as the tree route."""
+"""Merges the records of a model without parsing them, to the same bytes as the tree route."""
 
 from __future__ import annotations
 
@@ -10,23 +10,21 @@ import numpy as np
 import polars as pl
 
 from semhub.merging.encoding import encoded
-from semhub.merging.entries import to_json
-from semhub.merging.envelopes import Envelope, merged_headers
+from semhub.merging.envelopes import Envelope
+from semhub.merging.framing import JsonFraming, XmlFraming
 from semhub.merging.members import ORIGIN_SCHEMA, Members
+from semhub.merging.ranked import RankedTable
 from semhub.merging.rulebook import Rulebook
-from semhub.merging.scoring import Column, Sources, starts
-from semhub.merging.tables import RankedTable
-from semhub.model.documents import Document, Flat, Format
+from semhub.merging.scoring import Sources, starts
+from semhub.model.documents import Documents, Flat, Format, Shape
 from semhub.model.entity_types import EntityType
 from semhub.paths.datatypes import UNQUOTED, is_text
-from semhub.paths.envelopes import envelopes, info_of, json_escaped
 from semhub.paths.parsing import dump_json
 from semhub.paths.path import INSTANCE
-from semhub.paths.scanning import flat_columns
+from semhub.paths.scanning import Objects
 
 _TEXT = r'"(?:[^"\\]|\\.)+"'
 _BARE = r"(?:true|false|0|-?[1-9][0-9]*|-?(?:0|[1-9][0-9]*)\.[0-9]+)"
-_START = '{"envelope":{"headers":'
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,32 +37,31 @@ class Written:
 
 
 class ColumnRoute:
-    def __init__(self, entity_type: EntityType, rulebook: Rulebook) -> None:
-        self._entity_type, self._rulebook = entity_type, rulebook
-        scalars = [p for p in entity_type.root.properties.values() if not p.many and not p.structure]
-        self._names = [p.name for p in scalars if dump_json(p.name) == f'"{p.name}"']
-        self._unquoted = frozenset(p.name for p in scalars if p.datatype in UNQUOTED)
-        self._texts = {p.name for p in scalars if is_text(p.datatype)}.intersection(self._names)
-        info, name = dump_json(info_of(entity_type)), dump_json(entity_type.name)
-        self._middle = f',"triples":[],"instance":{{"info":{info},{name}:{{'
-        members = "|".join(
-            f'"{pl.escape_regex(name)}":{_BARE if name in self._unquoted else _TEXT}' for name in self._names
-        )
-        self._body = rf'^(?:(?:{members}),?)*\}}\}}(?:\}}\}}$|,"attachments":)'
+    """For the records of one format. It takes those that carry their columns, and any that are flat JSON."""
 
-    def headers(self, members: Members) -> pl.Series:
-        """The text of each record's headers, or null if it has anything that this route would not keep."""
-        parts = pl.col("content").str.splitn(self._middle, 2)
-        head, body = pl.col("field_0"), pl.col("field_1")
-        plain = (
-            (pl.col("format") == Format.JSON.value)
-            & head.str.starts_with(_START + "{")
-            & ~head.str.contains_any(['"predicate"', '"instance"', '"attachments"'])
-            & body.str.contains(self._body)
-            & bool(self._names)
+    def __init__(self, entity_type: EntityType, rulebook: Rulebook, format_: Format) -> None:
+        self._entity_type, self._rulebook, self.format = entity_type, rulebook, format_
+        self._shape = Shape((*INSTANCE, entity_type.name), entity_type, format_)
+        self._framing = (JsonFraming if format_ is Format.JSON else XmlFraming)(entity_type)
+        scalars = [p for p in entity_type.root.properties.values() if not p.many and not p.structure]
+        scalars = [p for p in scalars if dump_json(p.name) == f'"{p.name}"' and format_ is Format.JSON]
+        self._scalars = [p.name for p in scalars]
+        self._texts = {p.name for p in scalars if is_text(p.datatype)}
+        members = "|".join(
+            f'"{pl.escape_regex(p.name)}":{_BARE if p.datatype in UNQUOTED else _TEXT}' for p in scalars
         )
-        frame = members.records.frame.select("format", parts.struct.unnest())
-        return frame.select(pl.when(plain).then(head.str.strip_prefix(_START))).to_series()
+        self._flat_body = rf'^(?:(?:{members}),?)*\}}\}}(?:\}}\}}$|,"attachments":)'
+
+    def headers(self, records: Documents, properties: Collection[str]) -> pl.Series:
+        """The text of each record's headers, or null if it has anything that this route would not keep."""
+        headers, body = self._framing.split(records.frame["content"])
+        if records.flat and records.flat.shape == self._shape:
+            fit = self._fit(records.flat, body, properties)
+        elif self._scalars:
+            fit = (records.frame["format"] == self.format.value) & body.str.contains(self._flat_body)
+        else:
+            return headers.clear(len(headers))
+        return pl.select(pl.when(fit).then(headers)).to_series()
 
     def can_pin(self, pins: Mapping[str, Any], properties: Collection[str]) -> bool:
         """Whether these pins only set or blank plain text, whose origin is not asked for."""
@@ -89,7 +86,7 @@ class ColumnRoute:
         codes, _ = encoded(records.frame.select(kinds).to_series())
         firsts = np.unique(codes, return_index=True)[1]
         heads = [
-            Envelope.read(Document("", f"{_START}{text}}}}}", source=source), None)
+            Envelope.read(self._framing.head(text, source), None)
             for text, source in zip(
                 headers.gather(firsts), records.frame["source"].gather(firsts), strict=True
             )
@@ -97,21 +94,38 @@ class ColumnRoute:
         sources = Sources(
             [head.source_names for head in heads], codes, members.times(self._rulebook.timestamp)
         )
-        columns, _ = flat_columns(records, (*INSTANCE, self._entity_type.name), self._names)
-        table = RankedTable(columns, entity, sources, self._rulebook, self._unquoted)
+        table = RankedTable.of(self._columns(records), entity, sources, self._rulebook, self.format)
 
-        merged = pl.lit(_merged_headers(entity_ids, entity, records.frame["uri"], codes, heads))
+        merged = self._framing.headers(entity_ids, entity, records.frame["uri"], codes, heads)
         pinned = [pins.get(entity_id, {}) for entity_id in entity_ids] if pins else []
-        served, flat = envelopes(self._entity_type, _with_pins(table.top(), pinned), merged)
-        several = table.ranking.rank[table.ranking.kept].any()
-        golden = (
-            envelopes(self._entity_type, _with_pins(table.all(), pinned), merged)[0] if several else served
-        )
+        served, flat = self._framing.envelopes(_with_pins(table.served(), pinned), merged)
+        golden = served
+        if table.keeps_more_than_is_served:
+            golden, _ = self._framing.envelopes(_with_pins(table.golden(), pinned), merged)
         credits = table.credits(properties)
         origins = credits.with_columns(
             entity_id=entity_ids.gather(credits["entity"]), row=members.row[credits["member"].to_numpy()]
         )
         return Written(golden, served, flat, origins.select(ORIGIN_SCHEMA.names()).cast(ORIGIN_SCHEMA))
+
+    def _columns(self, records: Documents) -> pl.DataFrame:
+        if records.flat and records.flat.shape == self._shape:
+            return Objects(records).columns(self._entity_type.root.properties)
+        return Objects(Documents(records.frame), self._shape.root).columns(self._scalars)
+
+    def _fit(self, flat: Flat, body: pl.Series, properties: Collection[str]) -> pl.Series:
+        """Of the records that carry columns, all but those with structures that only trees can merge."""
+        columns, rulebook = flat.columns, self._rulebook
+        fit = flat.knows() & self._framing.can_write(columns)
+        own = self._entity_type.root.properties
+        structured = [name for name in columns.columns if own[name].structure]
+        if not structured:
+            return fit
+        plain = columns.select(pl.all_horizontal(pl.col(structured).is_null())).to_series()
+        reaches_inside = any(name not in own for name in (*rulebook.grouped, *properties))
+        if reaches_inside or rulebook.options.conventions.fuse_structures:
+            return fit & plain
+        return fit & (plain | ~body.str.contains("predicate", literal=True))  # A structure may be a triple.
 
 
 def _with_pins(table: pl.DataFrame, pins: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
@@ -123,28 +137,3 @@ def _with_pins(table: pl.DataFrame, pins: Sequence[Mapping[str, Any]]) -> pl.Dat
         value = pinned if table[name].dtype == pl.String else pl.concat_list(pinned)
         table = table.with_columns(pl.when(pinned.is_null()).then(name).otherwise(value).alias(name))
     return table
-
-
-def _merged_headers(
-    entity_ids: pl.Series, entity: Column, uris: pl.Series, codes: Column, heads: list[Envelope]
-) -> pl.Series:
-    members = pl.DataFrame({"entity": pl.Series(entity).set_sorted(), "uri": uris, "head": codes})
-    kinds = members.group_by("entity", maintain_order=True).agg(
-        pl.col("head").unique(maintain_order=True).cast(pl.String).str.join(" ")
-    )
-    places, distinct = encoded(kinds["head"])
-    unions = [merged_headers([heads[int(code)] for code in kind.split()], Format.JSON) for kind in distinct]
-    others = pl.Series(["," + dump_json(to_json(union))[1:] if union.children else "}" for union in unions])
-
-    ordered = members.sort("entity", "uri")
-    ordered = ordered.filter((pl.col("uri") != pl.col("uri").shift()) | pl.Series(starts(entity)))
-    listed = ordered.with_columns(json_escaped(ordered["uri"])).group_by("entity", maintain_order=True)
-    merges = listed.agg(pl.col("uri").str.join('"},{"document-uri":"'))["uri"]
-    return (
-        '{"id":"'
-        + json_escaped(entity_ids)
-        + '","merges":[{"document-uri":"'
-        + merges
-        + '"}]'
-        + others.gather(places)
-    )

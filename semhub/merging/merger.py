@@ -86,7 +86,7 @@ class Merger:
         self._collections = Collections(options, type_name, content_collections, self._hooks)
         has_value_hooks = any(parameters in (PROPERTY_HOOK, TRIPLE_HOOK) for _, parameters in options.hooks())
         needs_trees = self._rulebook.paths or has_value_hooks
-        self._columns = ColumnRoute(entity_type, self._rulebook) if entity_type and not needs_trees else None
+        self._by_column = None if needs_trees else entity_type
 
     def merge(
         self,
@@ -166,16 +166,16 @@ class Merger:
             several = members.take(np.bincount(members.entity)[members.entity] > 1)
             _, failures = self._archiving(several.records)
             job.failures.update({int(several.entity[member]): error for member, error in failures.items()})
-        if self._columns and on_columns:
-            headers = self._columns.headers(members)
-            intricate = [
-                key for key, own in job.pins.items() if not self._columns.can_pin(own, job.properties)
-            ]
+        if self._by_column and on_columns:
+            flat = members.records.flat
+            route = ColumnRoute(self._by_column, self._rulebook, flat.shape.format if flat else Format.JSON)
+            headers = route.headers(members.records, job.properties)
+            intricate = [key for key, own in job.pins.items() if not route.can_pin(own, job.properties)]
             unfit = headers.is_null() | members.entity_ids.gather(members.entity).is_in(intricate)
             alone = np.bincount(members.entity)[members.entity] == 1  # No rule may touch its values.
             by_tree = alone | np.isin(members.entity, members.entity[unfit.to_numpy()])
             if not by_tree.all():
-                yield self._by_columns(self._columns, members.take(~by_tree), headers.filter(~by_tree), job)
+                yield self._by_columns(route, members.take(~by_tree), headers.filter(~by_tree), job)
             members = members.take(by_tree)
         for chunk in chunks(members.entity, _TREES_AT_ONCE):
             yield self._by_trees(members.take(chunk), job)
@@ -185,9 +185,11 @@ class Merger:
         held = _held(members.records, members.entity)
         collections, failures = self._collections.after_each(Event.MERGE, held)
         job.failures.update(failures)
-        uris = MERGED_DIRECTORY + members.entity_ids.gather(members.entities) + f".{Format.JSON}"
+        uris = MERGED_DIRECTORY + members.entity_ids.gather(members.entities) + f".{route.format}"
         golden = Documents.from_columns(
-            pl.DataFrame({"uri": uris, "content": written.golden, "collections": collections}),
+            pl.DataFrame({"uri": uris, "content": written.golden, "collections": collections}).with_columns(
+                format=pl.lit(route.format.value)
+            ),
             written.flat if written.golden is written.served else None,
         )
         served = Documents(golden.frame.with_columns(content=written.served), written.flat)

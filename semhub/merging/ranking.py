@@ -68,7 +68,7 @@ def rank(candidates: Candidates, sources: Sources, *, blanks_compete: bool) -> R
     if not count:
         return Ranking(place, place, best, best, [])
     contest = np.cumsum(starts(candidates.contest)) - 1
-    equal = _first_equal(contest, candidates.key)
+    equal = first_equal(contest, candidates.key)
     flaw = _flaws(candidates, blanks_compete)
     outcome = np.where(flaw > -greatest(-flaw, contest), flaw, Outcome.KEPT)
     for group, rows in _split([f.group for f in candidates.fields], candidates.field, outcome == 0):
@@ -101,7 +101,7 @@ def rank(candidates: Candidates, sources: Sources, *, blanks_compete: bool) -> R
     return Ranking(outcome, place, best, kept, scored)
 
 
-def _first_equal(contest: Column, key: pl.Series) -> Column:
+def first_equal(contest: Column, key: pl.Series) -> Column:
     """For each candidate, the row of the first in its contest that has the same value."""
     # Most agree with their contest's first, and comparing costs far less than hashing.
     equal = _first_rows(contest)
@@ -173,7 +173,7 @@ def _from_chosen_record(
     )
     entity = candidates.entity[rows[first]]
     length = np.bincount(record, weights=candidates.length[rows])
-    contests = Contests(entity, members, _first_equal(entity, values), length, group.rule.settings, sources)
+    contests = Contests(entity, members, first_equal(entity, values), length, group.rule.settings, sources)
     scores = {}
     if group.most_complete:
         real = (flaw[rows] == 0) & (candidates.text.gather(rows).str.strip_chars() != "").to_numpy()

@@ -78,6 +78,10 @@ class Rulebook:
         """The properties that rules and groups name."""
         return {*self._named, *self._groups}
 
+    @property
+    def grouped(self) -> set[str]:
+        return set(self._groups)
+
     def field(
         self,
         name: str,

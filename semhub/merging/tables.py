@@ -14,102 +14,14 @@ from semhub.merging.custom import Hooks, Origin
 from semhub.merging.encoding import encoded
 from semhub.merging.entries import Entry, Offer
 from semhub.merging.members import microseconds, read_times
-from semhub.merging.ranking import ELIGIBLE, Candidates, Outcome, rank
+from semhub.merging.ranked import RankedTable
+from semhub.merging.ranking import ELIGIBLE
 from semhub.merging.rulebook import Rulebook
 from semhub.merging.scoring import NO_TIME, Column, Sources, chunks, starts
 from semhub.model.errors import ConfigError, Faults, suggest
 from semhub.model.hooks import Resources
 from semhub.model.merge_options import DocumentPath, MergeOptions, NamedProperty
 from semhub.model.spreading import spread
-
-
-class RankedTable:
-    """The ranked values of each column. `entity` numbers the members' entities from 0, and never falls."""
-
-    def __init__(
-        self,
-        columns: pl.DataFrame,
-        entity: Column,
-        sources: Sources,
-        rulebook: Rulebook,
-        unquoted: Collection[str] = (),
-    ) -> None:
-        owner = rulebook.entity_type.root if rulebook.entity_type else None
-        self._count = int(entity[-1]) + 1
-        present = [np.flatnonzero(column.is_not_null().to_numpy()) for column in columns]
-        texts = [column.drop_nulls() for column in columns]
-        field, member = np.repeat(np.arange(len(texts)), [len(t) for t in texts]), np.concatenate(present)
-        text = pl.concat(texts, rechunk=True)
-        is_text = np.array([name not in unquoted for name in columns.columns])
-        self.candidates = Candidates(
-            fields=[rulebook.field(name, owner) for name in columns.columns],
-            field=field,
-            contest=field * self._count + entity[member],
-            entity=entity[member],
-            member=member,
-            key=pl.concat([_number_key(t) if t.name in unquoted else t for t in texts], rechunk=True),
-            text=text,
-            length=text.str.len_chars().to_numpy().astype(np.int64) * is_text[field],
-        )
-        self.ranking = rank(
-            self.candidates, sources, blanks_compete=rulebook.options.conventions.blanks_compete
-        )
-        self.names = columns.columns
-
-    def top(self) -> pl.DataFrame:
-        """The best value of each column, a row per entity."""
-        return pl.DataFrame([self._top(name, kept) for name, kept in self._kept()])
-
-    def all(self) -> pl.DataFrame:
-        """As `top`, but a column in which some entity keeps several values holds lists."""
-        columns = []
-        for name, kept in self._kept():
-            if not self.ranking.rank[kept].any():
-                columns.append(self._top(name, kept))
-                continue
-            entity = self.candidates.entity[kept]
-            values = pl.DataFrame(
-                {"entity": pl.Series(entity).set_sorted(), name: self.candidates.text.gather(kept)}
-            )
-            lists = values.group_by("entity", maintain_order=True).agg(name)[name]
-            columns.append(self._by_entity(lists, entity[starts(entity)], np.arange(len(lists))))
-        return pl.DataFrame(columns)
-
-    def credits(self, names: Collection[str]) -> pl.DataFrame:
-        """The entity, property, rank, value and member of these columns' survivors, each winner first."""
-        candidates, ranking = self.candidates, self.ranking
-        wanted = np.array([name in names for name in self.names])[candidates.field]
-        rows = np.flatnonzero(wanted & (ranking.outcome == Outcome.KEPT))
-        rows = rows[np.lexsort((ranking.best[rows] != rows, ranking.rank[rows], candidates.contest[rows]))]
-        return pl.DataFrame(
-            {
-                "entity": candidates.entity[rows],
-                "property": pl.Series(self.names).gather(candidates.field[rows]),
-                "rank": ranking.rank[rows],
-                "value": candidates.text.gather(ranking.best[rows]),
-                "member": candidates.member[rows],
-            }
-        )
-
-    def _kept(self) -> Iterator[tuple[str, Column]]:
-        kept = self.ranking.kept
-        ends = np.searchsorted(self.candidates.field[kept], np.arange(1, len(self.names)))
-        return zip(self.names, np.split(kept, ends), strict=True)
-
-    def _top(self, name: str, kept: Column) -> pl.Series:
-        best = kept[self.ranking.rank[kept] == 0]
-        return self._by_entity(self.candidates.text, self.candidates.entity[best], best).alias(name)
-
-    def _by_entity(self, values: pl.Series, entity: Column, rows: Column) -> pl.Series:
-        index = np.full(self._count, np.nan)
-        index[entity] = rows
-        return values.gather(pl.Series(index, nan_to_null=True).cast(pl.UInt32))
-
-
-def _number_key(text: pl.Series) -> pl.Series:
-    """1.50 and 1.5 are one number."""
-    trimmed = text.str.strip_chars_end("0").str.strip_chars_end(".")
-    return trimmed.zip_with(text.str.contains(".", literal=True), text)
 
 
 def merge_table(
@@ -154,8 +66,8 @@ def _top_values(
     rulebook: Rulebook, hooks: Hooks, batch: tuple[pl.DataFrame, Column, Sources]
 ) -> pl.DataFrame:
     columns, entity, sources = batch
-    table = RankedTable(columns, np.cumsum(starts(entity)) - 1, sources, rulebook)
-    top = table.top()
+    table = RankedTable.of(columns, np.cumsum(starts(entity)) - 1, sources, rulebook)
+    top = table.served()
     return top.with_columns(_hooked_columns(table, top, sources, hooks))
 
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from datetime import datetime
 from enum import StrEnum
 
 import polars as pl
+
+from semhub.model.entity_types import EntityType
 
 
 class Database(StrEnum):
@@ -56,23 +58,46 @@ DOCUMENT_SCHEMA = pl.Schema(
         "origin": pl.String(),
     }
 )
+_DEFAULTS: dict[str, object] = {"format": Format.JSON.value, "collections": []}
+_COLUMNS = [
+    (name, pl.col(name).cast(dtype), pl.lit(_DEFAULTS.get(name), dtype).alias(name))
+    for name, dtype in DOCUMENT_SCHEMA.items()
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Shape:
+    """Where documents have the object whose children are columns."""
+
+    root: tuple[str, ...]
+    entity_type: EntityType | None = None
+    """The model that the hub wrote them by. Only with one can columns hold structures and arrays."""
+    format: Format = Format.JSON
 
 
 @dataclass(frozen=True, slots=True)
 class Flat:
-    """The scalars of JSON documents that were made from a table, kept so that paths need not parse them.
+    """The columns that documents were written from, kept beside them so that no later stage parses them.
 
-    In each document the object at `root` has exactly the children that are not null in `columns`.
+    In each document the object at the shape's root has exactly the children that are not null in `columns`.
     """
 
-    root: tuple[str, ...]
+    shape: Shape
     columns: pl.DataFrame
-    """Text, a row per document."""
-    unquoted: frozenset[str] = frozenset()
-    """The columns that the JSON holds as numbers or booleans."""
+    """A row per document: text, or structs and lists of it."""
+    known: pl.Series | None = None
+    """Whether the columns describe each document, unless they describe them all. The others' rows are null."""
 
-    def same_shape(self, other: Flat | None) -> bool:
-        return other is not None and (self.root, self.unquoted) == (other.root, other.unquoted)
+    @property
+    def is_plain_json(self) -> bool:
+        """Whether the objects are JSON with nothing nested in them."""
+        return self.shape.format is Format.JSON and all(dtype == pl.String for dtype in self.columns.dtypes)
+
+    def take(self, rows: pl.Series | Sequence[int] | slice) -> Flat:
+        return Flat(self.shape, self.columns[rows], None if self.known is None else self.known[rows])
+
+    def knows(self) -> pl.Series:
+        return pl.repeat(True, self.columns.height, eager=True) if self.known is None else self.known
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,26 +117,16 @@ class Documents:
     @classmethod
     def from_columns(cls, frame: pl.DataFrame, flat: Flat | None = None) -> Documents:
         """From a frame that has at least `uri` and `content`. Other columns get their defaults."""
-        defaults: dict[str, object] = {"format": Format.JSON.value, "collections": []}
-        absent = {
-            name: pl.lit(defaults.get(name), dtype)
-            for name, dtype in DOCUMENT_SCHEMA.items()
-            if name not in frame.columns
-        }
-        return cls(frame.with_columns(**absent).select(DOCUMENT_SCHEMA.names()).cast(DOCUMENT_SCHEMA), flat)
+        present = set(frame.columns)
+        columns = (given if name in present else default for name, given, default in _COLUMNS)
+        return cls(frame.select_seq(columns), flat)
 
     @classmethod
     def concat(cls, batches: Iterable[Documents]) -> Documents:
         filled = [batch for batch in batches if len(batch)]
         if len(filled) < 2:
             return filled[0] if filled else cls.of([])
-        flat = filled[0].flat
-        if flat and all(flat.same_shape(batch.flat) for batch in filled):
-            columns = [batch.flat.columns for batch in filled if batch.flat]
-            flat = replace(flat, columns=pl.concat(columns, how="diagonal"))
-        else:
-            flat = None
-        return cls(pl.concat([batch.frame for batch in filled]), flat)
+        return cls(pl.concat([batch.frame for batch in filled]), _pooled(filled))
 
     def __len__(self) -> int:
         return self.frame.height
@@ -123,7 +138,7 @@ class Documents:
     def take(self, rows: pl.Series | Sequence[int] | slice) -> Documents:
         if self._is_every_row(rows):
             return self  # Even where text is shared, a copy costs 16 bytes a cell.
-        return Documents(self.frame[rows], self.flat and replace(self.flat, columns=self.flat.columns[rows]))
+        return Documents(self.frame[rows], self.flat and self.flat.take(rows))
 
     def filter(self, keep: pl.Series | pl.Expr) -> Documents:
         kept = keep if isinstance(keep, pl.Series) else self.frame.select(keep).to_series()
@@ -137,3 +152,21 @@ class Documents:
         if not isinstance(rows, pl.Series) or len(rows) != len(self):
             return False
         return rows.is_sorted() and rows.is_unique().all()
+
+
+def _pooled(batches: Sequence[Documents]) -> Flat | None:
+    """The columns of the batches end to end, of the shape that the largest has."""
+    described = [batch.flat for batch in batches if batch.flat]
+    if not described:
+        return None
+    largest = max(described, key=lambda flat: flat.columns.height)
+    shape = largest.shape
+    own = [batch.flat if batch.flat and batch.flat.shape == shape else None for batch in batches]
+    if not all(own) and largest.is_plain_json:
+        return None  # Scanning them all is quicker than parsing the others.
+    flats = [
+        flat or Flat(shape, largest.columns.clear(len(batch)), pl.repeat(False, len(batch), eager=True))
+        for flat, batch in zip(own, batches, strict=True)
+    ]
+    known = None if all(flat.known is None for flat in flats) else pl.concat(flat.knows() for flat in flats)
+    return Flat(shape, pl.concat([flat.columns for flat in flats], how="diagonal_relaxed"), known)

@@ -7,9 +7,10 @@ import polars as pl
 from semhub.model.documents import Documents
 from semhub.model.entity_types import EntityType
 from semhub.paths.functions import context_nodes
+from semhub.paths.nesting import listed, values_below
 from semhub.paths.nodes import ES, Node, root, text_of
-from semhub.paths.path import ExpressionError, NamedPath, Path, PropertyPath, Step
-from semhub.paths.scanning import FEW, envelope_heads, flat_columns, flat_root
+from semhub.paths.path import ExpressionError, Keys, NamedPath, Path, PropertyPath, Step
+from semhub.paths.scanning import FEW, Objects, envelope_heads
 
 TEXTS = pl.List(pl.String)
 _NO_TEXT = pl.Series([[]], dtype=TEXTS)
@@ -28,14 +29,13 @@ def extract(documents: Documents, paths: Sequence[Path]) -> list[pl.Series]:
     """For each path, the text of what it selects in each document."""
     if len(documents) <= FEW:
         return _parsed(documents, paths)
-    at = flat_root(documents)
-    names = {index: name for index, path in enumerate(paths) if (name := path.column(at)) is not None}
+    objects = Objects(documents)
+    held = {index: keys for index, path in enumerate(paths) if (keys := path.column(objects.shape))}
     in_headers = [i for i, path in enumerate(paths) if (path.keys() or ())[:2] == ("envelope", "headers")]
     found: dict[int, pl.Series] = {}
     unread = pl.Series(dtype=pl.UInt32)
-    if names:
-        columns, unread = flat_columns(documents, at, set(names.values()))
-        found = {index: _listed(columns[name]) for index, name in names.items()}
+    if held:
+        found, unread = dict(zip(held, _read(objects, list(held.values())), strict=True)), objects.unread
     if in_headers:
         heads, positions = envelope_heads(documents)
         if not positions.has_nulls():
@@ -57,11 +57,10 @@ def extract_items(documents: Documents, context: Path, paths: Sequence[Path]) ->
     header = ["row", "item", *map(str, range(len(paths)))]
     rows = pl.int_range(len(documents), dtype=pl.UInt32, eager=True)
     parts = []
-    if len(documents) > FEW and (at := flat_root(documents)) == context.keys():
-        names = [path.column(at, at) for path in paths]
-        if names and None not in names:
-            columns, unread = flat_columns(documents, at, {str(name) for name in names})
-            lists = [_listed(columns[str(name)]) for name in names]
+    if len(documents) > FEW and (shape := (objects := Objects(documents)).shape).root == context.keys():
+        held = [keys for path in paths if (keys := path.column(shape, shape.root))]
+        if paths and len(held) == len(paths):
+            lists, unread = _read(objects, held), objects.unread
             whole = pl.DataFrame(dict(zip(header, [rows, rows * 0, *lists], strict=True)))
             if not len(unread):
                 return whole
@@ -108,6 +107,14 @@ def _texts(path: Path, node: Node) -> list[str]:
         raise error.at(node.uri, node.address) from None
 
 
-def _listed(text: pl.Series) -> pl.Series:
-    lists = text.reshape((-1, 1)).arr.to_list().alias("")
-    return lists.zip_with(text.is_not_null(), _NO_TEXT) if text.has_nulls() else lists
+def _read(objects: Objects, held: Sequence[Keys]) -> list[pl.Series]:
+    columns = objects.columns({keys[0] for keys in held})
+    return [_lists(columns[name], below) for name, *below in held]
+
+
+def _lists(column: pl.Series, below: Sequence[str]) -> pl.Series:
+    if below or column.dtype != pl.String:
+        lists = listed(*values_below(column, below), len(column)).alias("")
+        return lists.zip_with(lists.is_not_null(), _NO_TEXT)
+    lists = column.reshape((-1, 1)).arr.to_list().alias("")
+    return lists.zip_with(column.is_not_null(), _NO_TEXT) if column.has_nulls() else lists

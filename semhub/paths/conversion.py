@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
+import polars as pl
 from lxml import etree
 
 from semhub.paths.nodes import members, text_of
@@ -20,6 +21,11 @@ _NOT_IN_A_NAME = re.compile(f"^[^{_NAME_START}]|[^{_NAME_START}0-9.\\-\u00b7\u03
 def xml_name(key: str) -> str:
     """A key as an element's name: `unit cost` becomes `unit_20_cost`."""
     return _NOT_IN_A_NAME.sub(lambda found: f"_{ord(found[0]):x}_", key) or "_"
+
+
+def holds_what_xml_cannot(text: pl.Series) -> pl.Series:
+    """`NOT_IN_XML` for a column, which cannot hold half a character to begin with."""
+    return text.str.contains(NOT_IN_XML.pattern.replace("\ud800-\udfff", ""))
 
 
 def json_to_elements(value: Any) -> list[Element]:

@@ -5,14 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from semhub.model.documents import Document, Documents
+from semhub.model.documents import Document, Documents, Flat
 from semhub.model.entity_types import Definition, EntityType, Models, Property
 from semhub.paths.columns import roots
 from semhub.paths.datatypes import cast_text, lenient_value
 from semhub.paths.editing import Visible, prune_xml, pruned_json, replace_property, visible_parts
 from semhub.paths.envelopes import envelopes
+from semhub.paths.nesting import Rows, places, unlisted
 from semhub.paths.nodes import (
     Node,
     XmlNode,
@@ -25,7 +27,7 @@ from semhub.paths.nodes import (
 )
 from semhub.paths.parsing import dump_json, dump_xml, parse
 from semhub.paths.path import INSTANCE
-from semhub.paths.scanning import FEW, claimed_titles, envelope_heads, flat_columns, flat_root
+from semhub.paths.scanning import FEW, Objects, claimed_titles, envelope_heads
 
 LEAF_SCHEMA = pl.Schema(
     {
@@ -47,10 +49,11 @@ def leaf_values(documents: Documents, entity_type: EntityType | None) -> pl.Data
     """A row of `LEAF_SCHEMA` for each scalar that is not empty, as it is written, in no promised order."""
     rows: Sequence[int] = range(len(documents))
     parts = []
-    if len(documents) > FEW and (names := _flat_names(documents, entity_type)):
-        columns, unread = flat_columns(documents, flat_root(documents), names)
-        parts = [_column_leaves(column) for column in columns]
-        rows, documents = unread.to_list(), documents.take(unread)
+    if len(documents) > FEW and (
+        names := _column_names(objects := Objects(documents), documents, entity_type)
+    ):
+        parts = [leaves for column in objects.columns(names) for leaves in _column_leaves(column)]
+        rows, documents = objects.unread.to_list(), documents.take(objects.unread)
     leaves = []
     for row, document in zip(rows, roots(documents), strict=True):
         seen: Counter[str] = Counter()
@@ -63,8 +66,9 @@ def leaf_values(documents: Documents, entity_type: EntityType | None) -> pl.Data
 
 def entity_type_of(documents: Documents, models: Models) -> pl.Series:
     """The model that each envelope claims, by the title in its `info` or else by its only wrapper."""
-    if documents.flat and documents.flat.root[:-1] == INSTANCE and documents.flat.root[-1] in models:
-        return pl.Series("entity_type", documents.flat.root[-1:]).new_from_index(0, len(documents))
+    flat = documents.flat
+    if flat and flat.known is None and (model := flat.shape.entity_type) and model.name in models:
+        return pl.Series("entity_type", [model.name]).new_from_index(0, len(documents))
     if len(documents) <= FEW:
         return pl.Series(
             "entity_type", [_claim(document, models) for document in roots(documents)], pl.String
@@ -103,16 +107,19 @@ def replace_values(documents: Documents, entity_type: EntityType, replacements: 
     content = documents.frame["content"].clone().scatter(rows, [_written(document) for document in edited])
     frame = documents.frame.with_columns(content)
     flat, paths = documents.flat, {path for by_path in changes.values() for path in by_path}
-    if not flat or flat.root != (*INSTANCE, entity_type.name) or not paths <= set(flat.columns.columns):
+    if not flat or flat.shape.entity_type != entity_type or not paths <= _text_columns(flat):
         return Documents(frame)
     for path, new in replacements.select("property", "new").drop_nulls().unique().iter_rows():
-        if cast_text(new, entity_type.chain(path)[-1].datatype) is None:
-            return Documents(frame)  # The value is now quoted, unlike its column.
-    entities = [entity_node(document, entity_type.name) for document in edited]
+        if not cast_text(new, entity_type.chain(path)[-1].datatype):
+            return Documents(frame)  # The value is now empty or quoted, unlike its column.
+    known = flat.knows().gather(rows)
+    entities = [
+        entity_node(d, entity_type.name) if own else None for d, own in zip(edited, known, strict=True)
+    ]
     changed = [
         flat.columns[name]
         .clone()
-        .scatter(rows, pl.Series([_text(e.child(name)) for e in entities], dtype=pl.String))
+        .scatter(rows, pl.Series([_text(e and e.child(name)) for e in entities], dtype=pl.String))
         for name in paths
     ]
     return Documents(frame, replace(flat, columns=flat.columns.with_columns(changed)))
@@ -121,7 +128,8 @@ def replace_values(documents: Documents, entity_type: EntityType, replacements: 
 def redact(documents: Documents, entity_type: EntityType) -> Documents:
     """What a reader who is not cleared may see: the properties that are not pii, and the sources' names."""
     visible, flat = visible_parts(entity_type), documents.flat
-    if flat and flat.root == (*INSTANCE, entity_type.name) and len(documents) > FEW:
+    is_whole = flat and flat.known is None and flat.shape.entity_type == entity_type and flat.is_plain_json
+    if flat and is_whole and len(documents) > FEW:
         heads, positions = envelope_heads(documents)
         if not positions.has_nulls():
             cut = [dump_json(pruned_json(parse(head), visible)["envelope"]["headers"]) for head in heads]
@@ -194,20 +202,46 @@ def _leaves(
                 yield above + step.name, place, text
 
 
-def _flat_names(documents: Documents, entity_type: EntityType | None) -> list[str]:
-    at = flat_root(documents)
+def _column_names(objects: Objects, documents: Documents, entity_type: EntityType | None) -> list[str]:
+    shape = objects.shape
     if entity_type is None:
-        return documents.flat.columns.columns if documents.flat and at == INSTANCE else []
-    if at not in (INSTANCE, (*INSTANCE, entity_type.name)):
+        return documents.flat.columns.columns if documents.flat and shape.root == INSTANCE else []
+    if shape.root not in (INSTANCE, (*INSTANCE, entity_type.name)):
         return []
-    return [name for name, step in entity_type.root.properties.items() if not step.structure]
+    properties = entity_type.root.properties
+    return [name for name, step in properties.items() if shape.entity_type or not step.structure]
 
 
-def _column_leaves(column: pl.Series) -> pl.LazyFrame:
+def _column_leaves(column: pl.Series) -> Iterator[pl.LazyFrame]:
+    if column.dtype != pl.String:
+        yield from _nested_leaves(column, np.arange(len(column)), column.name, None)
+        return
     values = column.to_frame("value").lazy().with_row_index("row").filter(pl.col("value") != "")
-    return values.select(
+    yield values.select(
         "row", property=pl.lit(column.name), node=pl.lit(""), position=pl.lit(0, pl.UInt32), value="value"
     )
+
+
+def _nested_leaves(
+    column: pl.Series, rows: Rows, path: str, nodes: pl.Series | None
+) -> Iterator[pl.LazyFrame]:
+    """`rows` and `nodes` are those of each of the column's cells."""
+    cells, values = unlisted(column)
+    rows, nodes = rows[cells], None if nodes is None else nodes.gather(cells)
+    if values.dtype == pl.Struct:
+        own = f"{column.name}/" + pl.Series(places(cells) + 1).cast(pl.String)
+        for child in values.struct.unnest():
+            yield from _nested_leaves(
+                child, rows, f"{path}.{child.name}", own if nodes is None else nodes + "/" + own
+            )
+    elif len(rows):
+        leaves = pl.LazyFrame({"row": rows, "position": places(rows), "value": values})
+        leaves = leaves.with_columns(property=pl.lit(path), node=pl.lit("" if nodes is None else nodes))
+        yield leaves.select(LEAF_SCHEMA.names()).cast(LEAF_SCHEMA)
+
+
+def _text_columns(flat: Flat) -> set[str]:
+    return {name for name, dtype in flat.columns.schema.items() if dtype == pl.String}
 
 
 def _claim(document: Node, models: Models) -> str | None:

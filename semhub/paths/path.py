@@ -1,4 +1,4 @@
-"""Compiled paths. Those here are direct reads, and can name the flat column that answers them."""
+"""Compiled paths. Those here are direct reads, and can name the column that answers them."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from pathlib import Path as File
 from types import MappingProxyType
 from typing import Any, TypeAlias
 
+from semhub.model.documents import Format, Shape
 from semhub.model.entity_types import Property
 from semhub.model.errors import ConfigError
 from semhub.paths.nodes import ANY, Item, Node, entity_node, instance_node, is_info, unwrapped
@@ -59,10 +60,17 @@ class Path(ABC):
         """The JSON keys that lead from the document to all that it selects, if it is that simple."""
         return None
 
-    def column(self, root: Keys, context: Keys = ()) -> str | None:
-        """The child that it selects of a flat object at `root`, if it can select nothing else."""
-        keys = self.keys(context)
-        return keys[-1] if keys and keys[:-1] == root else None
+    def column(self, shape: Shape, context: Keys = ()) -> Keys | None:
+        """The column, and the fields within it, that hold the text of all that it selects, if some do."""
+        keys, model = self.keys(context), shape.entity_type
+        if not keys or keys[: len(shape.root)] != shape.root or _has_namespaces(shape):
+            return None
+        below = keys[len(shape.root) :]
+        if model is None or not below or below[0] not in model.root.properties:
+            return below if len(below) == 1 else None
+        chain = model.leaves().get(".".join(below[::2]), ())
+        wrapped = tuple(key for step in chain for key in (step.name, step.structure) if key)
+        return below[::2] if wrapped == below else None
 
 
 @dataclass(frozen=True)
@@ -99,6 +107,16 @@ class PlainPath(Path):
                 nodes = [found for each in nodes for found in each.children(step.name, step.namespace)]
         return nodes
 
+    def texts(self, nodes: Sequence[Node]) -> list[str | None] | None:
+        """The text of what it selects from each node, unless from some it selects more than one."""
+        texts: list[str | None] = []
+        for node in nodes:
+            found = self.select(node)
+            if len(found) > 1:
+                return None
+            texts.append(found[0].text if found else None)
+        return texts
+
     def keys(self, context: Keys = ()) -> Keys | None:
         if any(step.attribute or step.namespace or step.name == ANY for step in self.steps):
             return None
@@ -118,9 +136,12 @@ class PropertyPath(Path):
             nodes = [unwrapped(child, step.structure) for each in nodes for child in each.children(step.name)]
         return nodes
 
-    def column(self, root: Keys, context: Keys = ()) -> str | None:
-        at_entity = root in (INSTANCE, (*INSTANCE, self.type_name))
-        return self.chain[0].name if at_entity and len(self.chain) == 1 else None
+    def column(self, shape: Shape, context: Keys = ()) -> Keys | None:
+        if shape.entity_type:
+            is_held = shape.entity_type.name == self.type_name and not self.chain[-1].structure
+        else:
+            is_held = shape.root in (INSTANCE, (*INSTANCE, self.type_name)) and len(self.chain) == 1
+        return tuple(step.name for step in self.chain) if is_held else None
 
 
 @dataclass(frozen=True)
@@ -140,9 +161,25 @@ class NamedPath(Path):
             if found.name == name and (found.namespace == namespace or isinstance(node.root.value, dict))
         ]
 
-    def column(self, root: Keys, context: Keys = ()) -> str | None:
-        return (
-            self.step.name
-            if root[:2] == INSTANCE and root[2:] != (self.step.name,) and len(root) < 4
-            else None
+    def column(self, shape: Shape, context: Keys = ()) -> Keys | None:
+        name, root, model = self.step.name, shape.root, shape.entity_type
+        if root[:2] != INSTANCE or root[2:] == (name,) or len(root) > 3:
+            return None
+        if shape.format is Format.XML and (self.step.namespace or _has_namespaces(shape)):
+            return None
+        steps = (
+            [step for each in model.definitions.values() for step in each.properties.values()]
+            if model
+            else []
         )
+        is_nested = model and any(
+            step.structure
+            and name in (step.name, step.structure, *model.definitions[step.structure].properties)
+            for step in steps
+        )
+        return None if is_nested else (name,)
+
+
+def _has_namespaces(shape: Shape) -> bool:
+    definitions = shape.entity_type.definitions.values() if shape.entity_type else ()
+    return shape.format is Format.XML and any(definition.namespace for definition in definitions)

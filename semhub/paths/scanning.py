@@ -1,4 +1,4 @@
-"""Reads compact JSON envelopes by column, without parsing them.
+"""Reads envelopes by column, without parsing them: from the columns that they carry, or else by patterns.
 
 Decoding JSON in Polars respells numbers, and took five times as long as these patterns. A document that they
 do not recognise gives null, and its caller parses it.
@@ -6,10 +6,12 @@ do not recognise gives null, and its caller parses it.
 
 import re
 from collections.abc import Collection
+from functools import cached_property
 
 import polars as pl
 
-from semhub.model.documents import Document, Documents, Flat, Format
+from semhub.model.documents import Document, Documents, Format, Shape
+from semhub.paths.nodes import ES
 from semhub.paths.path import INSTANCE, Keys
 
 FEW = 64
@@ -31,30 +33,56 @@ _BALANCED = _balanced(5)
 _OBJECT = rf"\{{{_BALANCED}\}}"
 _INFO = rf'"info":\{{{_BALANCED}"title":{_BALANCED}\}}'
 _BEFORE_INSTANCE = rf'^\{{"envelope":\{{{_BALANCED}"instance":'
-_HEAD = rf'^\{{"envelope":\{{"headers":{_OBJECT},"triples":\[{_BALANCED}\],"instance":'
+_JSON_HEAD = rf'^\{{"envelope":\{{"headers":{_OBJECT},"triples":\[{_BALANCED}\],"instance":'
+_NO_ENVELOPE_TAG = r"(?:[^<]|</?(?:[^e!?/]|e[^s]|es[^:]))*"
+_XML_HEAD = (
+    rf'^<es:envelope xmlns:es="{re.escape(ES)}">'
+    + "".join(
+        f"(?:<es:{part}/>|<es:{part}>{_NO_ENVELOPE_TAG}</es:{part}>)" for part in ("headers", "triples")
+    )
+    + "<es:instance>"
+)
+_HEAD = f"{_JSON_HEAD}|{_XML_HEAD}"
 _JSON = pl.when(pl.col("format") == Format.JSON.value).then("content")
+_IS_AS_IT_SAYS = pl.col("format") == (
+    pl.when(pl.col("content").str.starts_with("<"))
+    .then(pl.lit(Format.XML.value))
+    .otherwise(pl.lit(Format.JSON.value))
+)
 
 
-def flat_root(documents: Documents) -> Keys:
-    """Where the batch's flat objects are, or would be, to judge by its first document."""
-    if documents.flat:
-        return documents.flat.root
-    wrapper = re.search(r'"instance":\{(?:"info":\{.*?\},)?"([^"\\]+)":\{', documents.frame["content"][0])
-    return (*INSTANCE, wrapper[1]) if wrapper else INSTANCE
+class Objects:
+    """The children of one object in each document of a batch, as columns.
 
+    Where the batch carries none, they must be flat JSON: at `root`, or else where the first document has one.
+    """
 
-def flat_columns(documents: Documents, root: Keys, names: Collection[str]) -> tuple[pl.DataFrame, pl.Series]:
-    """The text of these children of the object at `root`, and the rows where that is not a flat object."""
-    if documents.flat and documents.flat.root == root:
-        return _chosen(documents.flat, names), pl.Series(dtype=pl.UInt32)
-    before, after = _BEFORE_INSTANCE, ""
-    if root != INSTANCE:
-        before += rf'\{{(?:{_INFO},)?"{pl.escape_regex(root[-1])}":'
-        after = rf"(?:,{_INFO})?\}}"
-    recognised = pl.when(_JSON.str.contains(before + _FLAT + after)).then("content")
-    objects = documents.frame.select(recognised.str.replace(before, "").str.extract(f"^{_FLAT}", 0))
-    columns = objects.select(_member(name) for name in names)
-    return pl.DataFrame([_unquoted(column) for column in columns]), objects.to_series().is_null().arg_true()
+    def __init__(self, documents: Documents, root: Keys | None = None) -> None:
+        self._documents, self._flat = documents, documents.flat
+        self.shape = self._flat.shape if self._flat else Shape(root or _first_root(documents))
+
+    @cached_property
+    def unread(self) -> pl.Series:
+        """The rows that the columns say nothing of."""
+        if self._flat is None:
+            return self._scanned.to_series().is_null().arg_true()
+        return pl.Series(dtype=pl.UInt32) if self._flat.known is None else self._flat.known.not_().arg_true()
+
+    def columns(self, names: Collection[str]) -> pl.DataFrame:
+        if self._flat is None:
+            return pl.DataFrame([_unquoted(column) for column in self._scanned.select(map(_member, names))])
+        columns = self._flat.columns
+        absent = pl.Series([None], dtype=pl.String).new_from_index(0, columns.height)
+        return pl.DataFrame([columns[name] if name in columns else absent.alias(name) for name in names])
+
+    @cached_property
+    def _scanned(self) -> pl.DataFrame:
+        before, after = _BEFORE_INSTANCE, ""
+        if self.shape.root != INSTANCE:
+            before += rf'\{{(?:{_INFO},)?"{pl.escape_regex(self.shape.root[-1])}":'
+            after = rf"(?:,{_INFO})?\}}"
+        recognised = pl.when(_JSON.str.contains(before + _FLAT + after)).then("content")
+        return self._documents.frame.select(recognised.str.replace(before, "").str.extract(f"^{_FLAT}", 0))
 
 
 def envelope_heads(documents: Documents) -> tuple[list[Document], pl.Series]:
@@ -62,14 +90,14 @@ def envelope_heads(documents: Documents) -> tuple[list[Document], pl.Series]:
 
     Few differ in a batch, so each can be parsed once. A row is null unless both come before its instance.
     """
-    content = documents.frame.select(_JSON).to_series()
+    content = documents.frame.select(pl.when(_IS_AS_IT_SAYS).then("content")).to_series()
     first = content.head(1).str.extract(_HEAD, 0)
     if first[0] and content.str.starts_with(first[0]).all(ignore_nulls=False):
         distinct, positions = first, pl.zeros(len(content), pl.UInt32, eager=True)
     else:
         heads = content.str.extract(_HEAD, 0)
         distinct, positions = heads.drop_nulls().unique().sort(), heads.rank("dense") - 1
-    return [Document("", head + "{}}}") for head in distinct], positions
+    return list(map(_closed, distinct)), positions
 
 
 def claimed_titles(documents: Documents) -> pl.Series:
@@ -78,10 +106,15 @@ def claimed_titles(documents: Documents) -> pl.Series:
     return documents.frame.select(_JSON.str.extract(start, 0).str.split('"').list.get(-2)).to_series()
 
 
-def _chosen(flat: Flat, names: Collection[str]) -> pl.DataFrame:
-    columns = flat.columns
-    absent = pl.Series([None], dtype=pl.String).new_from_index(0, columns.height)
-    return pl.DataFrame([columns[name] if name in columns else absent.alias(name) for name in names])
+def _first_root(documents: Documents) -> Keys:
+    wrapper = re.search(r'"instance":\{(?:"info":\{.*?\},)?"([^"\\]+)":\{', documents.frame["content"][0])
+    return (*INSTANCE, wrapper[1]) if wrapper else INSTANCE
+
+
+def _closed(head: str) -> Document:
+    if head.startswith("<"):
+        return Document("", f"{head}</es:instance></es:envelope>", Format.XML)
+    return Document("", head + "{}}}")
 
 
 def _member(name: str) -> pl.Expr:

@@ -13,7 +13,7 @@ from semhub.model.templates import ENTITY_ID, OWNER, ViewName
 from semhub.paths.columns import roots
 from semhub.paths.nodes import Node, entity_node, unwrapped
 from semhub.paths.path import INSTANCE
-from semhub.paths.scanning import FEW, flat_columns, flat_root
+from semhub.paths.scanning import FEW, Objects
 from semhub.views.values import typed_column
 
 GENERATED_KEY = "DataHubGeneratedPrimaryKey"
@@ -118,22 +118,21 @@ class GeneratedViews:
 
     def _flat_rows(self, documents: Documents, ids: pl.Series) -> tuple[list[pl.Series], pl.Series | None]:
         """The entity rows of the envelopes that hold only scalars, read by column; and which are left."""
-        if len(documents) <= FEW or (at := flat_root(documents)) not in (
-            INSTANCE,
-            (*INSTANCE, self._type.name),
-        ):
-            return [], None
         properties = self._type.root.properties
-        if not properties:
+        if len(documents) <= FEW or not properties:
             return [], None
-        columns, unread = flat_columns(documents, at, properties)
+        objects = Objects(documents)
+        if objects.shape.root not in (INSTANCE, (*INSTANCE, self._type.name)):
+            return [], None
+        columns, unread = objects.columns(properties), objects.unread
         nested = [name for name, step in properties.items() if step.many or step.structure]
         left = columns.select(
             pl.any_horizontal(
                 pl.int_range(pl.len()).is_in(unread.implode()), *(columns[n].is_not_null() for n in nested)
             )
         ).to_series()
-        texts = [*(columns[step.name] for step in self._root.singles), ids]
+        absent = ids.clear(len(ids))
+        texts = [*(absent if step.structure else columns[step.name] for step in self._root.singles), ids]
         return [text.filter(~left) for text in texts] if left.any() else texts, left.arg_true()
 
     def _read(self, node: Node, layout: _Layout, entity_id: str, place: str, found: _Rows) -> str | None:

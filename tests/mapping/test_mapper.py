@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from semhub.mapping.preview import Outcome, preview
-from semhub.model.documents import Documents, Flat
+from semhub.model.documents import Documents, Flat, Shape
 from semhub.model.errors import ConfigError
 from semhub.paths import nodes
 from semhub.paths.instances import instance_of
@@ -193,7 +193,7 @@ def staged(rows, flat=True):
         }
         for row in columns.iter_rows(named=True)
     ]
-    return Documents(batch(*contents).frame, Flat(("envelope", "instance"), columns) if flat else None)
+    return Documents(batch(*contents).frame, Flat(Shape(("envelope", "instance")), columns) if flat else None)
 
 
 CELLS = st.sampled_from(

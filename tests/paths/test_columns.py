@@ -1,6 +1,7 @@
 """Whatever is done on columns must give what parsing each document gives."""
 
 import json
+import random
 
 import polars as pl
 import pytest
@@ -15,6 +16,7 @@ from semhub.paths.envelopes import envelopes
 from semhub.paths.instances import entity_type_of, instance_of, leaf_values, redact
 from semhub.paths.scanning import FEW
 from tests.support.mapping import MODELS, batch
+from tests.support.nested import mapped_readers
 
 READER = MODELS["Reader"]
 HEADERS = '{"sources":[{"name":"crm"}],"note":"x"}'
@@ -149,3 +151,32 @@ def test_envelopes_are_the_same_bytes_in_any_batch(rows):
     assert [json.loads(each)["envelope"]["instance"]["Reader"].get("name") for each in few] == [
         row[0] or None for row in rows
     ]
+
+
+@pytest.mark.parametrize("format_", ["json", "xml"])
+def test_nested_records_are_read_from_their_columns_as_parsing_reads_them(format_, monkeypatch):
+    records = mapped_readers(random.Random(3), format_)
+    mixed = Documents.concat([records, batch(*ODD), records])
+    paths = [
+        *(property_path(READER, dotted) for dotted in READER.leaves()),
+        *(
+            compile_path(f"/envelope/instance/Reader/{below}")
+            for below in ("tags", "visits/Place/city", "no")
+        ),
+        named_path("tags"),
+    ]
+    by_parsing = [
+        property_path(READER, "home"),
+        compile_path("/envelope/instance/Reader/home/city"),
+        named_path("city"),
+    ]
+
+    def read(documents, paths):
+        return [column.to_list() for column in extract(documents, paths)], sorted(
+            leaf_values(documents, READER).rows()
+        )
+
+    assert read(mixed, paths) == read(Documents(mixed.frame), paths)
+    assert read(records, paths + by_parsing) == read(Documents(records.frame), paths + by_parsing)
+    monkeypatch.setattr(nodes, "parse", None)
+    assert any(read(records, paths)[0][-3])

@@ -1,0 +1,67 @@
+"""A large batch of nested documents is mapped a property at a time. It must give what single documents give."""
+
+import random
+
+import polars as pl
+import pytest
+
+from semhub.mapping import by_column
+from semhub.paths import nodes
+from tests.support.mapping import STAMP, batch, mapper
+from tests.support.nested import PROPERTIES, random_reader, some, staged
+
+FAULTS = [{"id": "x"}, {"id": None}, {"name": [{"last": "A"}, {"last": "B"}]}, {"home": [{"town": "A"}] * 2}]
+TRIPLE = {"triple": {"subject": "urn:s", "predicate": "urn:p", "object": "urn:o"}}
+
+
+def random_source(rng, number):
+    readers = [
+        random_reader(rng, 10 * number + n) | (rng.choice(FAULTS) if rng.random() < 0.04 else {})
+        for n in range(rng.randrange(4))
+    ]
+    odd = ["{broken", '{"reader":{"id":1,"phone":"\\u0001"}}', "<reader><id>4</id><tag>a<b/>c</tag></reader>"]
+    usual = staged({"reader": readers}, rng.choice(["json", "xml"]), rng.choice("ab"))
+    return rng.choice(odd) if rng.random() < 0.1 else usual
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_batch_gives_the_same_bytes_as_single_documents(seed, monkeypatch):
+    monkeypatch.setattr(by_column, "_PARSED_BYTES", 20_000)
+    rng = random.Random(seed)
+    options = some(
+        rng,
+        uriExpression=rng.choice(["concat('/r/', id)", "id", "hubURI('R')"]),
+        validateEntity=rng.choice(["accept", "reject"]),
+        attachSourceDocument=rng.random() < 0.5,
+        triples=[TRIPLE],
+        relatedEntityMappings=[
+            {"targetEntityType": "Loan", "expressionContext": "/reader/visit", "properties": {"id": "../id"}}
+        ],
+    )
+    mapping = mapper(
+        PROPERTIES, expressionContext="/reader", targetFormat=["json", "xml"][seed % 2], **options
+    )
+    documents = batch(*(random_source(rng, number) for number in range(70)))
+
+    whole = mapping.map(documents, STAMP, "ann")
+
+    parts = [
+        mapping.map(documents.take(slice(start, start + 10)), STAMP, "ann") for start in range(0, 70, 10)
+    ]
+    failures = pl.concat(part.failures.with_columns(pl.col("row") + 10 * n) for n, part in enumerate(parts))
+    assert whole.failures.rows() == failures.rows()
+    for name, records in whole.records.items():
+        assert list(records) == [record for part in parts for record in part.records[name]]
+
+
+@pytest.mark.parametrize("format_", ["json", "xml"])
+def test_one_large_document_is_parsed_once_and_its_records_carry_their_columns(format_, monkeypatch):
+    parsed, parse = [], nodes.parse
+    monkeypatch.setattr(nodes, "parse", lambda document: parsed.append(document.uri) or parse(document))
+    readers = [{"id": n, "visit": [{"town": "York"}, {"town": "Hull"}]} for n in range(1000)]
+    mapping = mapper(PROPERTIES, expressionContext="/reader", targetFormat=format_)
+
+    records = mapping.map(batch(staged({"reader": readers}, format_)), STAMP, "ann").records["Reader"]
+
+    assert [uri for uri in parsed if uri] == [f"/0.{format_}"]
+    assert [visit["city"] for visit in records.flat.columns["visits"][999]] == ["York", "Hull"]
