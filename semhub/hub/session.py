@@ -45,6 +45,11 @@ class Session:
     def __init__(self, workspace: Workspace, principal: Principal, progress: Progress = silent) -> None:
         self.workspace, self.principal, self.progress = workspace, principal, progress
 
+    @classmethod
+    def of(cls, session: Session) -> Self:
+        """These use cases, for the same caller."""
+        return cls(session.workspace, session.principal, session.progress)
+
     def acting_as(self, principal: Principal, progress: Progress | None = None) -> Self:
         return type(self)(self.workspace, principal, progress or self.progress)
 

@@ -86,7 +86,7 @@ def _entities_following(pending: PendingRecords, keys: pl.Series, known: pl.Data
 def _open_uris(
     pending: PendingRecords, log: DecisionLog, found: Documents, stored: pl.DataFrame
 ) -> pl.Series:
-    """The URIs that may have claimants elsewhere. An entity has them all, unless a decision or a failure parted them."""
+    """The URIs that may have claimants elsewhere. An entity has them all, unless a decision or a fault parted them."""
     settled = {
         key
         for members, stale in zip(stored["members"].to_list(), stored["stale"].to_list(), strict=True)
