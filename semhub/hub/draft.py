@@ -18,6 +18,7 @@ from semhub.hub.mastering.groups import retired_keys
 from semhub.hub.mastering.indexes import TypeIndexes
 from semhub.hub.mastering.parts import PartMaker
 from semhub.hub.mastering.pending import PendingDocuments, PendingRecords
+from semhub.hub.mastering.personal_keys import former_key_parts
 from semhub.hub.mastering.planner import Plan, Planner
 from semhub.hub.mastering.waiting_blocks import decide_waiting
 from semhub.hub.outcome import Outcome, Tally
@@ -207,6 +208,7 @@ class Draft:
         active, maker = self.workspace.activation, self.maker
         first = [
             self.log.part(),
+            *former_key_parts(self.workspace.store, self.project.models, self._records),
             *(Part(ACTIONS, rows) for part in plan.types.values() for rows in part.actions),
         ]
         first += (maker.documents(db, own.written, list(own.removed)) for db, own in self._documents.items())

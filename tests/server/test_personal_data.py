@@ -14,6 +14,7 @@ from semhub.model.documents import Format
 from semhub.model.errors import ForbiddenError, HookError
 from semhub.server.postgres.port import postgres_port
 from tests.support.api import ask, ask_one, refusal
+from tests.support.docs import examples
 from tests.support.scenario import Scenario
 from tests.support.server import serving
 from tests.support.suppliers import merge_options, model, set_merging, write, write_project
@@ -391,5 +392,63 @@ def test_ids_built_from_personal_data_keep_the_uncleared_out(taxed, records, loc
             refused = httpx2.get(f"{url}/v1/ping", auth=("reader", secret))
         assert refused.status_code == 403 and "built from tax" in refused.text
         assert taxed.hub.verify() == []
-        taxed.hub.delete(*records)
+        taxed.hub.erase(*records)
     assert taxed.hub.sign_in(secret)
+
+
+PERSONAL = f"erp/{MARK}"
+[FORMER_IDS] = examples("docs/access.md", "sql")
+
+
+def delete_it(scenario):
+    scenario.hub.delete(PERSONAL)
+
+
+def change_its_value(scenario):
+    scenario.load({PERSONAL: {"name": "Acme", "tax": "another"}})
+
+
+@pytest.mark.parametrize("flagged_first", [True, False])
+@pytest.mark.parametrize("change", [delete_it, change_its_value])
+def test_a_personal_id_keeps_them_out_until_it_is_erased(tmp_path, change, flagged_first):
+    scenario = Scenario(tmp_path, pii=["tax"])
+    flagged = (file := tmp_path / "entities/Supplier.entity.json").read_text()
+    if not flagged_first:
+        file.write_text(flagged.replace('"pii"', '"unused"'))
+    with scenario.hub as hub:
+        secret = hub.add_user("reader", "reader")
+        scenario.load({PERSONAL: {"name": "Acme", "tax": MARK}, "crm/1": {"name": "Acme", "tax": MARK}})
+        change(scenario)
+        file.write_text(flagged)
+        with pytest.raises(ForbiddenError, match="built from tax"):
+            hub.sign_in(secret)
+        assert hub.verify() == []
+
+        hub.erase(*(key for (key,) in hub.sql(FORMER_IDS).rows()))
+        reader = hub.sign_in(secret)
+        told = [
+            reader.changes(),
+            [reader.history(event.entity_id) for event in reader.changes()],
+            [list(reader.sql(f"SELECT * FROM semhub.{view}").rows()) for view in ("changes", "crosswalk")],
+            list(reader.sparql("SELECT * { GRAPH ?g { ?s ?p ?o } }").rows()),
+        ]
+        assert "crm/1" in str(told) and MARK not in str(told)
+        assert hub.verify() == []
+
+
+def test_a_deleted_id_is_known_even_if_no_entity_ever_served_its_value(tmp_path):
+    scenario = Scenario(tmp_path, pii=["email"])
+    with scenario.hub as hub:
+        scenario.load(
+            {"erp/1": {"tax": "T1", "email": "a@example.org"}, f"web/{MARK}": {"tax": "T1", "email": MARK}}
+        )
+        assert [version.values["email"] for version in hub.history("erp/1")] == ["a@example.org"]
+        hub.delete(f"web/{MARK}")
+        with pytest.raises(ForbiddenError):
+            hub.sign_in(hub.add_user("reader", "reader"))
+
+
+def test_a_coincidence_counts_once_however_often_its_record_changes(taxed):
+    for city in ("Ayr", "Hull"):
+        taxed.load({f"erp/{n}": {"tax": str(n), "city": city} for n in range(9)})
+    assert taxed.hub.sign_in(taxed.hub.add_user("reader", "reader"))

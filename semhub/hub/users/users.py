@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from semhub.hub.mastering.personal_keys import path_in_keys, personal_paths
+from semhub.hub.mastering.personal_keys import is_searched, path_in_keys
 from semhub.hub.session import Session
 from semhub.hub.users.user_file import UserFile
 from semhub.model.access import Principal, Role
@@ -34,16 +34,17 @@ class Users(Session):
 
     def _require_impersonal_keys(self) -> None:
         workspace = self.workspace
-        guarded = {name: model for name, model in workspace.served.models.items() if model.has_pii}
-        stored = workspace.active.models if guarded else {}
-        if any(personal_paths(stored.get(name, new)) != personal_paths(new) for name, new in guarded.items()):
+        models, stored = workspace.served.models, workspace.activation.types
+        guarded = [model for name, model in models.items() if model.has_pii and name in stored]
+        if not all(is_searched(workspace.store, model) for model in guarded):
             with self.drafting("apply configuration", Role.READER, project=workspace.served) as draft:
                 draft.commit()  # A flag that was added by hand has yet to mark any record.
-        for name, model in guarded.items():
+        for model in guarded:
             if path := path_in_keys(workspace.store, model):
                 raise ForbiddenError(
-                    f"ids or URIs of {name} records are built from {path}, which is personal data",
-                    "Until those records are loaded under other ids, every user needs the pii right.",
+                    f"ids or URIs of {model.name} records are built from {path}, which is personal data",
+                    "Every user needs the pii right until those records are loaded under other ids and the old"
+                    " ones, even if deleted, are erased with `semhub erase`.",
                 )
 
     def _user_file(self) -> UserFile:
