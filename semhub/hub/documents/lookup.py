@@ -7,7 +7,8 @@ from urllib.parse import unquote
 from pyoxigraph import NamedNode
 
 from semhub.hub.documents.event_collections import event_collections
-from semhub.hub.documents.notifications import DIRECTORY, Notifications, notification_documents
+from semhub.hub.documents.notifications import Notifications, notification_documents
+from semhub.hub.documents.task_groups import DIRECTORY
 from semhub.hub.mastering.ids import PREFIX
 from semhub.hub.references import entity_rows
 from semhub.hub.session import Session

@@ -1,14 +1,14 @@
 """Smart Mastering's notifications: the review tasks of one threshold that share an entity, seen as one."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
-from hashlib import md5
 
 import polars as pl
 from lxml import etree
 
-from semhub.hub.mastering.golden import merger_for, tied
+from semhub.hub.documents.task_groups import OpenTasks, TaskGroups
+from semhub.hub.mastering.golden import merger_for
 from semhub.hub.workspace import Workspace
 from semhub.model.documents import Document, Format
 from semhub.model.merge_options import Event
@@ -16,9 +16,8 @@ from semhub.paths.nodes import SM
 from semhub.paths.parsing import dump_xml
 from semhub.project.spelling import plain
 from semhub.store.lookups import Lookups
+from semhub.store.reader import among
 from semhub.store.shelves import COMMITS, shelves_of
-
-DIRECTORY = "/com.marklogic.smart-mastering/matcher/notifications/"
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,21 +61,13 @@ class Notification:
 class Notifications:
     """Those that are open, the likeliest first. Only the ones that are asked for are filled in."""
 
-    def __init__(self, workspace: Workspace, tasks: Mapping[str, pl.DataFrame]) -> None:
-        """`tasks` are rows of reviews, by entity type."""
-        self._workspace = workspace
-        grouped = [_grouped(name, rows) for name, rows in tasks.items() if rows.height]
-        self._rows = pl.concat(grouped).sort(-pl.col("score"), "uri") if grouped else None
+    def __init__(self, workspace: Workspace, groups: TaskGroups) -> None:
+        self._workspace, self._groups = workspace, groups
 
     @classmethod
     def current(cls, workspace: Workspace) -> "Notifications":
-        """Grouping reads every task, so the result is kept until the next commit."""
-        store, kept = workspace.store, workspace.service(_by_commit)
-        if (found := kept.get(head := store.head)) is None:
-            tasks = {name: store.rows(shelves_of(name).reviews) for name in workspace.activation.types}
-            kept.clear()
-            found = kept[head] = cls(workspace, tasks)
-        return found
+        """Call it inside `gate.reading()`."""
+        return cls(workspace, workspace.service(OpenTasks).groups())
 
     @classmethod
     def about(cls, workspace: Workspace, entity_type: str, entity_ids: Collection[str]) -> list[Notification]:
@@ -86,26 +77,24 @@ class Notifications:
         while new:
             seen |= new
             members = store.rows(shelves.entities, new)["members"].explode().drop_nulls()
-            found = store.rows(shelves.reviews, Lookups(store, entity_type).review_ids(members))
+            found = Lookups(store, entity_type).reviews(members)
             tasks, new = pl.concat([tasks, found]), {*found["left_id"], *found["right_id"]} - seen
-        concerned = pl.col("entity_ids").list.eval(pl.element().is_in(list(entity_ids))).list.any()
-        return cls(workspace, {entity_type: tasks.unique("key")})._where(concerned)
+        groups = TaskGroups.of(entity_type, tasks.unique("key"))
+        concerned = groups.holding(among("left_id", entity_ids) | among("right_id", entity_ids))
+        return cls(workspace, groups)._filled(concerned)
 
     def __len__(self) -> int:
-        return 0 if self._rows is None else self._rows.height
+        return self._groups.summary.height
 
     @property
     def unread(self) -> int:
-        return 0 if self._rows is None else int((~self._rows["read"]).sum())
+        return len(self) - int(self._groups.summary["read"].sum())
 
     def page(self, offset: int = 0, limit: int | None = None) -> list[Notification]:
-        return [] if self._rows is None else self._filled(self._rows.slice(offset, limit))
+        return self._filled(self._groups.page(offset, limit))
 
     def at(self, uris: Collection[str]) -> list[Notification]:
-        return self._where(pl.col("uri").is_in(list(uris)))
-
-    def _where(self, condition: pl.Expr) -> list[Notification]:
-        return [] if self._rows is None else self._filled(self._rows.filter(condition))
+        return self._filled(self._groups.at(uris))
 
     def _filled(self, rows: pl.DataFrame) -> list[Notification]:
         store, uris = self._workspace.store, dict[str, str]()
@@ -129,25 +118,6 @@ class Notifications:
             )
             for row in rows.iter_rows(named=True)
         ]
-
-
-def _by_commit(workspace: Workspace) -> dict[int, Notifications]:
-    return {}
-
-
-def _grouped(entity_type: str, tasks: pl.DataFrame) -> pl.DataFrame:
-    tasks = tasks.sort(-pl.col("score"), "key")
-    label = tasks["threshold"].fill_null("") + " "
-    rows = tasks.group_by(tied(label + tasks["left_id"], label + tasks["right_id"]).alias("tie")).agg(
-        pl.col("threshold", "score", "reason").first(),
-        pl.col("read").all(),
-        pl.col("commit").max(),
-        entity_ids=pl.col("left_id").append(pl.col("right_id")).unique(),
-        review_ids=pl.col("key").sort(),
-    )
-    digests = (md5(first.encode(), usedforsecurity=False) for first in rows["review_ids"].list.first())
-    uris = pl.Series([f"{DIRECTORY}{digest.hexdigest()}.xml" for digest in digests])
-    return rows.with_columns(entity_type=pl.lit(entity_type), uri=uris)
 
 
 def notification_documents(workspace: Workspace, notifications: Collection[Notification]) -> list[Document]:

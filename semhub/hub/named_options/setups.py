@@ -9,7 +9,7 @@ from semhub.hub.configuration.editor import Edits
 from semhub.hub.configuration.options import MATCHING, MERGING, Options, Side, home_of, settings_of
 from semhub.hub.configuration.texts import Content
 from semhub.hub.documents.lookup import read_final
-from semhub.hub.documents.notifications import DIRECTORY
+from semhub.hub.documents.task_groups import DIRECTORY
 from semhub.hub.references import Located, locate_live
 from semhub.model.access import Role
 from semhub.model.documents import Document, Documents, Format
