@@ -2,92 +2,114 @@
 
 import argparse
 import json
+import random
 import statistics
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 import httpx2
 import polars as pl
 
-from benchmarks.projects import ENTITY, people_rules, write_project
-from benchmarks.timing import Row, people, report, seconds
+from benchmarks.hubs import people_hub
+from benchmarks.projects import ENTITY
+from benchmarks.timing import Row, report, seconds
 from semhub import Hub
+from semhub.hub.browsing.selections import Position
 from tests.support.server import serving
 
 SMALL_ROWS = 10_000
 CALLS = 30
-PAGE = "A page of 100 people with orders and lineage"
+PAGE_SIZE = 100
+PAGE = f"A page of {PAGE_SIZE} people with orders and lineage"
 LOOKUP = "A lookup by id"
 MATCH = "A match of a posted record"
 OPERATIONS = {
-    PAGE: """query ($after: String) { persons(first: 100, after: $after) { totalCount pageInfo { endCursor }
+    PAGE: """query ($first: Int, $after: String) { persons(first: $first, after: $after) { totalCount
         nodes { id values lineage { property value source } orders { nodes { id total } } } } }""",
     LOOKUP: "query ($id: ID!) { person(id: $id) { id values records { id } } }",
     MATCH: "query ($record: JSON) { match(record: $record) { nodes { score entity { id } } } }",
 }
 
 
-def write_people_and_orders(folder: Path, table: pl.DataFrame) -> Hub:
-    """One record in ten has an order, which names it by a number of its own."""
-    folder.mkdir()
-    table.write_csv(folder / "people.csv")
-    project = write_project(folder / "project", folder / "people.csv", people_rules())
-    buyer = {"datatype": "string", "relatedEntityType": ENTITY, "joinPropertyName": "number"}
+@dataclass(frozen=True)
+class Served:
+    hub: Hub
+    stored: pl.DataFrame
+    calls: dict[str, list[Callable[[], dict]]]
+
+
+def add_orders(hub: Hub, stored: pl.DataFrame) -> None:
+    """One record in ten has an order, which names its buyer by email."""
+    buyer = {"datatype": "string", "relatedEntityType": ENTITY, "joinPropertyName": "email"}
     order = {"properties": {"buyer": buyer, "total": {"datatype": "decimal"}}}
     model = {"info": {"title": "Order"}, "definitions": {"Order": order}}
-    (project / "entities" / "Order.entity.json").write_text(json.dumps(model))
-    hub = Hub.open(project)
-    hub.run()
-    hub.load(
-        table.gather_every(10).select(id="number", buyer="number", total=pl.lit("9.5")),
-        "Order",
-        as_source="shop",
-        id="id",
-    )
-    return hub
+    (hub.workspace.folder / "entities" / "Order.entity.json").write_text(json.dumps(model))
+    buyers = stored.drop_nulls("email").sample(stored.height // 10, seed=1)
+    orders = buyers.select(id=pl.int_range(pl.len()), buyer="email", total=pl.lit("9.5"))
+    hub.load(orders, "Order", as_source="orders", id="id")
 
 
-def measure(rows: int, seed: int, folder: Path) -> dict[str, list[float]]:
-    table = pl.read_csv(people(rows, seed) / "records.csv", infer_schema=False)
-    table = table.with_columns(number=pl.int_range(pl.len()).cast(pl.String))
-    later, stored = table.head(rows // 10), table.slice(rows // 10)
-    with write_people_and_orders(folder, stored) as hub, serving(hub) as url:
+@contextmanager
+def served(rows: int, seed: int, folder: Path) -> Iterator[Served]:
+    built = people_hub(rows, seed)
+    stored = pl.read_csv(built.project.parent / "people.csv", infer_schema=False)
+    with Hub.open(built.copy(folder)) as hub, serving(hub) as url:
+        add_orders(hub, stored)
         client = httpx2.Client(auth=("bench", hub.add_user("bench", "reader")), timeout=600)
 
         def call(name: str, **variables: object) -> dict:
-            answer = client.post(
-                f"{url}/graphql", json={"query": OPERATIONS[name], "variables": variables}
-            ).json()
+            request = {"query": OPERATIONS[name], "variables": variables}
+            answer = client.post(f"{url}/graphql", json=request).json()
             assert "errors" not in answer, answer
             return answer["data"]
 
-        cursor = None
-
-        def next_page() -> None:
-            nonlocal cursor
-            cursor = call(PAGE, after=cursor)["persons"]["pageInfo"]["endCursor"]
-
-        known = (
-            stored.sample(CALLS, seed=seed).select(pl.concat_str("source", "id", separator="/")).to_series()
-        )
-        lookups: list[Callable[[], object]] = [partial(call, LOOKUP, id=key) for key in known]
-        posted = later.head(CALLS).drop("id", "source", "updated_at").to_dicts()
-        times = {
-            PAGE: [seconds(next_page) for _ in range(CALLS)],
-            LOOKUP: list(map(seconds, lookups)),
-            MATCH: [seconds(partial(call, MATCH, record=record)) for record in posted],
-            "meanwhile": [],
+        # The oldest entities have the most records, so pages from all over a hub are alike and first pages are not.
+        starts = random.Random(seed).sample(range(hub.count(ENTITY) - PAGE_SIZE), CALLS)
+        keys = stored.sample(CALLS, seed=seed).select(pl.format("{}/{}", "source", "id")).to_series()
+        posted = pl.read_csv(built.spare, infer_schema=False, n_rows=CALLS).drop("id", "source", "updated_at")
+        calls = {
+            PAGE: [partial(call, PAGE, first=PAGE_SIZE, after=Position(age).cursor) for age in starts],
+            LOOKUP: [partial(call, LOOKUP, id=key) for key in keys],
+            MATCH: [partial(call, MATCH, record=record) for record in posted.to_dicts()],
         }
-        with ThreadPoolExecutor(1) as pool:
-            load = pool.submit(
-                seconds, partial(hub.load, later, ENTITY, id="id", source="source", updated="updated_at")
-            )
-            while not load.done():
-                times["meanwhile"].append(seconds(lookups[len(times["meanwhile"]) % CALLS]))
-        return times | {"load": [load.result()]}
+        yield Served(hub, stored, calls)
+
+
+def page_contents(one: Served) -> str:
+    nodes = [node for call in one.calls[PAGE] for node in call()["persons"]["nodes"]]
+    lineage = sum(len(node["lineage"]) for node in nodes) / CALLS
+    orders = sum(len(node["orders"]["nodes"]) for node in nodes) / CALLS
+    return f"Among {one.stored.height:,} records a page has {lineage:,.0f} rows of lineage and {orders:.0f} orders."
+
+
+def beside_small(name: str, large: Served, small: Served) -> Row:
+    """The hubs take turns, so that both meet the same noise."""
+    turns = zip(large.calls[name], small.calls[name], strict=True)
+    in_large, in_small = map(statistics.median, zip(*(map(seconds, turn) for turn in turns), strict=True))
+    what = f"{name} among {large.stored.height:,} records"
+    return Row(what, in_large, f"The same among {SMALL_ROWS:,}", in_small, 2)
+
+
+def during_a_load(large: Served, idle: Row) -> list[Row]:
+    """A new source repeats one record in ten, so each of its records changes an entity."""
+    repeated = large.stored.gather_every(10).with_columns(id=pl.int_range(pl.len()), source=pl.lit("archive"))
+    lookups, times = cycle(large.calls[LOOKUP]), []
+    with ThreadPoolExecutor(1) as pool:
+        work = partial(large.hub.load, repeated, ENTITY, id="id", source="source", updated="updated_at")
+        load = pool.submit(seconds, work)
+        while not load.done():
+            times.append(seconds(next(lookups)))
+    during = f"{len(times):,} lookups while {repeated.height:,} records load"
+    return [
+        Row(f"The median of {during}", statistics.median(times), "A lookup in the idle hub", idle.seconds),
+        Row(f"The slowest of {during}", max(times), "That load", load.result()),
+    ]
 
 
 def main() -> None:
@@ -95,27 +117,15 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        small = measure(SMALL_ROWS, arguments.seed, Path(scratch, "small"))
-        large = measure(arguments.rows, arguments.seed, Path(scratch, "large"))
-    median, meanwhile = statistics.median, large["meanwhile"]
-    among, in_small = f"among {arguments.rows:,} records", f"The same among {SMALL_ROWS:,}"
-    during = f"{len(meanwhile):,} lookups while {arguments.rows // 10:,} records load"
-    report(
-        [
-            *(
-                Row(f"{name} {among}", median(large[name]), in_small, median(small[name]), 2)
-                for name in OPERATIONS
-            ),
-            Row(
-                f"The median of {during}",
-                median(meanwhile),
-                "A lookup in the idle hub",
-                median(large[LOOKUP]),
-            ),
-            Row(f"The slowest of {during}", max(meanwhile), "That load", large["load"][0]),
-        ]
-    )
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        served(SMALL_ROWS, arguments.seed, Path(scratch, "small")) as small,
+        served(arguments.rows, arguments.seed, Path(scratch, "large")) as large,
+    ):
+        rows = {name: beside_small(name, large, small) for name in OPERATIONS}
+        contents = [page_contents(large), page_contents(small)]
+        report([*rows.values(), *during_a_load(large, rows[LOOKUP])])
+    print("", *contents, sep="\n")
 
 
 if __name__ == "__main__":

@@ -37,8 +37,14 @@ class Located:
 
 def entity_rows(workspace: Workspace, ids: Collection[str]) -> Iterator[tuple[str, pl.DataFrame]]:
     """The rows of these ids, live or former, by entity type."""
-    for name in workspace.activation.types:
-        if (rows := workspace.store.rows(shelves_of(name).entities, ids)).height:
+    store, names, wanted = workspace.store, list(workspace.activation.types), set(ids)
+    if len(names) > 1 and len(wanted) > 1:
+        # Ids are mostly of one type, and looking for a row that is not there costs nearly as much as reading one.
+        sample = next(iter(wanted))
+        names.sort(key=lambda name: store.content(shelves_of(name).entities, sample) is None)
+    for name in names:
+        if wanted and (rows := store.rows(shelves_of(name).entities, wanted)).height:
+            wanted.difference_update(rows["key"])
             yield name, rows
 
 

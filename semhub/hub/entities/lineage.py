@@ -28,13 +28,15 @@ def lineage_of(session: Session, entity_type: str, entities: pl.DataFrame) -> pl
     workspace = session.workspace
     model = workspace.served.models.get(entity_type)
     members = entities.select(key="members", entity_id="key").explode("key")
-    records = Documents(workspace.store.rows(shelves_of(entity_type).records, members["key"]))
-    owners = records.frame.select("key", "source", "source_id").with_row_index("row").join(members, on="key")
-    held = leaf_values(records, model).join(owners, on="row")
-    held = held.select("entity_id", "property", "value", "source", "source_id").unique()
+    records = workspace.store.rows(shelves_of(entity_type).records, members["key"])
+    # In one batch, since for a page most of the cost is that of setting up the scan.
+    values = leaf_values(Documents.concat([Documents.from_columns(records), golden(entities)]), model)
 
-    kept = leaf_values(golden(entities), model)
-    kept = kept.with_columns(entity_id=entities["key"][kept["row"]])
+    owners = records.select("key", "source", "source_id").with_row_index("row").join(members, on="key")
+    held = (
+        values.join(owners, on="row").select("entity_id", "property", "value", "source", "source_id").unique()
+    )
+    kept = values.join(entities.select(entity_id="key").with_row_index("row", records.height), on="row")
     kept = kept.group_by("entity_id", "property", "value").agg(rank=pl.col("position").min() + 1)
     rows = kept.join(held, on=["entity_id", "property", "value"], how="left")
 

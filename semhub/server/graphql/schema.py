@@ -34,6 +34,7 @@ from semhub.server.graphql.options import OptionsMutations, OptionsQueries
 from semhub.server.graphql.queries import LanguageQueries
 from semhub.server.graphql.records import RecordMutations
 from semhub.server.graphql.reviews import ReviewMutations, ReviewQueries
+from semhub.server.graphql.scalar_fields import Executor, add_shortcuts
 from semhub.server.graphql.scalars import SCALARS
 from semhub.server.graphql.stewardship import StewardshipMutations, StewardshipQueries
 from semhub.server.graphql.users import UserMutations, UserQueries
@@ -122,7 +123,9 @@ def _schema(types: ModelTypes, *more: Any) -> Schema:
         Subscription,
         types=[UntypedEntity, *types.entities.values(), *more],
         config=StrawberryConfig(scalar_map=SCALARS),
+        execution_context_class=Executor,
     )
+    add_shortcuts(schema.core)
     for each in schema.core.type_map.values():
         _describe(each)
     return schema
