@@ -74,12 +74,9 @@ class ColumnRoute:
     def _parsed(self, documents: Documents, numbers: Rows) -> tuple[list[Outputs], Rows]:
         spec, failed, sources = self.plan.spec, set[int](), list(documents)
         roots = [_root(document, row, failed) for row, document in enumerate(sources)]
-        focus = ParsedFocus(
-            documents.frame["uri"],
-            np.arange(len(sources)),
-            failed,
-            [source_root(each, spec) for each in roots],
-            [{**self.variables, SOURCE_URI: document.uri} for document in sources],
+        variables = [{**self.variables, SOURCE_URI: document.uri} for document in sources]
+        focus = ParsedFocus.of(
+            documents.frame["uri"], [source_root(r, spec) for r in roots], variables, failed
         )
         found = [instances(entity, spec, focus) for entity in self.plan.entities]
 

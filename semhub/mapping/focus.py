@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
@@ -13,10 +14,11 @@ import polars as pl
 from semhub.model.errors import LimitError, SemhubError
 from semhub.model.mapping import SOURCE_URI
 from semhub.paths.functions import context_nodes
-from semhub.paths.nesting import Rows
+from semhub.paths.nesting import Rows, listed, scattered
 from semhub.paths.nodes import Node
 from semhub.paths.path import Constant, Keys, Path, PlainPath, Variables
 from semhub.paths.scanning import Objects
+from semhub.paths.selections import Selection
 
 T = TypeVar("T")
 
@@ -48,8 +50,8 @@ class Focus(ABC):
     @abstractmethod
     def _read(self, path: Path) -> pl.Series | None: ...
 
-    def text(self, path: Path) -> pl.Series | None:
-        """What the path gives at each node, unless it has to be evaluated or somewhere gives several values."""
+    def texts(self, path: Path) -> pl.Series | None:
+        """What the path gives at each node, as lists if anywhere it gives several. None if it must be evaluated."""
         if isinstance(path, Constant):
             return pl.repeat(str(path.value), len(self), eager=True)
         if path.text.strip() == f"${SOURCE_URI}":
@@ -59,6 +61,11 @@ class Focus(ABC):
             is_read = len(parts) == len(operands)
             return pl.select(pl.concat_str(parts, ignore_nulls=True)).to_series() if is_read else None
         return self._read(path)
+
+    def text(self, path: Path) -> pl.Series | None:
+        """As `texts`, if the path nowhere gives several values."""
+        texts = self.texts(path)
+        return texts if texts is not None and texts.dtype == pl.String else None
 
     def fail(self, nodes: pl.Series | Rows) -> None:
         """Given a mask of nodes, or their places."""
@@ -94,20 +101,37 @@ class FlatFocus(Focus):
 
 @dataclass(frozen=True)
 class ParsedFocus(Focus):
-    nodes: Sequence[Node]
+    """Plain paths read the parsed values. Nodes are made only where an expression has to be evaluated."""
+
     variables: Sequence[Variables]
     """Of each document."""
+    selection: Selection
+    nodes: Callable[[], Sequence[Node]]
+    is_root: bool = False
+
+    @classmethod
+    def of(
+        cls, uris: pl.Series, roots: Sequence[Node], variables: Sequence[Variables], failed: set[int]
+    ) -> Focus:
+        return cls(uris, np.arange(len(roots)), failed, variables, Selection.of(roots), lambda: roots, True)
 
     def below(self, path: Path) -> tuple[Rows, Focus]:
-        found = self.each(lambda node, variables: context_nodes(path.select(node, variables), node))
-        owners = np.repeat(np.arange(len(self)), [len(nodes or ()) for nodes in found])
+        if plain := self._plainly(path):
+            owners, selection = plain
+            nodes = cache(lambda: [found for node in self.nodes() for found in path.select(node)])
+        else:
+            found = self.each(lambda node, variables: context_nodes(path.select(node, variables), node))
+            owners = np.repeat(np.arange(len(self)), [len(own or ()) for own in found])
+            nodes = cache(lambda: [node for own in found for node in own or ()])
+            selection = Selection.of(nodes())
+        is_root = self.is_root and selection is self.selection
         return owners, replace(
-            self, rows=self.rows[owners], nodes=[n for nodes in found for n in nodes or ()]
+            self, rows=self.rows[owners], selection=selection, nodes=nodes, is_root=is_root
         )
 
     def each(self, evaluate: Callable[[Node, Variables], T]) -> list[T | None]:
         found: list[T | None] = []
-        for row, node in zip(self.rows.tolist(), self.nodes, strict=True):
+        for row, node in zip(self.rows.tolist(), self.nodes(), strict=True):
             try:
                 found.append(None if row in self.failed else evaluate(node, self.variables[row]))
             except LimitError:
@@ -118,5 +142,11 @@ class ParsedFocus(Focus):
         return found
 
     def _read(self, path: Path) -> pl.Series | None:
-        texts = path.texts(self.nodes) if isinstance(path, PlainPath) else None
-        return None if texts is None else pl.Series(texts, dtype=pl.String)
+        if not (plain := self._plainly(path)) or (texts := plain[1].texts()) is None:
+            return None
+        return (scattered if np.diff(plain[0]).all() else listed)(plain[0], texts, len(self))
+
+    def _plainly(self, path: Path) -> tuple[Rows, Selection] | None:
+        if isinstance(path, PlainPath) and (self.is_root or not path.absolute):
+            return self.selection.below(path.steps)
+        return None

@@ -75,17 +75,26 @@ def _incomplete(table: pl.DataFrame, definition: Definition, entity_type: Entity
 
 
 def _scalar(plan: PropertyPlan, focus: Focus) -> pl.Series:
-    written = focus.text(plan.path)
+    target = plan.target
+    written = focus.texts(plan.path) if target.many else focus.text(plan.path)
     if written is None:
         found = focus.each(partial(_texts, plan))
-        if plan.target.many:
+        if target.many:
             return list_column([texts or None for texts in found])
         return pl.Series([texts[0] if texts else None for texts in found], dtype=pl.String)
-    canonical = cast_column(written := filled(written), plan.target.datatype)
+    if not target.many:
+        return _cast(filled(written), target.datatype, focus, np.arange(len(focus)))
+    owners, items = unlisted(filled(written))
+    kept, items = unlisted(_cast(items, target.datatype, focus, owners))
+    return listed(owners[kept], items, len(focus))
+
+
+def _cast(written: pl.Series, datatype: str | None, focus: Focus, owners: Rows) -> pl.Series:
+    canonical = cast_column(written, datatype)
     if canonical.null_count() > written.null_count():
-        uncast = canonical.is_null() & written.is_not_null()
-        focus.fail(uncast & (written.str.strip_chars(" \t\r\n") != ""))
-    return listed(*unlisted(canonical), len(focus)) if plan.target.many else canonical
+        uncast = (canonical.is_null() & written.is_not_null()).arg_true()
+        focus.fail(owners[uncast.filter(written.gather(uncast).str.strip_chars(" \t\r\n") != "")])
+    return canonical
 
 
 def _texts(plan: PropertyPlan, node: Node, variables: Variables) -> list[str]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from math import isfinite
 from typing import Any, TypeAlias
 
@@ -131,11 +132,8 @@ class XmlNode(Node):
     __slots__ = ("_named", "namespace")
 
     def __init__(self, element: Any, parent: Node | None, index: int = 0) -> None:
-        name, namespace = element.tag, ""
-        if name[0] == "{":
-            namespace, _, name = name[1:].rpartition("}")
-        self.name, self.value, self.parent, self.index = name, element, parent, index
-        self.namespace = "" if namespace == ES else namespace
+        self.name, self.namespace = split_tag(element.tag)
+        self.value, self.parent, self.index = element, parent, index
         self._named: dict[str, list[Node]] | None = None
 
     @property
@@ -204,6 +202,13 @@ class Attribute(Node):
     @property
     def address(self) -> str:
         return f"{super().address}@"
+
+
+@lru_cache(maxsize=4096)
+def split_tag(tag: str) -> tuple[str, str]:
+    """The name and the namespace."""
+    namespace, _, name = tag.removeprefix("{").rpartition("}")
+    return name, "" if namespace == ES else namespace
 
 
 def root(document: Document) -> Node:

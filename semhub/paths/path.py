@@ -107,16 +107,6 @@ class PlainPath(Path):
                 nodes = [found for each in nodes for found in each.children(step.name, step.namespace)]
         return nodes
 
-    def texts(self, nodes: Sequence[Node]) -> list[str | None] | None:
-        """The text of what it selects from each node, unless from some it selects more than one."""
-        texts: list[str | None] = []
-        for node in nodes:
-            found = self.select(node)
-            if len(found) > 1:
-                return None
-            texts.append(found[0].text if found else None)
-        return texts
-
     def keys(self, context: Keys = ()) -> Keys | None:
         if any(step.attribute or step.namespace or step.name == ANY for step in self.steps):
             return None

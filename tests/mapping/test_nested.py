@@ -11,20 +11,35 @@ from tests.support.mapping import STAMP, batch, mapper
 from tests.support.nested import PROPERTIES, random_reader, some, staged
 
 FAULTS = [{"id": "x"}, {"id": None}, {"name": [{"last": "A"}, {"last": "B"}]}, {"home": [{"town": "A"}] * 2}]
+ODD = {
+    "json": [
+        "{broken",
+        '{"reader":{"id":1,"phone":"\\u0001"}}',
+        '{"reader":[[{"id":2,"tag":[{"a":1.50},null,[true]]}]]}',
+    ],
+    "xml": [
+        "<reader><id>4</id><!-- c --><tag>a<b/>c</tag><tag/><home floor='3'/></reader>",
+        "<reader xmlns:o='urn:o'><id>5</id><o:tag>other</o:tag><home><town>a<!-- c -->b</town></home></reader>",
+    ],
+}
+ALSO = [{}, {"phone": "home/@floor", "tags": "visit/town"}, {"phone": "/reader/name/last", "tags": "*:tag"}]
 TRIPLE = {"triple": {"subject": "urn:s", "predicate": "urn:p", "object": "urn:o"}}
 
 
-def random_source(rng, number):
+def random_source(rng, number, formats):
     readers = [
         random_reader(rng, 10 * number + n) | (rng.choice(FAULTS) if rng.random() < 0.04 else {})
         for n in range(rng.randrange(4))
     ]
-    odd = ["{broken", '{"reader":{"id":1,"phone":"\\u0001"}}', "<reader><id>4</id><tag>a<b/>c</tag></reader>"]
-    usual = staged({"reader": readers}, rng.choice(["json", "xml"]), rng.choice("ab"))
-    return rng.choice(odd) if rng.random() < 0.1 else usual
+    format_ = rng.choice(formats)
+    return (
+        rng.choice(ODD[format_])
+        if rng.random() < 0.1
+        else staged({"reader": readers}, format_, rng.choice("ab"))
+    )
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(12))
 def test_a_batch_gives_the_same_bytes_as_single_documents(seed, monkeypatch):
     monkeypatch.setattr(by_column, "_PARSED_BYTES", 20_000)
     rng = random.Random(seed)
@@ -39,9 +54,13 @@ def test_a_batch_gives_the_same_bytes_as_single_documents(seed, monkeypatch):
         ],
     )
     mapping = mapper(
-        PROPERTIES, expressionContext="/reader", targetFormat=["json", "xml"][seed % 2], **options
+        PROPERTIES | rng.choice(ALSO),
+        expressionContext="/reader",
+        targetFormat=["json", "xml"][seed % 2],
+        **options,
     )
-    documents = batch(*(random_source(rng, number) for number in range(70)))
+    formats = [["json"], ["xml"], ["json", "xml"]][seed % 3]
+    documents = batch(*(random_source(rng, number, formats) for number in range(70)))
 
     whole = mapping.map(documents, STAMP, "ann")
 
