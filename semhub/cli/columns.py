@@ -1,6 +1,8 @@
 """The flags that say how to read a table, shared by `load`, `dedupe`, `init` and `add`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
@@ -72,3 +74,14 @@ def pairs(flag: str, written: tuple[str, ...]) -> dict[str, str]:
         if "=" not in text:
             raise InputError(f"{flag} {text} has no =", "See --help for its form.")
     return {key.strip(): value.strip() for key, _, value in (text.rpartition("=") for text in written)}
+
+
+def named_files(files: Sequence[Path]) -> list[Path] | dict[str, Path]:
+    """A file may be written as SOURCE=FILE."""
+    from semhub.ingest.columns import source_of
+
+    named: dict[str, Path] = {}
+    for file in files:
+        source, _, path = str(file).partition("=")
+        named |= {source: Path(path)} if path and not file.exists() else {source_of(file): file}
+    return named if len(named) == len(files) else list(files)

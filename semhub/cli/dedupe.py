@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from semhub.cli.columns import NO_FLAGS, ColumnFlags, Corrections, listed, pairs
-from semhub.cli.output import Scheduler, print_table, printable, progress_bars, say
+from semhub.cli.columns import NO_FLAGS, ColumnFlags, Corrections, listed, named_files, pairs
+from semhub.cli.output import Scheduler, counted, print_table, printable, progress_bars, say
 from semhub.model.errors import InputError
 
 
@@ -24,10 +24,10 @@ def dedupe(
     clusters_only: Annotated[bool, Parameter(negative=())] = False,
     scheduler: Scheduler = None,
 ) -> None:
-    """Finds the duplicates in some files, with no project and no rules.
+    """Find the duplicates in some files, with no project and no rules.
 
     Args:
-        files: Tables of records: CSV, Excel, Parquet or JSON.
+        files: Tables of records: CSV, Excel, Parquet, JSON or XML. SOURCE=FILE names the source.
         out: The folder for the results.
         match_options: Rules, or a model that was learned before. Default: learned from the files.
         merge_options: How values survive into golden records.
@@ -44,7 +44,7 @@ def dedupe(
         raise InputError("no file is named", "Try: semhub dedupe customers.csv --out result")
     with progress_bars() as progress:
         result = run(
-            files,
+            named_files(files),
             out,
             columns=flags.columns(),
             map=pairs("--map", map),
@@ -62,16 +62,16 @@ def dedupe(
     for note in result.notes:
         say(printable(note))
     if rejects := len(result.records.rejects):
-        say(f"{rejects:,} rows were set aside: see {out / REJECTS}.")
-    print(f"{len(result.records):,} records are {result.entities:,} entities. The results are in {out}.")
+        say(f"{counted(rejects, 'row was', 'rows were')} set aside: see {out / REJECTS}.")
+    records = counted(len(result.records), "record is", "records are")
+    print(f"{records} {counted(result.entities, 'entity', 'entities')}. The results are in {out}.")
     if not clusters_only and result.open_reviews:
-        print(
-            f"{result.open_reviews:,} pairs are in doubt: decide them in {out / REVIEW}, and pass it as --decisions."
-        )
+        doubts = counted(result.open_reviews, "pair is", "pairs are")
+        print(f"{doubts} in doubt: fill in {out / REVIEW}, and pass it as --decisions.")
 
 
 def evaluate(clusters: Path, truth: Path, *, format: Literal["table", "json"] = "table") -> None:
-    """Scores clusters against the true ones.
+    """Score clusters against the true ones.
 
     Args:
         clusters: The clusters.csv that dedupe wrote, or any table of id and cluster.

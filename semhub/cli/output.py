@@ -37,6 +37,10 @@ def say(message: object) -> None:
     print(message, file=sys.stderr)
 
 
+def counted(count: int, one: str, several: str) -> str:
+    return f"{count:,} {one if count == 1 else several}"
+
+
 def callers_path(path: Path) -> Path:
     """A forwarded command's paths start where it was typed. Arguments declared as `Path` already do."""
     caller = current_caller.get()

@@ -12,6 +12,7 @@ from semhub.cli.output import (
     OutputFormat,
     ProjectFolder,
     cancellation,
+    counted,
     opened,
     print_table,
     say,
@@ -51,7 +52,7 @@ def print_result(result: Result, format: str) -> None:
     """JSON is a list with an object for each row."""
     if format == "table":
         print_table([column.name for column in result.columns], list(result.rows()))
-        say(f"{len(result):,} row{'' if len(result) == 1 else 's'}")
+        say(counted(len(result), "row", "rows"))
     elif format == "csv":
         from semhub.ingest.spreadsheet import write_csv
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from semhub.cli.columns import NO_FLAGS, ColumnFlags, Corrections, Repeated, listed, pairs
+from semhub.cli.columns import NO_FLAGS, ColumnFlags, Corrections, Repeated, listed, named_files, pairs
 from semhub.cli.output import HERE, Flag, ProjectFolder, opened, print_table, printable, progress_bars, say
 from semhub.cli.preview import print_preview
 
@@ -53,7 +53,7 @@ def init(
     with progress_bars() as progress:
         added = start(
             folder,
-            _named(files),
+            named_files(files),
             entity,
             columns=flags.columns(),
             map=pairs("--map", map),
@@ -136,16 +136,6 @@ def retrain(
         return 0
     print(*(f"Changed {file}" for file in retrained.files), retrained.outcome, sep="\n")
     return int(bool(retrained.outcome.failures))
-
-
-def _named(files: list[Path]) -> list[Path] | dict[str, Path]:
-    from semhub.ingest.columns import source_of
-
-    named: dict[str, Path] = {}
-    for file in files:
-        source, _, path = str(file).partition("=")
-        named |= {source: Path(path)} if path and not file.exists() else {source_of(file): file}
-    return named if len(named) == len(files) else files
 
 
 def _describe(added: Added, folder: Path) -> None:

@@ -15,6 +15,7 @@ from semhub.model.documents import DOCUMENT_SCHEMA, Documents
 from semhub.model.errors import InputError
 
 _MOMENT = DOCUMENT_SCHEMA["updated"]
+_PURPOSES = {"id": "the id", "source": "the source", "updated": "the time of update", "deleted": "tombstones"}
 # Beside the booleans: the operations of change data capture.
 _TOMBSTONES = {
     **dict.fromkeys(("d", "del", "delete", "deleted", "removed"), "true"),
@@ -35,8 +36,11 @@ class Identified:
 
     @property
     def columns(self) -> pl.DataFrame:
-        """The other columns."""
-        return self.table.columns.drop(self.consumed)
+        """The other columns. One that was opened gives its place to what it held."""
+        table, opened = self.table, self.table.opened
+        own = [header for header in table.columns.columns if header not in table.leaves]
+        headers = [each for header in own for each in opened.get(header, (header,))]
+        return pl.DataFrame([table.columns[header] for header in headers if header not in self.consumed])
 
     @property
     def rejects(self) -> pl.DataFrame:
@@ -104,7 +108,7 @@ def identify(
     if not table.columns.width:
         nothing = pl.Series(dtype=pl.String)
         return Identified(table, nothing, nothing, nothing.cast(_MOMENT), nothing.cast(pl.Boolean), ())
-    names = {role: table.header(name, f"the {role}") for role, name in columns.named.items()}
+    names = {role: table.header(name, _PURPOSES[role]) for role, name in columns.named.items()}
     found = {role: table.columns[name] for role, name in names.items()}
     reasons: list[pl.Series | None] = [
         _where(found[role].is_null(), f"{names[role]}: the row has no {role}")
@@ -119,7 +123,7 @@ def identify(
         table, found = table.set_aside(reason), {r: c.filter(reason.is_null()) for r, c in found.items()}
     if "id" not in found:
         changing = [names[role] for role in ("updated", "deleted") if role in names]
-        found["id"] = (occurrences or Occurrences()).ids(table.columns.drop(changing))
+        found["id"] = (occurrences or Occurrences()).ids(table.columns.drop({*changing, *table.leaves}))
 
     def column(role: str, default: object, dtype: pl.DataType) -> pl.Series:
         return (

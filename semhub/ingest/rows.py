@@ -7,6 +7,7 @@ from itertools import chain
 import polars as pl
 
 from semhub.ingest.columns import Identified, Occurrences, identify
+from semhub.ingest.nesting import unnested_for
 from semhub.ingest.table import Table, first_reason
 from semhub.ingest.values import Survey, faults, read_values
 from semhub.model.columns import ColumnFormat, Columns, find_header
@@ -48,7 +49,7 @@ class RowReader:
     occurrences: Occurrences = field(default_factory=Occurrences)
 
     def read(self, parts: Parts) -> Iterator[Rows]:
-        first = next(rest := parts())
+        first = next(rest := self._unnested(parts))
         second = next(rest, None)
         if second is None:
             yield self._rows(first, self._formats([first]))
@@ -57,10 +58,14 @@ class RowReader:
         del first, second
         has_typed_fields = any(each.format.datatype != "string" for each in self.fields)
         if has_typed_fields or self.columns.of(self.source or "").updated:
-            formats, tables = self._formats(tables), chain(parts())
+            formats, tables = self._formats(tables), chain(self._unnested(parts))
         else:
             formats = {}
         yield from (self._rows(table, formats) for table in tables)
+
+    def _unnested(self, parts: Parts) -> Iterator[Table]:
+        wanted = {*(each.header for each in self.fields), *self.columns.of(self.source or "").named.values()}
+        return (unnested_for(table, wanted) for table in parts())
 
     def _formats(self, tables: Iterator[Table] | Sequence[Table]) -> dict[str, ColumnFormat]:
         """The settled format of each typed column, by header. That of the source time is under ""."""

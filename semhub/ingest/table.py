@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
@@ -28,6 +28,8 @@ class Table:
     """The columns that hold lists or objects. All their cells are JSON text."""
     notes: tuple[str, ...] = ()
     """What the reader took for granted, for the user to check."""
+    opened: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The columns that were taken out of each nested one."""
 
     @classmethod
     def concat(cls, parts: Iterable[Table]) -> Table:
@@ -51,6 +53,10 @@ class Table:
     @property
     def read(self) -> int:
         return len(self) + self.rejects.height
+
+    @property
+    def leaves(self) -> list[str]:
+        return [header for headers in self.opened.values() for header in headers]
 
     def header(self, name: str, purpose: str) -> str:
         """The column that a user means by this name."""

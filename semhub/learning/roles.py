@@ -31,8 +31,9 @@ _ORGANISATION = r"\b(?:inc|llc|llp|ltd|limited|plc|corp|corporation|company|gmbh
 
 _WHOLE_NAME = r"(full|person|contact|patient|employee|student)name"
 _HINTS = {
-    Role.GIVEN_NAME: r"(first|given|fore|middle|christian)name|^(first|given|fname|vorname|prenom|nombre)$",
-    Role.SURNAME: r"(last|family|sur)name|^(last|lname|nachname|apellidos?)$",
+    Role.GIVEN_NAME: r"(first|given|fore|middle|christian)name|name(first|given|middle)$"
+    r"|^(first|given|fname|vorname|prenom|nombre)$",
+    Role.SURNAME: r"(last|family|sur)name|name(last|family)$|^(last|lname|nachname|apellidos?)$",
     Role.BIRTH_DATE: r"birth|born|^dob$|geburt|naissance|nacimiento",
     Role.PHONE: r"phone|mobile|^tel|fax",
     Role.ADDRESS: r"street|addr|strasse",

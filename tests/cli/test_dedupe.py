@@ -152,3 +152,12 @@ def test_the_manuals_python_example(folder):
     scope = {}
     exec(examples("docs/learning.md", "python")[0], scope)
     assert len(scope["result"].golden) < len(scope["frame"])
+
+
+def test_a_source_can_be_named_and_a_note_names_its_file_once(folder, capsys):
+    (folder / "export 7.csv").write_text("Customers,\n\nno,name\n1,Ann Lee\n")
+    assert run(["dedupe", "crm=export 7.csv", "--id", "crm=no", "--out", "result"]) == 0
+    assert read("result/clusters.csv").row(0) == ("crm", "1", "E1")
+    printed = capsys.readouterr()
+    assert printed.err.count("export 7.csv") == 1
+    assert "1 record is 1 entity." in printed.out

@@ -4,6 +4,7 @@ import pytest
 from semhub.learning.alignment.aligner import align
 from semhub.model.errors import InputError
 from semhub.model.person_names import family_name, given_name
+from tests.support import labelled as sets
 from tests.support.customer_files import IDS, customer_tables
 
 TABLES = {source: table.drop(IDS[source]) for source, table in customer_tables()[0].items()}
@@ -24,6 +25,9 @@ def aligned(first, second, corrections=None):
         ("Date of Birth", "dob", True),
         ("Billing ZIP", "bill_postcode", True),
         ("Tel #", "phone_no", True),
+        ("address.city", "Town", True),
+        ("name.first", "Forename", True),
+        ("USt-IdNr.", "vatId", True),
         ("first_name", "last_name", False),
         ("last_login", "last_name", False),
         ("name", "spouse_name", False),
@@ -33,6 +37,20 @@ def aligned(first, second, corrections=None):
 )
 def test_headers_decide_where_values_say_nothing(one, other, same):
     assert bool(aligned(pl.DataFrame({one: ["a"]}), pl.DataFrame({other: ["b"]}))) == same
+
+
+def test_titles_align_though_each_source_words_them_in_its_own_way():
+    shop = pl.DataFrame({"Title": ["Arko GX-12 18V Cordless Drill", "Belt TS-40 Jigsaw"]})
+    catalogue = pl.DataFrame({"product name": ["Angle Grinder 36 Volt", "Orbital Sander"]})
+    assert aligned(shop, catalogue) == {"Title": "product name"}
+
+
+def test_texts_align_if_duplicates_share_most_of_their_words():
+    table = sets.labelled(sets.companies, 200, 0).select(
+        "phone", "tax", "town", what=pl.col("name") + " Group"
+    )
+    other = table.select("phone", "tax", "town", c9="The " + pl.col("what"), c8=pl.col("what").reverse())
+    assert aligned(table, other)["what"] == "c9"
 
 
 def test_nameless_columns_are_aligned_by_their_values():

@@ -14,6 +14,7 @@ import polars as pl
 
 from semhub.ingest.columns import Identified, identify, source_of
 from semhub.ingest.frames import table_of
+from semhub.ingest.nesting import first_values, structures, unnested
 from semhub.ingest.table import Table
 from semhub.ingest.tables import read_table
 from semhub.matching.matcher import Rows
@@ -33,7 +34,9 @@ class Records:
     about: pl.DataFrame
     """The `source`, `source_id`, `key` and `updated` of each record."""
     values: pl.DataFrame
-    """Text, a column per property."""
+    """Text, a column per property. A list is JSON."""
+    evidence: pl.DataFrame
+    """The same, with the first value of each list."""
     by_key: Rows
     """The rows in the order of their keys."""
     rejects: pl.DataFrame
@@ -66,7 +69,7 @@ def as_table(item: Any, layout: Layout = AS_FOUND) -> Table:
 def read_records(
     inputs: Sequence[tuple[str | None, Any]], columns: Columns, corrections: Mapping[str, str] | None = None
 ) -> Records:
-    parts = [identify(as_table(item, columns.layout), columns, source) for source, item in inputs]
+    parts = [identify(unnested(as_table(item, columns.layout)), columns, source) for source, item in inputs]
     if not any(len(part.table) for part in parts):
         reasons = [
             f"line {line}: {reason}"
@@ -79,24 +82,30 @@ def read_records(
             "Give a table with rows below its header.",
             parts[0].table.file if parts else None,
         )
+    tables = [part.columns for part in parts]
+    lists = [part.table.nested.difference(structures(part.table)) for part in parts]
+    firsts = list(map(first_values, tables, lists))
     if len(parts) == 1 and not corrections:
-        return records_of(parts, parts[0].columns)
+        return records_of(parts, tables[0], firsts[0] if any(lists) else None)
     from semhub.learning.alignment.aligner import align
 
-    names, tables = [source or source_of(item) for source, item in inputs], [part.columns for part in parts]
-    alignment = align(list(zip(names, tables, strict=True)), corrections, date_order=columns.date_order)
-    return replace(
-        records_of(parts, alignment.apply(tables)), alignment=None if alignment.is_trivial else alignment
-    )
+    names = [source or source_of(item) for source, item in inputs]
+    alignment = align(list(zip(names, firsts, strict=True)), corrections, date_order=columns.date_order)
+    records = records_of(parts, alignment.apply(tables), alignment.apply(firsts) if any(lists) else None)
+    return replace(records, alignment=None if alignment.is_trivial else alignment)
 
 
-def records_of(parts: Sequence[Identified], values: pl.DataFrame) -> Records:
-    """`values` has a row for each row of the parts."""
+def records_of(
+    parts: Sequence[Identified], values: pl.DataFrame, evidence: pl.DataFrame | None = None
+) -> Records:
+    """`values` has a row for each row of the parts, as has `evidence` if it differs."""
     about = pl.concat([pl.DataFrame([part.source, part.source_id, part.updated]) for part in parts])
     about = about.with_columns(RECORD_KEY)
-    # Polars takes these names for patterns.
-    values = values.rename(lambda name: f"column {name}" if re.fullmatch(r"\*|\^.*\$", name) else name)
-    notes = [f"{part.table.file}: {note}" for part in parts for note in part.table.notes]
+    values, evidence = (
+        values.rename(_plain_name),
+        (values if evidence is None else evidence).rename(_plain_name),
+    )
+    notes = [note for part in parts for note in part.table.notes]
     by_key = about["key"].arg_sort()
     ordered = about["key"].gather(by_key)
     if repeats := (ordered == ordered.shift()).sum():
@@ -106,7 +115,12 @@ def records_of(parts: Sequence[Identified], values: pl.DataFrame) -> Records:
         )
         versions = about.with_row_index().sort("updated", "index")
         newest = versions.unique("key", keep="last")["index"].sort()
-        about, values = about[newest], values[newest]
+        about, values, evidence = about[newest], values[newest], evidence[newest]
         by_key = about["key"].arg_sort()
     rejects = pl.concat([part.rejects for part in parts])
-    return Records(about, values, by_key.to_numpy().astype(np.uint32), rejects, tuple(notes))
+    return Records(about, values, evidence, by_key.to_numpy().astype(np.uint32), rejects, tuple(notes))
+
+
+def _plain_name(name: str) -> str:
+    """Polars takes some names for patterns."""
+    return f"column {name}" if re.fullmatch(r"\*|\^.*\$", name) else name

@@ -35,7 +35,7 @@ class Matching:
 
 def learned_matching(records: Records, unique_per_source: bool, progress: Progress) -> Matching:
     sources = records.about["source"] if unique_per_source else None
-    learned = learn(records.values, unique_sources=sources, progress=progress)
+    learned = learn(records.evidence, unique_sources=sources, progress=progress)
     matcher = LearnedMatcher(learned.options, None, ProjectResources(Path()))
     return Matching(learned.options, matcher, learned.features, learned.notes, learned)
 
@@ -58,7 +58,7 @@ def given_matching(records: Records, unique_per_source: bool, file: Path) -> Mat
         matcher = compile_matcher(options, entity_type, resources)
     except (ConfigError, NotFoundError) as fault:
         raise ConfigError(fault.problem, fault.fix, fault.file or file, fault.place) from fault
-    content, flat = envelopes(entity_type, records.values, "{}")
+    content, flat = envelopes(entity_type, records.evidence, "{}")
     documents = Documents.from_columns(records.about.with_columns(uri="key", content=content), flat)
     matching = Matching(options, matcher, normalise(matcher, documents), ())
     if not options.learned or not options.learned.statistics:

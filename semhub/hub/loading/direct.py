@@ -62,7 +62,7 @@ class DirectLoad:
 
     def _check_headers(self, rows: Rows) -> None:
         table, name = rows.table, self._type.name
-        used = {*rows.fields, *rows.identified.consumed}
+        used = {*rows.fields, *rows.identified.consumed, *table.opened}
         unknown = ", ".join(header for header in table.columns.columns if header not in used)
         only_identifies = rows.fields.keys() <= set(rows.identified.consumed)
         if only_identifies and unknown and not rows.identified.deleted.all():

@@ -31,11 +31,14 @@ def saved_sources(project: Project, entity_type: str | None) -> list[tuple[Step,
 
 
 def fits(ingestion: Ingestion, headers: Sequence[str]) -> bool:
-    """Whether a table has the columns that the step lists."""
+    """Whether a table has the columns that the step lists, or the nested ones that hold them."""
     return (
         ingestion.is_keyed
         and bool(ingestion.fields)
-        and all(find_header(each.header, headers) for each in ingestion.fields)
+        and all(
+            find_header(each.header, headers) or each.header.partition(".")[0] in headers
+            for each in ingestion.fields
+        )
     )
 
 

@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +16,12 @@ import polars as pl
 from semhub.hub.dedupe.inputs import as_table, is_file
 from semhub.hub.intake import file_name
 from semhub.ingest.columns import Identified, identify, source_of
+from semhub.ingest.nesting import MAX_LEAVES, first_values, structures, unnested
 from semhub.model.columns import Columns
 from semhub.model.errors import InputError, suggest
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Source:
     name: str
     path: str
@@ -35,31 +37,31 @@ class Source:
         return name and self.rows.table.header(name, f"the {role}")
 
     @property
-    def lists(self) -> list[str]:
-        table = self.rows.table
-        return [name for name in table.nested if not table.columns[name].str.contains(r'\{"|\[\[').any()]
+    def headers(self) -> list[str]:
+        """Those that the ingestion step lists."""
+        return [name for name in self.rows.table.columns.columns if name not in self.rows.table.opened]
+
+    @cached_property
+    def lists(self) -> frozenset[str]:
+        return self.rows.table.nested.difference(structures(self.rows.table))
 
     @property
-    def structures(self) -> list[str]:
-        return sorted(self.rows.table.nested.difference(self.lists))
+    def unopened(self) -> list[str]:
+        return sorted(self.rows.table.nested.difference(self.lists, self.rows.table.opened))
 
     @property
     def values(self) -> pl.DataFrame:
-        """The columns that can become properties. Of a list, the matcher reads the first value."""
-        values = self.rows.columns.drop(self.structures, strict=False)
-        return values.with_columns(
-            values[name].str.json_path_match("$[0]").fill_null(values[name].str.json_path_match("$"))
-            for name in self.lists
-            if name in values.columns
-        )
+        """The columns that can become properties, as the matcher reads them."""
+        return first_values(self.rows.columns.drop(self.unopened, strict=False), self.lists)
 
     def notes(self) -> Iterator[str]:
         yield from self.rows.table.notes
         if rejects := self.rows.rejects["line", "reason"].rows():
             line, reason = rejects[0]
             yield f"{self.name}: {len(rejects):,} rows will be rejected, the first at line {line}: {reason}."
-        if self.structures:
-            yield f"{self.name}: structures are staged, but not mapped: {', '.join(self.structures)}."
+        if self.unopened:
+            names = ", ".join(self.unopened)
+            yield f"{self.name}: staged but not mapped, having no values or over {MAX_LEAVES} keys: {names}."
         if not self.columns.id:
             yield f"{self.name} has no --id, so a row that changes will be a new record."
 
@@ -80,7 +82,7 @@ def read_sources(inputs: Sequence[tuple[str | None, Any]], columns: Columns, fol
 
 
 def _source(name: str, item: Any, columns: Columns, folder: Path) -> Source:
-    rows = identify(as_table(item, columns.layout), columns, name)
+    rows = identify(unnested(as_table(item, columns.layout)), columns, name)
     if not len(rows.table):
         why = "".join(
             f" (line {line}: {reason})" for line, reason in rows.rejects["line", "reason"].rows()[:1]

@@ -126,7 +126,7 @@ def _staged_names(source: Source, feeds: Mapping[str, Feed]) -> dict[str, str]:
     names = {
         f.columns[0]: name for name, f in reversed([*feeds.items()]) if len(f.columns) == 1 and not f.part
     }
-    for header in (headers := source.rows.table.columns.columns):
+    for header in (headers := source.headers):
         names.setdefault(header, unused_name(names.values(), legal_name(header)))
     return {header: names[header] for header in headers}
 

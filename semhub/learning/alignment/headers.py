@@ -38,7 +38,7 @@ _SYNONYMS = {
     "country": "country countryname countrycode ctry land pays pais",
     "social security number": "ssn socialsecuritynumber socialsecurity socsecid",
     "tax number": "taxid taxnumber tin ein",
-    "VAT number": "vat vatid vatnumber ustid",
+    "VAT number": "vat vatid vatnumber ustid ustidnr ustidnumber",
     "website": "website url web homepage www",
     "description": "description desc descr",
     "manufacturer": "manufacturer mfr mfg maker brand",
@@ -63,9 +63,15 @@ _ANOTHERS = re.compile(
     "|referred|employer|maiden|previous|prev|former|old|birth|death"
 )
 _ELSEWHERE = frozenset({"shipping", "delivery", "work", "office"})
+_WHOLES = frozenset({"address", "name", "location", "profile", "personal", "details", "info", "data"})
+"""They only say what a value is a part of, as in `address.city`."""
+_TITLES = re.compile(
+    "(?:product|item|article)?(?:name|title)|(?:artikel|produkt)?bezeichnung|(?:artikel|produkt)name"
+)
 _NUMBERED = re.compile(r"(?:[a-z]|col|column|field|var|attr|unnamed)?\d*")
 _KEY = re.compile(r"id|key|number|code|ref|reference|sku|ean|upc|isbn|account|acct|version|uid")
 _NAMES = (GIVEN, FAMILY, "organisation")
+_CONFUSED = ({"phone", "mobile"}, {"tax number", "VAT number"})
 _NOT_QUANTITIES = ("postcode", "phone", "mobile", "fax", "social security number", "tax number")
 
 
@@ -101,7 +107,7 @@ class Meaning:
             return False
         if self.concept and self.concept == other.concept:
             return not self.qualifiers or not other.qualifiers
-        if {self.words, other.words} == {("name",), ("title",)}:
+        if all(_TITLES.fullmatch("".join(each.words)) for each in (self, other)):
             return True
         fewer, more = sorted((self.words, other.words), key=len)
         return all(map(_abbreviate, fewer, more[-len(fewer) :]))
@@ -115,7 +121,7 @@ class Meaning:
             return False
         concepts = {self.concept, other.concept}
         # A bare "name" may be any kind of name.
-        open_ = None in concepts or concepts in ({"phone", "mobile"}, *({NAME, each} for each in _NAMES))
+        open_ = None in concepts or concepts in (*_CONFUSED, *({NAME, each} for each in _NAMES))
         return self.whose != other.whose or (len(concepts) > 1 and not open_)
 
 
@@ -133,5 +139,5 @@ def meaning_of(header: str) -> Meaning:
     # The last words of a header say what it is: `last_login` is no family name.
     for start in range(len(words)):
         if concept := _CONCEPTS.get("".join(words[start:])):
-            return Meaning(words, concept, frozenset(words[:start]))
+            return Meaning(words, concept, frozenset(words[:start]) - _WHOLES)
     return Meaning(words, None, frozenset(words))

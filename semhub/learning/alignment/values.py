@@ -132,9 +132,20 @@ class Twins:
         """How much more often than by chance they agree, up to 1. None if too few have both values."""
         same = left.plain.gather(self._left) == right.plain.gather(self._right)
         chance = min(left.sample.collision, right.sample.collision)
+        if {left.role, right.role} <= WORDY and len(same):  # Each source words a title in its own way.
+            ours, theirs = left.values.gather(self._left), right.values.gather(self._right)
+            same |= _share_words(ours, theirs)
+            chance = max(chance, mean(_share_words(ours, theirs.reverse())) * (len(same) >= _FEWEST_TWINS))
         if same.count() * (1 - chance) < (_FEWEST_AGREEING if mean(same) > 0.8 else _FEWEST_TWINS):
             return None
         return (mean(same) - chance) / (1 - chance)
+
+
+def _share_words(one: pl.Series, other: pl.Series) -> pl.Series:
+    """Whether most of the words of the longer are in the shorter."""
+    ours, theirs = (words(values).str.split(" ").list.unique() for values in (one, other))
+    shared = 2 * ours.list.set_intersection(theirs).list.len()
+    return (shared > ours.list.len()) & (shared > theirs.list.len())
 
 
 def _cells(columns: Mapping[str, Column]) -> pl.DataFrame:

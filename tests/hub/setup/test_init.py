@@ -200,11 +200,8 @@ def test_any_header_makes_a_property(tmp_path):
 
 
 def test_lists_become_arrays(tmp_path):
-    (file := tmp_path / "erp.json").write_text(
-        json.dumps([{"id": 1, "tags": ["a", "b"], "home": {"city": "X"}}])
-    )
-    added = semhub.init(tmp_path, file, "Thing", id="id", match=False)
-    assert "not mapped: home" in added.notes[0]
+    (file := tmp_path / "erp.json").write_text(json.dumps([{"id": 1, "tags": ["a", "b"]}]))
+    semhub.init(tmp_path, file, "Thing", id="id", match=False)
     with Hub.open(tmp_path) as hub:
         hub.run()
         assert sorted(hub.view("Thing_tags")["tags"]) == ["a", "b"]
