@@ -45,7 +45,7 @@ class Changes:
     issued_ids: int = 0
     """The number of the last entity id issued, if these changes issue any."""
     fresh: bool = False
-    """A promise that no row exists yet, which allows a bulk load."""
+    """A promise that no row exists yet or is in another chunk of the same job, which allows a bulk load."""
 
     def subjects(self) -> set[str]:
         return {part.shelf.subject(key) for part in self.parts for key in part.keys}

@@ -134,8 +134,8 @@ class Store(Reader):
     def _start_update(
         self, threads: Executor, writes: deque[_Write], number: int, subjects: set[str], new: pl.DataFrame
     ) -> None:
-        """Reading what an update replaces takes as long as making it, so it goes on during the one before."""
-        if any(not write.subjects or write.subjects & subjects for write in writes):
+        """Reading what an update replaces takes as long as making it, so it goes on during earlier writes."""
+        if any(write.subjects & subjects for write in writes):
             self._await(writes)
         stored = stored_quads(self, subjects)
         self._await(writes)

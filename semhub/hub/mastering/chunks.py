@@ -134,6 +134,9 @@ def _items(plan: Plan) -> pl.DataFrame:
         items = items.with_columns(unit="home")
     else:
         items = items.with_columns(unit=_units(items, pl.concat(_ties(part) for part in plan.types.values())))
+        # New records are most of the quads, so those that join stored entities go ahead through the bulk loader.
+        ahead = (pl.col("what") == _RECORDS) & pl.col("fresh") & ~pl.col("fresh").all().over("unit")
+        items = items.with_columns(unit=pl.when(ahead).then(-1 - pl.int_range(pl.len())).otherwise("unit"))
     units = items.group_by("unit", maintain_order=True).agg(pl.col("fresh").all(), pl.len())
     bulk = _even(int(units.filter("fresh")["len"].sum()), BULK_ROWS)
     start = pl.col("len").cum_sum().over("fresh") - pl.col("len")
