@@ -26,6 +26,7 @@ from semhub.matching.blocking import (
     pairs_in,
     spans,
 )
+from semhub.matching.failed_pairs import score_or_mark
 from semhub.matching.matcher import Matcher, Rows, Scores
 from semhub.model.documents import Documents
 from semhub.model.progress import Progress, silent
@@ -127,11 +128,11 @@ def link_blocks(
     partitions: Sequence[Blocks],
     probes: Mask | None,
     progress: Progress = silent,
+    mark_failures: bool = False,
 ) -> tuple[Links, int]:
     """The links within blocks, before max-scan, and the number of pairs compared."""
-    work = partial(
-        _score_span, matcher, features, partitions, None if probes is None or probes.all() else probes
-    )
+    probes = None if probes is None or probes.all() else probes
+    work = partial(_score_span, matcher, features, partitions, probes, mark_failures)
     parts, comparisons = [], 0
     for links, compared in spread(work, spans(partitions, features.height), threaded):
         parts.append(links)
@@ -157,12 +158,18 @@ def within_max_scan(links: Links, max_scan: int | None, keys_of: Callable[[Rows]
 
 
 def _score_span(
-    matcher: Matcher, features: pl.DataFrame, partitions: Sequence[Blocks], probes: Mask | None, span: Span
+    matcher: Matcher,
+    features: pl.DataFrame,
+    partitions: Sequence[Blocks],
+    probes: Mask | None,
+    mark_failures: bool,
+    span: Span,
 ) -> tuple[Links, int]:
     """The unit of work: the links in one chunk of pairs, and the size of the chunk."""
     left, right = pairs_in(partitions, span)
     if probes is not None:
         wanted = probes[left] | probes[right]
         left, right = left[wanted], right[wanted]
-    scores = matcher.score(features, left, right) if len(left) else np.empty(0)
+    score = partial(score_or_mark, matcher) if mark_failures else matcher.score
+    scores = score(features, left, right) if len(left) else np.empty(0)
     return Links(left, right, scores).take(scores >= matcher.linking.link_score), len(left)

@@ -11,6 +11,7 @@ from semhub.matching.arrays import NO_ROWS, Integers, among, distinct, firsts, p
 from semhub.matching.clustering.constraints import BELOW_MERGE, Refusal
 from semhub.matching.clustering.decided import standing
 from semhub.matching.clustering.groups import Population, cluster
+from semhub.matching.failed_pairs import FAILED, score_or_mark
 from semhub.matching.index.index import LINK_SCHEMA, MatchIndex, lower_first
 from semhub.matching.links import Links
 from semhub.matching.matcher import Rows, Scores
@@ -116,7 +117,7 @@ class _Layer:
         if known.any():
             rows, places = np.unique(np.concatenate([left[known], right[known]]), return_inverse=True)
             left, right = places.astype(np.uint32).reshape(2, -1)
-            margins[known] = self.matcher.score(self.snapshot.features(rows), left, right)
+            margins[known] = score_or_mark(self.matcher, self.snapshot.features(rows), left, right)
         return margins - self.matcher.linking.merge_score
 
     def describe(self, links: Links, refusals: Sequence[Refusal]) -> pl.DataFrame:
@@ -213,7 +214,7 @@ def _open_links(layers: Sequence[_Layer], refusals: dict[int, Refusal]) -> pl.Da
             frame = layer.describe(links, reasons)
             if len(layers) > 1:
                 frame = frame.with_columns(margin=links.scores - layer.matcher.linking.merge_score)
-            frames.append(frame)
+            frames.append(frame.filter(links.scores != FAILED) if FAILED in links.scores else frame)
         start += len(layer.within)
     if not frames:
         return pl.DataFrame(schema=OPEN_LINK_SCHEMA)

@@ -132,6 +132,50 @@ def test_a_failing_hook_leaves_only_its_entities_as_they_were(scenario):
     assert not scenario.hub.entity("erp/1").stale
 
 
+def test_a_step_that_holds_the_text_of_options_is_told_where_to_put_it(scenario):
+    step = {"name": "match", "stepDefinitionType": "matching", "targetEntityType": "Supplier"}
+    write(scenario.folder, "steps/matching/match.step.json", step | {"matchOptions": "<options/>"})
+    with pytest.raises(ConfigError, match=r"text of some options, not a name\. Save it in match-options/"):
+        scenario.hub.rebuild()
+    set_matching(scenario.folder)
+
+
+TOUCHY = """
+def judge(score, left, right, rulesets):
+    if {each["envelope"]["instance"]["Supplier"]["name"] for each in (left, right)} == {"Alder", "Boom"}:
+        raise ValueError("no")
+    return score
+"""
+
+
+@pytest.mark.parametrize("mend", ["hook", "record", "deletion"])
+def test_a_match_hook_that_fails_on_one_pair_holds_back_only_its_entities(scenario, mend):
+    write(scenario.folder, "modules/judge.py", TOUCHY)
+    set_matching(scenario.folder, scoreDocumentInterceptors=[{"path": "/judge.sjs", "function": "judge"}])
+    scenario.load({"erp/1": {"tax": "T1", "name": "Alder"}, "erp/2": {"tax": "T2", "name": "Birch"}})
+
+    outcome = scenario.load(
+        {"crm/1": {"tax": "T1", "name": "Boom"}, "crm/2": {"tax": "T2", "name": "Birch"}}
+    ).outcome
+    assert "judge" in outcome.failures[0]
+    assert scenario.groups() == [["crm/1"], ["crm/2", "erp/2"], ["erp/1"]]
+    assert [scenario.hub.entity(key).stale for key in ("erp/1", "crm/1", "erp/2")] == [True, True, False]
+    assert not scenario.hub.reviews().reviews
+    assert scenario.hub.not_same("erp/1", "crm/1").outcome.failures
+    assert not scenario.hub.reviews().reviews
+    scenario.hub.revoke(1)
+
+    if mend == "hook":
+        write(scenario.folder, "modules/judge.py", TOUCHY.replace("Boom", "Bang"))
+        scenario.hub.rebuild()
+    elif mend == "record":
+        scenario.load({"crm/1": {"tax": "T1", "name": "Alder"}})
+    else:
+        scenario.hub.delete("crm/1")
+    entity = scenario.hub.entity("erp/1")
+    assert (entity.stale, len(entity.members)) == (False, 1 if mend == "deletion" else 2)
+
+
 def test_the_foreign_key_of_an_entity_that_is_held_back_still_follows_an_unmerge(scenario):
     write_orders(scenario.folder)
     write(scenario.folder, "modules/pick.py", PICKY)

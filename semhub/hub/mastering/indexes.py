@@ -88,6 +88,14 @@ class TypeIndexes:
             for row, reason in hook_failures(index.matcher, records).iter_rows()
         }
 
+    def unmatched(self, records: Documents) -> dict[str, HookError]:
+        """The error of each record that a hook fails on, alone or in a pair."""
+        failures = self.failures(records)
+        for step, index in self.steps.items():
+            if self.options[step].hooks():
+                failures |= index.failed_pairs(records.frame["key"])
+        return failures
+
     def _probes(self, records: Documents, step: str) -> pl.Series:
         """A mark left by a step that has since been renamed counts for every step, or its clusters would part."""
         others = [name for name in self.steps if name != step and name != EVERY_STEP]

@@ -132,7 +132,7 @@ class Planner:
             merger = merger_for(self.project, name)
         else:
             merger = Merger(MergeOptions(), model, self.project.resources)
-        unmatched = plan.indexes.failures(groups.records) if plan.indexes else {}
+        unmatched = plan.indexes.unmatched(groups.records) if plan.indexes else {}
         rebuilt = rebuild(
             name, groups, merger, list(model.foreign_keys()) if model else [], self.issued_ids, unmatched
         )

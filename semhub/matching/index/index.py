@@ -12,6 +12,7 @@ import polars as pl
 
 from semhub.matching.arrays import among, distinct, pack, runs
 from semhub.matching.blocking import SkippedBlock
+from semhub.matching.failed_pairs import FAILED, failure_of
 from semhub.matching.index import files
 from semhub.matching.index.entries import Entries
 from semhub.matching.index.snapshot import EMPTY, KEY, PROBE, Snapshot, once
@@ -20,6 +21,7 @@ from semhub.matching.index.updating import Update, affected, updated
 from semhub.matching.links import Links, normalise
 from semhub.matching.matcher import Matcher
 from semhub.model.documents import Documents
+from semhub.model.errors import HookError
 from semhub.model.progress import Progress, silent
 from semhub.model.records import record_keys
 
@@ -94,7 +96,7 @@ class MatchIndex:
                 update.comparisons,
                 update.skipped,
                 len(once(after.all_links(added), added)) - len(kept),
-                _by_key(after, self._unseen(before, update, kept)),
+                _by_key(after, self._unseen(before, update, kept.take(kept.scores != FAILED))),
             )
             self.snapshot = after.compacted() if len(after.dead) > SMALL + len(after) // 4 else after
         return change
@@ -103,7 +105,19 @@ class MatchIndex:
         """The links that touch these records, each once, in `LINK_SCHEMA`."""
         snapshot = self.snapshot
         rows = distinct(snapshot.find(keys)[1])
-        return _by_key(snapshot, snapshot.kept_links(rows, self.matcher.linking.max_scan))
+        links = snapshot.kept_links(rows, self.matcher.linking.max_scan)
+        return _by_key(snapshot, links.take(links.scores != FAILED))
+
+    def failed_pairs(self, keys: pl.Series) -> dict[str, HookError]:
+        """The error of each of these records that is in a pair on which a hook fails."""
+        snapshot = self.snapshot
+        links = snapshot.kept_links(distinct(snapshot.find(keys)[1]), self.matcher.linking.max_scan)
+        failures: dict[str, HookError] = {}
+        for left, right, _ in links.take(links.scores == FAILED).triples():
+            rows = np.array(sorted((left, right)), np.uint32)
+            if not failures.keys() >= set(named := snapshot.keys(rows)):
+                failures |= dict.fromkeys(named, failure_of(self.matcher, snapshot.features(rows)))
+        return failures
 
     def search(self, record: Documents) -> pl.DataFrame:
         """The other records that one record would reach any threshold with if it were added, best first."""

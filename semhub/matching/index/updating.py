@@ -112,5 +112,7 @@ def _link(
     local = partitioned_blocks(places, places_in(members, rows), int(rows.searchsorted(since)))
     del places, members
     probes = records.get_column(PROBE).to_numpy()
-    links, comparisons = link_blocks(matcher, features_of(records), local, probes, progress)
+    links, comparisons = link_blocks(
+        matcher, features_of(records), local, probes, progress, mark_failures=True
+    )
     return links.renumbered(rows), comparisons
