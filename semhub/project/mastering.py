@@ -95,6 +95,9 @@ def _of_step(
             own["targetEntityType"] = step.entity_type
         return read(own, models, step.file, True)
     named = named_options(files, folder)
+    if name.lstrip().startswith(("<", "{")):
+        fix = f"Save it in {folder}/, and give that file's name without its extension."
+        raise ConfigError("this is the text of some options, not a name", fix, step.file, key)
     if name not in named:
         raise ConfigError(f"there is no {folder}/{name}.json or .xml", suggest(name, named), step.file, key)
     around: dict[str, object] = {"additionalCollections": list(step.collections)}

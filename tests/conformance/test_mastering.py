@@ -16,6 +16,8 @@ from semhub.model.documents import Document, Documents, Format
 from semhub.model.merge_options import Event
 from semhub.paths.nodes import envelope_part, root
 from semhub.paths.triples import embedded_triples
+from semhub.project.match_options.reader import read_match_options
+from semhub.project.match_options.writer import write_match_options
 from semhub.project.spelling import kebab_case
 from tests.support.envelopes import flattened, holders_at
 from tests.support.server import serving
@@ -283,6 +285,22 @@ def test_as_a_flow(case):
         steps[number] = {"name": side, "stepDefinitionType": kind, **step}
     if case.spec["dialect"] == "sm":
         steps[1] |= {"sourceQuery": f"cts.documentQuery({case.probes})", "filterQuery": case.filter_query}
+    write(case.project, "flows/master.flow.json", {"name": "master", "steps": steps})
+    case.hub.run()
+    check_mastered(case)
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if name.startswith("sm-master-")])
+def test_inside_a_step_only_the_score_of_identical_sounds_differs(case):
+    read = read_match_options(case.text(case.call["match_options"]), case.hub.workspace.project.models, None)
+    options = json.loads(write_match_options(read, "json"))["options"]
+    for entry in options["scoring"].get("expand", []):
+        entry["scoresIdentical"] = False
+    selecting = {"sourceQuery": f"cts.documentQuery({case.probes})", "filterQuery": case.filter_query}
+    steps = {
+        1: {"name": "match", "stepDefinitionType": "matching", "matchOptions": options, **selecting},
+        2: {"name": "merge", "stepDefinitionType": "merging", "mergeOptions": "merge"},
+    }
     write(case.project, "flows/master.flow.json", {"name": "master", "steps": steps})
     case.hub.run()
     check_mastered(case)
