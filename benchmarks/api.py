@@ -1,6 +1,5 @@
 """What GraphQL calls cost over HTTP in a large hub, beside a small hub, and while a load runs."""
 
-import argparse
 import json
 import random
 import statistics
@@ -18,7 +17,7 @@ import polars as pl
 
 from benchmarks.hubs import people_hub
 from benchmarks.projects import ENTITY
-from benchmarks.timing import Row, report, seconds
+from benchmarks.timing import Row, report, seconds, sized
 from semhub import Hub
 from semhub.hub.browsing.selections import Position
 from tests.support.server import serving
@@ -113,10 +112,7 @@ def during_a_load(large: Served, idle: Row) -> list[Row]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--seed", type=int, default=1)
-    arguments = parser.parse_args()
+    arguments = sized(__doc__, 1_000_000).parse_args()
     with (
         tempfile.TemporaryDirectory() as scratch,
         served(SMALL_ROWS, arguments.seed, Path(scratch, "small")) as small,

@@ -1,6 +1,5 @@
 """Loads generated people at once and in shuffled batches, and checks that both give the same entities."""
 
-import argparse
 import sys
 import tempfile
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks.projects import ENTITY, people_rules, write_project
-from benchmarks.timing import people
+from benchmarks.timing import people, sized
 from semhub import Hub
 
 _ENTITIES = f"""
@@ -28,10 +27,7 @@ def loaded(folder: Path, records: Path, batches: list[pl.DataFrame]) -> list[pl.
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=20_000)
-    parser.add_argument("--seed", type=int, default=1)
-    arguments = parser.parse_args()
+    arguments = sized(__doc__, 20_000).parse_args()
     records = people(arguments.rows, arguments.seed) / "records.csv"
     table = pl.read_csv(records, infer_schema=False)
     shuffled = table.sample(fraction=1, shuffle=True, seed=arguments.seed)

@@ -1,6 +1,5 @@
 """Each feature through each interface of a running `semhub serve`, beside the same call in Python."""
 
-import argparse
 import socket
 import statistics
 import subprocess
@@ -18,7 +17,7 @@ import psycopg
 
 from benchmarks.hubs import SCRATCH, people_hub
 from benchmarks.projects import ENTITY
-from benchmarks.timing import Row, report, seconds
+from benchmarks.timing import Row, report, seconds, sized
 from semhub import Hub
 
 CALLS = 15
@@ -204,10 +203,7 @@ def measure(rows: int, seed: int, project: Path) -> Sequence[Row]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=100_000)
-    parser.add_argument("--seed", type=int, default=1)
-    arguments = parser.parse_args()
+    arguments = sized(__doc__, 100_000).parse_args()
     with tempfile.TemporaryDirectory(dir=SCRATCH) as scratch:
         report(measure(arguments.rows, arguments.seed, Path(scratch, "project")))
 

@@ -40,15 +40,20 @@ class BuiltHub:
     run: TimedRun
 
     def copy(self, folder: Path) -> Path:
-        return Path(shutil.copytree(self.project, folder))
+        return Path(shutil.copytree(self.project, folder, copy_function=_link_or_copy))
 
 
-def people_hub(rows: int, seed: int) -> BuiltHub:
+def _link_or_copy(source: str, target: str) -> None:
+    """The store's tables never change, so copies can share them."""
+    (os.link if source.endswith(".sst") else shutil.copy2)(source, target)
+
+
+def people_hub(rows: int, seed: int, shape: str = "flat") -> BuiltHub:
     import polars as pl
 
-    from benchmarks.projects import people_rules, write_project
+    from benchmarks.projects import PEOPLE_PROJECTS
 
-    home = SCRATCH / f"people-{rows}-{seed}"
+    home = SCRATCH / f"people-{rows}-{seed}{'' if shape == 'flat' else f'-{shape}'}"
     if not home.exists():
         home.mkdir()
         table = pl.read_csv(
@@ -56,7 +61,8 @@ def people_hub(rows: int, seed: int) -> BuiltHub:
         )
         table.head(rows).write_csv(home / "people.csv")
         table.slice(rows).write_csv(home / "spare.csv")
-        run = timed_run(write_project(home / "project", home / "people.csv", people_rules()))
+        del table
+        run = timed_run(PEOPLE_PROJECTS[shape](home / "project", home / "people.csv"))
         (home / "run.json").write_text(json.dumps(vars(run)))
     return BuiltHub(
         home / "project", home / "spare.csv", TimedRun(**json.loads((home / "run.json").read_text()))

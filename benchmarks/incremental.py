@@ -1,6 +1,5 @@
 """What a change costs in a large hub, beside a small hub and beside the full run."""
 
-import argparse
 import statistics
 import tempfile
 from dataclasses import dataclass
@@ -9,12 +8,13 @@ from pathlib import Path
 
 import polars as pl
 
-from benchmarks.hubs import SPARE_SINGLES, people_hub
+from benchmarks.hubs import SCRATCH, SPARE_SINGLES, BuiltHub, people_hub
 from benchmarks.projects import ENTITY
-from benchmarks.timing import Row, report, seconds
+from benchmarks.timing import Row, report, seconds, sized
 from semhub import Hub
 
 SMALL_ROWS = 10_000
+SHAPES = ("flat", "learned")
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,7 @@ class Costs:
     one_percent: float
 
 
-def measure(rows: int, seed: int, scratch: Path) -> Costs:
-    built = people_hub(rows, seed)
+def measure(built: BuiltHub, scratch: Path) -> Costs:
     spare = pl.read_csv(built.spare, infer_schema=False)
     singles, project = spare.head(SPARE_SINGLES).to_dicts(), built.copy(scratch)
     spare.slice(SPARE_SINGLES).write_csv(scratch / "more.csv")
@@ -39,21 +38,27 @@ def measure(rows: int, seed: int, scratch: Path) -> Costs:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--seed", type=int, default=1)
+    parser = sized(__doc__, 1_000_000)
+    parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=SHAPES)
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        small = measure(SMALL_ROWS, arguments.seed, Path(scratch, "small"))
-        large = measure(arguments.rows, arguments.seed, Path(scratch, "large"))
     among, in_small = f"among {arguments.rows:,} records", f"The same among {SMALL_ROWS:,}"
-    report(
-        [
-            Row(f"One durable upsert, mastered, {among}", large.upsert, in_small, small.upsert, target=2),
-            Row(f"One match {among}", large.match, in_small, small.match, target=2),
-            Row("Loading 1% more rows", large.one_percent, "The full run", large.run, target=0.05),
-        ]
-    )
+    for shape in arguments.shapes:
+        with tempfile.TemporaryDirectory(dir=SCRATCH) as scratch:
+            small = measure(people_hub(SMALL_ROWS, arguments.seed, shape), Path(scratch, "small"))
+            large = measure(people_hub(arguments.rows, arguments.seed, shape), Path(scratch, "large"))
+        report(
+            [
+                Row(f"One durable upsert {among}, {shape}", large.upsert, in_small, small.upsert, target=2),
+                Row(f"One match {among}, {shape}", large.match, in_small, small.match, target=2),
+                Row(
+                    f"Loading 1% more rows, {shape}",
+                    large.one_percent,
+                    "The full run",
+                    large.run,
+                    target=0.05,
+                ),
+            ]
+        )
 
 
 if __name__ == "__main__":

@@ -3,7 +3,10 @@
 import csv
 import json
 import re
-from collections.abc import Sequence
+import subprocess
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from xml.sax.saxutils import escape
 
@@ -53,8 +56,9 @@ def write_project(folder: Path, records: Path, rules: dict[str, object]) -> Path
     return _write(folder, {ENTITY: _texts(names)}, ingestion, {"properties": _mapped(names)}, rules)
 
 
-def write_nested_project(folder: Path, table: pl.DataFrame, format: str) -> Path:
+def write_nested_project(folder: Path, records: Path, format: str) -> Path:
     """The same people in JSON or XML files of a thousand each, with the address as a structured property."""
+    table = pl.read_csv(records, infer_schema=False)
     names = [name for name in table.columns if name not in (*_NOT_PROPERTIES, *_ADDRESS)]
     (folder / "input").mkdir(parents=True)
     for number, part in enumerate(table.select("id", *names, home=pl.struct(_ADDRESS)).iter_slices(1000)):
@@ -80,6 +84,22 @@ def write_nested_project(folder: Path, table: pl.DataFrame, format: str) -> Path
     rules = json.loads(re.sub(f'(?<=Path": ")(?={"|".join(_ADDRESS)})', "home.", json.dumps(people_rules())))
     ingestion = {"inputFilePath": "input", "sourceFormat": format, "targetFormat": format}
     return _write(folder, definitions, ingestion, mapping, rules)
+
+
+def write_learned_project(folder: Path, records: Path) -> Path:
+    columns = ["--id", "id", "--source", "source", "--updated", "updated_at"]
+    command = ["init", folder, "--from", records, "--entity", ENTITY, *columns]
+    subprocess.run([sys.executable, "-m", "semhub", *command], check=True, capture_output=True)
+    return folder
+
+
+PEOPLE_PROJECTS: Mapping[str, Callable[[Path, Path], Path]] = {
+    "flat": lambda folder, records: write_project(folder, records, people_rules()),
+    "learned": write_learned_project,
+    "json": partial(write_nested_project, format="json"),
+    "xml": partial(write_nested_project, format="xml"),
+}
+"""By shape. All but the learned one match by rules."""
 
 
 def _element(name: str, value: object) -> str:

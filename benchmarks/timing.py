@@ -1,5 +1,6 @@
 """What every benchmark shares: a clock, generated people, and a table of ratios."""
 
+import argparse
 import os
 import statistics
 import subprocess
@@ -24,6 +25,14 @@ class Row:
     against_seconds: float
     target: float | None = None
     """The highest ratio that meets the target."""
+
+
+def sized(description: str | None, rows: int) -> argparse.ArgumentParser:
+    """The arguments of a benchmark on generated people."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--rows", type=int, default=rows)
+    parser.add_argument("--seed", type=int, default=1)
+    return parser
 
 
 def seconds(work: Callable[[], object], repeat: int = 1) -> float:
