@@ -18,7 +18,7 @@ def read_triples(path: Path, file: str) -> list[str]:
     from pyoxigraph import BlankNode, RdfFormat, parse
 
     from semhub.paths.nodes import SEM
-    from semhub.paths.triples import RELATIVE_BASE
+    from semhub.paths.terms import RELATIVE_BASE
 
     data = read_whole(path, file).removeprefix(b"\xef\xbb\xbf")
     salt = blake2b(data, digest_size=8).hexdigest()

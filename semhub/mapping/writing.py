@@ -7,19 +7,17 @@ from functools import cached_property
 from typing import Any
 
 import orjson
-from lxml import etree
 
 from semhub.model.documents import Document, Format
 from semhub.model.entity_types import EntityType
 from semhub.model.mapping import MappingSpec
-from semhub.paths.conversion import XML_LANG, element_to_json, json_to_elements
+from semhub.paths.conversion import element_to_json, json_to_elements
 from semhub.paths.envelopes import json_envelope
 from semhub.paths.headers import created, step_headers
-from semhub.paths.nodes import SEM, Node, XmlNode, envelope_part, members, text_of
+from semhub.paths.nodes import Node, XmlNode, envelope_part, members
 from semhub.paths.parsing import Element, dump_json, dump_xml
+from semhub.paths.triples import Triple, triple_elements
 from semhub.paths.xml_envelopes import xml_envelope, xml_instance, xml_text
-
-_TRIPLE_PARTS = ("subject", "predicate", "object")
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,9 @@ class EnvelopeWriter:
         if not isinstance(envelope, XmlNode):
             carried = members(envelope.value.get("triples")) if envelope and not envelope.is_leaf else []
         else:
-            carried = [_json_triple(triple) for triple in self._triple_nodes()]
+            carried = [
+                triple.as_json() for triple in map(Triple.at, triple_elements(self.document)) if triple
+            ]
         return [*carried, *(triple for triple in self.spec.triples if triple not in carried)]
 
     def _step_headers(self, carried: dict[str, Any] | None) -> dict[str, Any]:
@@ -92,14 +92,11 @@ class EnvelopeWriter:
         }
         return carried + json_to_elements(own)
 
-    def _triple_nodes(self) -> list[Node]:
-        node = envelope_part(self.document, "triples")
-        return [each for each in node.descendants() if each.name == "triple"] if node else []
-
     def _xml_triples(self) -> list[Element]:
-        if isinstance(self.document, XmlNode):
-            return [*(node.value for node in self._triple_nodes()), *map(_xml_triple, self.spec.triples)]
-        return [_xml_triple(triple) for triple in self._json_triples()]
+        is_xml = isinstance(self.document, XmlNode)
+        carried = [node.value for node in triple_elements(self.document)] if is_xml else []
+        written = self.spec.triples if is_xml else self._json_triples()
+        return carried + [Triple.from_json(triple).as_element() for triple in written]
 
     def _json_attachment(self) -> Any:
         if not self.spec.attach_source:
@@ -137,27 +134,3 @@ def _xml_validation_errors(missing: Sequence[str]) -> list[Element]:
         for each in report["formattedMessages"]
     ]
     return json_to_elements({"datahub": {"validationErrors": {"error": errors}}})
-
-
-def _json_triple(node: Node) -> dict[str, Any]:
-    triple: dict[str, Any] = {}
-    for part in node.children():
-        facets = {attribute.name: attribute.text for attribute in part.attributes()}
-        triple[part.name] = facets | {"value": part.text} if facets else part.text
-    return {"triple": triple}
-
-
-def _xml_triple(written: Any) -> Element:
-    triple = etree.Element(f"{{{SEM}}}triple", nsmap={"sem": SEM})
-    parts = written.get("triple", written) if isinstance(written, dict) else None
-    if not isinstance(parts, dict) or any(name not in parts for name in _TRIPLE_PARTS):
-        raise ValueError("a triple lacks its subject, predicate or object")
-    for name in _TRIPLE_PARTS:
-        element = etree.SubElement(triple, f"{{{SEM}}}{name}")
-        term = parts[name] if isinstance(parts[name], dict) else {"value": parts[name]}
-        element.text = text_of(term.get("value", ""))
-        if "lang" in term:
-            element.set(XML_LANG, str(term["lang"]))
-        elif term is parts[name]:
-            element.set("datatype", str(term.get("datatype", "xs:string")))
-    return triple

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 from semhub.merging.entries import Entry, Offer, from_python, to_json
 from semhub.merging.rulebook import Field
 from semhub.merging.scoring import NO_TIME
-from semhub.merging.triples import Triple
 from semhub.model.documents import Document
 from semhub.model.errors import HookError, InputError
 from semhub.model.hooks import HookRef, Resources, drained
@@ -18,7 +17,8 @@ from semhub.model.merge_options import CollectionChange, CustomFunction, Event, 
 from semhub.paths.conversion import NOT_IN_XML
 from semhub.paths.nodes import Iri
 from semhub.paths.parsing import dump_json, parse
-from semhub.paths.triples import XSD
+from semhub.paths.terms import XSD
+from semhub.paths.triples import Triple
 from semhub.project.merge_options.writing import (
     as_json,
     json_event,

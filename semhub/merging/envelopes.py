@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from lxml import etree
 
 from semhub.merging.entries import Entry, by_name, from_json, from_xml, to_json, to_xml
-from semhub.merging.triples import Triple, triples_entries
 from semhub.model.documents import Document, Format
 from semhub.paths.nodes import ES, SM
 from semhub.paths.parsing import dump_json, dump_xml, parse
+from semhub.paths.triples import Triple
 
 MERGED_DIRECTORY = "/com.marklogic.smart-mastering/merged/"
 
@@ -32,8 +32,6 @@ class Envelope:
     instance: Entry
     wrappers: tuple[str, ...]
     """The names that lead from the instance to the entry whose children are the properties."""
-    parts: tuple[Entry, ...]
-    """All but the attachments."""
 
     @classmethod
     def read(cls, document: Document, type_name: str | None) -> Envelope:
@@ -50,7 +48,7 @@ class Envelope:
         envelope = top.child("envelope") or Entry("", None, (top._replace(name="instance"),))
         instance = envelope.child("instance") or Entry("instance")
         headers = envelope.child("headers") or Entry("headers")
-        return cls(document, headers, instance, _wrappers(instance, type_name), envelope.children or ())
+        return cls(document, headers, instance, _wrappers(instance, type_name))
 
     @property
     def source_names(self) -> tuple[str, ...]:
@@ -141,7 +139,7 @@ def write_envelope(
         own = {"id": entity_id, "merges": [{"document-uri": uri} for uri in members]}
         envelope = {
             "headers": own | to_json(headers),
-            "triples": [{"triple": triple.as_json()} for triple in triples],
+            "triples": [triple.as_json() for triple in triples],
             "instance": to_json(instance),
         }
         return dump_json({"envelope": envelope})
@@ -152,7 +150,7 @@ def write_envelope(
             merges._replace(namespace=SM),
             *(headers.children or ()),
         ),
-        "triples": triples_entries(triples),
+        "triples": tuple(from_xml(triple.as_element()) for triple in triples),
         "instance": instance.children or (),
     }
     element = etree.Element(etree.QName(ES, "envelope"), nsmap={"es": ES, "sm": SM})

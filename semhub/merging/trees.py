@@ -20,9 +20,9 @@ from semhub.merging.rulebook import Rulebook
 from semhub.merging.scoring import Sources
 from semhub.merging.spots import Spot, find_spot, in_headers, in_instance, split_arrays
 from semhub.merging.structures import with_children
-from semhub.merging.triples import Triple, triples_under
 from semhub.model.documents import Format
 from semhub.paths.nodes import root
+from semhub.paths.triples import Triple, triples_in
 
 
 @dataclass(slots=True)
@@ -139,4 +139,4 @@ class Forest:
         if (function := self._rulebook.options.triple_merge) and len(envelopes) > 1:
             return self._hooks.merge_triples(function, [e.document for e in envelopes], tree.origins.values())
         holders = (envelope for envelope in envelopes if "predicate" in envelope.document.content)
-        return list(dict.fromkeys(triple for e in holders for triple in triples_under(e.parts)))
+        return list(dict.fromkeys(triple for e in holders for triple in triples_in(root(e.document))))

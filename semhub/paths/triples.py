@@ -1,119 +1,119 @@
-"""Triples that documents carry, and terms as N-Triples text."""
+"""The triples that documents carry: found in JSON and XML, and written as either or as N-Triples."""
+
+from __future__ import annotations
 
 import re
-import sys
-from datetime import date, datetime, time
-from decimal import Decimal
-from urllib.parse import quote
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import polars as pl
+from lxml import etree
 
 from semhub.model.documents import Documents
 from semhub.paths.columns import roots
-from semhub.paths.datatypes import DATATYPES
-from semhub.paths.nodes import SEM, Iri, Item, JsonNode, Node, XmlNode, text_of
-from semhub.paths.parsing import Numeral, dump_json
+from semhub.paths.conversion import XML_LANG
+from semhub.paths.nodes import SEM, Iri, JsonNode, Node, XmlNode, envelope_part
+from semhub.paths.parsing import Element
+from semhub.paths.terms import XSD, datatype_of, literal_term, to_term
 
-XSD = "http://www.w3.org/2001/XMLSchema#"
-
-_RELATIVE_HOST = "http://relative.semhub.invalid"
-RELATIVE_BASE = f"{_RELATIVE_HOST}/~/"
-"""Stores take absolute IRIs only. A query with this base finds a relative IRI as it was written."""
-
-_UNFIT = re.compile(r"%(?![0-9A-Fa-f]{2})|[^\w\-.~:/?#@!$&'()*+,;=%]|[\ufb00-\U0010ffff]")
-_ABSOLUTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:(?://(?:[^/?#@]*@)?[^/?#@:]*(?::[0-9]*)?(?:[/?#]|$)|(?!//))")
+_PARTS = ("subject", "predicate", "object")
 _LOOKS_LIKE_AN_IRI = re.compile(r"(?:[A-Za-z][A-Za-z0-9+.-]*:|[/#])\S+")
-_LANGUAGE = re.compile(r"[A-Za-z]{2,3}(?:-[A-Za-z]{4})?(?:-(?:[A-Za-z]{2}|[0-9]{3}))?")
-_PYTHON_TYPES = (
-    (bool, "boolean"),
-    (int, "integer"),
-    (Decimal, "decimal"),
-    (float, "double"),
-    (datetime, "dateTime"),
-    (date, "date"),
-    (time, "time"),
-)
 _SCHEMA = pl.Schema({"row": pl.UInt32(), "triple": pl.String()})
 
 
-def absolute(iri: str) -> str:
-    """A valid absolute IRI. Characters that no IRI may hold are percent-encoded."""
-    before, mark, fragment = _UNFIT.sub(lambda found: quote(found[0]), iri).partition("#")
-    iri = before + mark + fragment.replace("#", "%23")
-    if _ABSOLUTE.match(iri):
-        return iri
-    return (_RELATIVE_HOST if iri.startswith("/") else RELATIVE_BASE) + iri
+class Triple(NamedTuple):
+    subject: str
+    predicate: str
+    object: str
+    datatype: str = ""
+    """Empty for an IRI, and for text that is bare or in a language."""
+    language: str = ""
+    is_bare_text: bool = False
+    """JSON may give text with no datatype, if it does not look like an IRI."""
 
+    @classmethod
+    def at(cls, node: Node) -> Triple | None:
+        """The one whose parts are this node's children."""
+        subject, predicate, object_ = map(node.child, _PARTS)
+        if not (subject and predicate and object_):
+            return None
+        resources = (each.child("value") or each for each in (subject, predicate))
+        subject_iri, predicate_iri = (each.text.strip() for each in resources)
+        return cls(subject_iri, predicate_iri, *_object(object_))
 
-def relative(iri: str) -> str:
-    if iri.startswith(RELATIVE_BASE):
-        return iri.removeprefix(RELATIVE_BASE)
-    return iri.removeprefix(_RELATIVE_HOST) if iri.startswith(f"{_RELATIVE_HOST}/") else iri
+    @classmethod
+    def from_json(cls, written: Any) -> Triple:
+        """With or without its `triple` wrapper. Raises ValueError if it is none."""
+        node = JsonNode("", written, None)
+        if triple := cls.at(node.child("triple") or node):
+            return triple
+        raise ValueError("a triple lacks its subject, predicate or object")
 
+    def as_json(self) -> dict[str, Any]:
+        facet = {"lang": self.language} if self.language else {"datatype": self.datatype}
+        object_ = {**facet, "value": self.object} if self.language or self.datatype else self.object
+        return {"triple": {"subject": self.subject, "predicate": self.predicate, "object": object_}}
 
-def to_term(value: Item) -> str:
-    """An rdflib term, an `Iri`, a node's value or an atomic value, as N-Triples writes it."""
-    if isinstance(value, Iri):
-        return f"<{absolute(value)}>"
-    if (rdflib := sys.modules.get("rdflib")) and isinstance(value, rdflib.term.Identifier):
-        if isinstance(value, rdflib.Literal):
-            return _literal(str(value), str(value.datatype or ""), value.language or "")
-        # A blank node could not be found again to be deleted, so it gets a name.
-        return to_term(Iri(f"{SEM}/blank/{value}" if isinstance(value, rdflib.BNode) else value))
-    if isinstance(value, Node):
-        return to_term(value.value if isinstance(value, JsonNode) and value.is_leaf else value.text)
-    if isinstance(value, Numeral) and "e" not in value.text.lower():
-        return _literal(value.text, f"{XSD}decimal")
-    datatype = next((name for kind, name in _PYTHON_TYPES if isinstance(value, kind)), None)
-    if datatype is None and getattr(value, "name", None) in DATATYPES:
-        datatype = value.name
-    text = value.isoformat() if isinstance(value, date | time) else text_of(value)
-    return _literal(text, XSD + (datatype or "string"))
+    def as_element(self) -> Element:
+        element = etree.Element(etree.QName(SEM, "triple"), nsmap={"sem": SEM})
+        for name, text in zip(_PARTS, self, strict=False):
+            etree.SubElement(element, etree.QName(SEM, name)).text = str(text)
+        if self.language:
+            element[-1].set(XML_LANG, self.language)
+        elif self.datatype or self.is_bare_text:
+            element[-1].set("datatype", self.datatype or f"{XSD}string")
+        return element
+
+    def as_text(self) -> str:
+        """N-Triples, with no final dot."""
+        is_literal = self.datatype or self.language or self.is_bare_text
+        if is_literal and self.datatype not in ("sem:iri", f"{SEM}#iri"):
+            object_ = literal_term(self.object, _expanded(self.datatype), self.language)
+        else:
+            object_ = to_term(Iri(self.object.strip()))
+        return f"{to_term(Iri(self.subject))} {to_term(Iri(self.predicate))} {object_}"
 
 
 def embedded_triples(documents: Documents) -> pl.DataFrame:
-    """Each distinct triple of each document, outside its attachments."""
+    """Each distinct triple of each document, as N-Triples."""
     rows = documents.frame["content"].str.contains("predicate", literal=True).arg_true()
     holders = zip(rows, roots(documents.take(rows)), strict=True) if len(rows) else ()
-    found = [(row, triple) for row, document in holders for triple in triples_in(document)]
-    return pl.DataFrame(found, _SCHEMA, orient="row")
+    found = ((row, triple.as_text()) for row, document in holders for triple in triples_in(document))
+    return pl.DataFrame(list(dict.fromkeys(found)), _SCHEMA, orient="row")
 
 
-def triples_in(document: Node) -> list[str]:
+def triples_in(document: Node) -> Iterator[Triple]:
+    """Outside its attachments. Beyond an envelope's `triples`, one in XML must have MarkLogic's namespace."""
     envelope = document.child("envelope")
-    parts = [part for part in (envelope or document).children() if not envelope or part.name != "attachments"]
-    found = (
-        [node.child(name) for name in ("subject", "predicate", "object")]
-        for part in parts
-        for node in (part, *part.descendants())
-        if node.name == "triple" and (isinstance(node, JsonNode) or node.namespace == SEM)
-    )
-    triples = (f"{_resource(s)} {_resource(p)} {_object(o)}" for s, p, o in found if s and p and o)
-    return list(dict.fromkeys(triples))
+    for part in (envelope or document).children():
+        if envelope and part.name == "attachments":
+            continue
+        is_list = bool(envelope) and part.name == "triples"
+        for node in (part, *part.descendants()):
+            is_named = node.name == "triple" and (isinstance(node, JsonNode) or node.namespace == SEM)
+            if (is_named or is_list) and (triple := Triple.at(node)):
+                yield triple
 
 
-def _resource(node: Node) -> str:
-    return to_term(Iri((node.child("value") or node).text.strip()))
+def triple_elements(document: Node) -> list[Node]:
+    """Those in an XML envelope's `triples`."""
+    part = envelope_part(document, "triples")
+    return [node for node in part.descendants() if node.name == "triple"] if part else []
 
 
-def _object(node: Node) -> str:
-    value: Node
-    if isinstance(node, XmlNode):
-        value, facets = node, {attribute.name: attribute.text for attribute in node.attributes()}
-    else:
-        value, facets = node.child("value") or node, {child.name: child.text for child in node.children()}
-    datatype = facets.get("datatype", "")
-    if datatype in ("sem:iri", f"{SEM}#iri"):
-        return _resource(value)
-    if datatype or "lang" in facets:
-        return _literal(value.text, re.sub("^xsd?:", XSD, datatype), facets.get("lang", ""))
-    is_iri = value is node and (isinstance(node, XmlNode) or _LOOKS_LIKE_AN_IRI.fullmatch(node.text))
-    return _resource(node) if is_iri else to_term(value)
+def _object(node: Node) -> tuple[str, str, str, bool]:
+    value = node.child("value") or node
+    facets = {facet.name: facet.text for facet in (*node.children(), *node.attributes())}
+    datatype, language = facets.get("datatype", ""), facets.get("lang", "")
+    if language:
+        return value.text, "", language, False
+    if datatype:
+        return value.text, datatype if isinstance(node, XmlNode) else _expanded(datatype), "", False
+    if value is node and (isinstance(node, XmlNode) or isinstance(node.value, str)):
+        is_text = isinstance(node, JsonNode) and not _LOOKS_LIKE_AN_IRI.fullmatch(node.text)
+        return node.text, "", "", is_text
+    return value.text, datatype_of(value.value if isinstance(value, JsonNode) else ""), "", False
 
 
-def _literal(text: str, datatype: str, language: str = "") -> str:
-    quoted = dump_json(str(text))  # JSON's escapes are all legal in N-Triples.
-    if _LANGUAGE.fullmatch(language):
-        return f"{quoted}@{language.lower()}"
-    plain = datatype in ("", f"{XSD}string") or datatype.endswith("#langString")
-    return quoted if plain else f"{quoted}^^<{absolute(datatype)}>"
+def _expanded(datatype: str) -> str:
+    return re.sub("^xsd?:", XSD, datatype)

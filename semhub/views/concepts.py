@@ -7,7 +7,7 @@ from semhub.paths.compiler import compile_path
 from semhub.paths.functions import context_nodes
 from semhub.paths.nodes import Iri, Node, text_of
 from semhub.paths.path import ExpressionError, PropertyPath
-from semhub.paths.triples import to_term
+from semhub.paths.terms import to_term
 
 DATA_HUB = "http://www.marklogic.com/data-hub#"
 

@@ -8,7 +8,7 @@ from semhub.model.templates import TermRule
 from semhub.paths.columns import roots
 from semhub.paths.nodes import Iri, Item, text_of
 from semhub.paths.path import ExpressionError
-from semhub.paths.triples import to_term
+from semhub.paths.terms import to_term
 from semhub.views.rules import Rules
 
 _PARTS = ("subject", "predicate", "object")

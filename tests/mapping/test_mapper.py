@@ -157,6 +157,20 @@ def test_headers_triples_and_the_source_survive_a_change_of_format_and_back():
     assert envelope(back)["attachments"]["envelope"]["attachments"]["envelope"]["instance"] == {"card": "7"}
 
 
+@pytest.mark.parametrize(
+    "object_", ["urn:o", "Hot Fives", 7, {"value": "été", "lang": "fr"}, {"value": "urn:o"}]
+)
+def test_a_triple_means_the_same_in_either_format(object_):
+    source = {"envelope": {"triples": [{"triple": TRIPLE["triple"] | {"object": object_}}], "instance": {}}}
+    as_xml = run({"card": "1"}, source, targetFormat="xml").records["Reader"]
+    back = mapper({"card": "1"}).map(as_xml, STAMP, "ann").records["Reader"]
+    assert (
+        embedded_triples(batch(source)).rows()
+        == embedded_triples(as_xml).rows()
+        == embedded_triples(back).rows()
+    )
+
+
 def test_the_entire_record_can_be_the_scope():
     source = {"envelope": {"headers": {"by": "bob"}, "instance": {}}}
     assert instances(run({"name": "envelope/headers/by"}, source, sourceRecordScope="entireRecord")) == [

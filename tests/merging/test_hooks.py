@@ -4,7 +4,8 @@ import pytest
 from semhub.merging.tables import merge_table
 from semhub.model.documents import Documents
 from semhub.model.errors import ConfigError
-from semhub.paths.triples import embedded_triples, relative
+from semhub.paths.terms import relative
+from semhub.paths.triples import embedded_triples
 from semhub.project.resources import ProjectResources
 from tests.support.merging import TRUST, golden, merge, merger_of, step, supplier, values
 

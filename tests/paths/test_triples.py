@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from pyoxigraph import NamedNode, RdfFormat, parse
 
 from semhub.paths.nodes import Iri
-from semhub.paths.triples import XSD, absolute, embedded_triples, relative, to_term
+from semhub.paths.terms import XSD, absolute, relative, to_term
+from semhub.paths.triples import embedded_triples
 from tests.support.mapping import batch
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from semhub.model.documents import Document, Documents, Format
 from semhub.model.entity_types import Definition, EntityType, ForeignKey, Property, RelatedConcept
 from semhub.model.templates import OWNER, ColumnRule, RowRule, Template, ViewName
-from semhub.paths.triples import RELATIVE_BASE
+from semhub.paths.terms import RELATIVE_BASE
 from semhub.views.extraction import Extractor
 from semhub.views.generated import EntityColumns
 

@@ -9,7 +9,7 @@ from semhub.model.access import Role
 from semhub.model.errors import InputError, LimitError
 from semhub.paths.nodes import SEM
 from semhub.paths.parsing import dump_xml, parse_xml
-from semhub.paths.triples import RELATIVE_BASE
+from semhub.paths.terms import RELATIVE_BASE
 from semhub.store.shelves import GRAPHS
 
 UNNAMED = f"{SEM}#default-graph"

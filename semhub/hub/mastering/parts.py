@@ -7,7 +7,8 @@ import polars as pl
 from semhub.hub.mastering.personal_keys import key_marks
 from semhub.hub.mastering.spellings import spelling_marks
 from semhub.model.documents import Database, Documents
-from semhub.paths.triples import RELATIVE_BASE, absolute, embedded_triples
+from semhub.paths.terms import RELATIVE_BASE, absolute
+from semhub.paths.triples import embedded_triples
 from semhub.project.project import Project
 from semhub.store import statements
 from semhub.store import vocabulary as v

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from threading import Event
 
 from semhub.model.errors import QueryError
-from semhub.paths.triples import RELATIVE_BASE, absolute, relative
+from semhub.paths.terms import RELATIVE_BASE, absolute, relative
 from semhub.query.errors import QuerySyntaxError
 from semhub.query.limits import MEGABYTE, Limits
 from semhub.query.results import Result

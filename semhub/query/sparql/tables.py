@@ -6,7 +6,7 @@ import polars as pl
 import pyarrow as pa
 
 from semhub.paths.datatypes import dtype_of
-from semhub.paths.triples import RELATIVE_BASE, XSD, absolute, relative
+from semhub.paths.terms import RELATIVE_BASE, XSD, absolute, relative
 from semhub.query.results import Column, Result, type_name
 from semhub.views.values import typed_column
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from sqlglot import exp
 
-from semhub.paths.triples import XSD
+from semhub.paths.terms import XSD
 from semhub.query.optic.functions.kinds import Formula, Function
 from semhub.query.optic.types import (
     ANY,

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from semhub.model.errors import QueryError
 from semhub.paths.nodes import Iri
-from semhub.paths.triples import XSD, to_term
+from semhub.paths.terms import XSD, to_term
 from semhub.query.optic.columns import REFERENCES, Name
 from semhub.query.optic.plan import (
     Argument,
