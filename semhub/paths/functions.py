@@ -130,6 +130,7 @@ def _uuid(node: Node, seed: str) -> Sequence[Item]:
 
 
 COMMON_FUNCTIONS: Mapping[str, Function] = {
+    "analyze-string": Function(lambda node, seed, *arguments: patterns.analyze_string(*arguments), 2, 3),
     "base-uri": Function(_document_uri, 0, 1),
     "document-uri": Function(_document_uri, 0, 1),
     "generate-id": Function(_generate_id, 0, 1),

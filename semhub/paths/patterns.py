@@ -5,13 +5,17 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
+from lxml import etree
+
 from semhub.model.errors import LimitError
-from semhub.paths.nodes import Item, text_of
+from semhub.paths.nodes import Item, XmlNode, text_of
+from semhub.paths.parsing import Element
 from semhub.paths.path import ExpressionError
 
 MAX_SECONDS = 2
 MAX_CHARACTERS = 100_000_000
 
+_FN = "http://www.w3.org/2005/xpath-functions"
 _FLAGS = {"s": re.S, "m": re.M, "i": re.I, "x": re.X, "q": re.NOFLAG}
 _IN_A_REPLACEMENT = re.compile(r"\\([\\$])|\$([0-9]+)|[\\$]")
 
@@ -39,6 +43,49 @@ def tokenize(text: Items, pattern: Items | None = None, flags: Items = ("",)) ->
     compiled = _consuming(written := _text(pattern), _text(flags))
     # Between the tokens, split gives what each group matched.
     return list(_timed(written, compiled.split, subject)[:: compiled.groups + 1]) if subject else []
+
+
+def analyze_string(text: Items, pattern: Items, flags: Items = ("",)) -> Items:
+    subject, written = _text(text), _text(pattern)
+    compiled = _consuming(written, _text(flags))
+    result, done = etree.Element(f"{{{_FN}}}analyze-string-result", nsmap={"fn": _FN}), 0
+    try:
+        for found in _timed(written, lambda timeout: list(compiled.finditer(subject, timeout=timeout))):
+            if found.start() > done:
+                etree.SubElement(result, f"{{{_FN}}}non-match").text = subject[done : found.start()]
+            _mark_groups(etree.SubElement(result, f"{{{_FN}}}match"), found, 0)
+            done = found.end()
+        if done < len(subject):
+            etree.SubElement(result, f"{{{_FN}}}non-match").text = subject[done:]
+    except ValueError:
+        problem = "analyze-string is given control characters, which its result cannot hold"
+        raise ExpressionError(problem, "Remove them with replace.", kind="bad-argument") from None
+    return [XmlNode(result, None)]
+
+
+def _mark_groups(element: Element, found: Any, number: int) -> int:
+    """Fills the element with this group's text and the groups within it. Gives the first group beyond it."""
+    done, end = found.span(number)
+    number += 1
+    while number <= found.re.groups:
+        start, stop = found.span(number)
+        if start < done:  # It took no part, or only in an earlier repetition.
+            number += 1
+            continue
+        if stop > end:
+            break
+        _append_text(element, found.string[done:start])
+        group = etree.SubElement(element, f"{{{_FN}}}group", nr=str(number))
+        done, number = stop, _mark_groups(group, found, number)
+    _append_text(element, found.string[done:end])
+    return number
+
+
+def _append_text(element: Element, text: str) -> None:
+    if len(element):
+        element[-1].tail = text
+    else:
+        element.text = text
 
 
 def _text(items: Items) -> str:

@@ -53,6 +53,12 @@ def texts(expression, content=JSON, **variables):
         ("replace('a.b', '.', '$', 'q')", ["a$b"]),
         ("zip => replace('[1-3]', '') => fn:matches('^4')", ["true"]),
         ("tokenize('aXbxxc', '(x)+', 'i')", ["a", "b", "c"]),
+        ("analyze-string('a<1-2 b', '((.)-)?([0-9])')/*", ["a<", "1-2", " b"]),
+        (
+            "analyze-string('a1-2 3', '((.)-)?([0-9])')//fn:group ! (@nr || ':' || .)",
+            ["1:1-", "2:1", "3:2", "3:3"],
+        ),
+        ("analyze-string(zip, '2(.)')/fn:match/*:group[@nr = 1]", ["3"]),
         ("tokenize(' a  b ')", ["a", "b"]),
         ("if (paid) then 'yes' else 'no'", ["no"]),
         ("for $p in paid return not($p)", ["true"]),
@@ -199,7 +205,7 @@ def test_a_runaway_is_refused(monkeypatch, expression):
     assert raised.value.kind == "limit"
 
 
-@pytest.mark.parametrize("call", ["matches({})", "replace({}, '')", "tokenize({})"])
+@pytest.mark.parametrize("call", ["matches({})", "replace({}, '')", "tokenize({})", "analyze-string({})"])
 def test_a_regular_expression_that_never_ends_is_stopped(monkeypatch, call):
     monkeypatch.setattr(patterns, "MAX_SECONDS", 0.02)
     with pytest.raises(LimitError, match="takes more than"):
