@@ -37,6 +37,11 @@ def mapping_steps_after(ingestion: Step, project: Project) -> list[Step]:
     return found
 
 
+def mapped_types(ingestion: Step, project: Project) -> set[str]:
+    """The entity types that the step's documents are mapped to."""
+    return {each.entity_type for each in mapping_steps_after(ingestion, project) if each.entity_type}
+
+
 def takes_source_ids(step: Step, project: Project) -> bool:
     """Of the steps that map a source to one type under different URIs, only the first can take its rows' ids."""
     for ingestion in (each for each in project.steps.values() if each.ingestion and each.ingestion.is_keyed):

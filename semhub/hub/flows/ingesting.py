@@ -11,6 +11,7 @@ import polars as pl
 from semhub.hub.flows.batches import Batches, Context
 from semhub.hub.flows.hooks import StepHooks
 from semhub.hub.flows.jobs import StepRun
+from semhub.hub.flows.namesakes import kept_apart
 from semhub.hub.flows.overtaken import OwnInput, digest_of
 from semhub.hub.flows.writing import Outputs
 from semhub.hub.intake import absent_rows, file_name, keep_rejects, mapped_from
@@ -25,7 +26,7 @@ from semhub.model.flows import SourceFormat
 from semhub.model.records import record_keys
 from semhub.paths.headers import step_headers
 from semhub.paths.nodes import members
-from semhub.project.readings import mapping_steps_after, wanted_fields
+from semhub.project.readings import mapped_types, mapping_steps_after, wanted_fields
 from semhub.store.reader import among
 
 _ENVELOPE = r'^(?:\{"envelope":|<(?:[\w.-]+:)?envelope[\s>])'
@@ -39,7 +40,7 @@ class Ingesting:
         self._context, self._draft, self._run, self._hooks = context, context.draft, run, hooks
         self._ingestion = step.ingestion
         mappings = mapping_steps_after(step, project)
-        self._types = {each.entity_type for each in mappings if each.entity_type}
+        self._types = mapped_types(step, project)
         wanted = wanted_fields(mappings, project) if step.ingestion.reads_rows and not step.main else []
         self._source = Source(step.ingestion, step.name, step.target_format, wanted)
         self._batches = Batches(context, run, hooks, in_bulk=not step.has_hooks)
@@ -126,6 +127,8 @@ class Ingesting:
     def _take(self, raw: Raw) -> None:
         run, documents, rejects = self._run, raw.documents, raw.rejects
         run.counts.warn(raw.notes)
+        if not raw.table:
+            documents = kept_apart(documents, self._draft, run.step, run.counts)
         if run.step.stop_on_error and rejects.height:
             file, line, *_ = (rejects := rejects.head(1)).row(0)
             before = pl.col("line") < line if raw.table else pl.col("file") < file

@@ -13,6 +13,7 @@ import polars as pl
 
 from semhub.hub.flows.batches import CancelledError
 from semhub.hub.flows.jobs import Job, JobStatus, StepRun, StepStatus, now
+from semhub.hub.flows.reruns import Reruns
 from semhub.hub.outcome import Outcome
 from semhub.hub.workspace import Workspace
 from semhub.model.documents import Database
@@ -56,6 +57,7 @@ class Runner:
         self._draft, self._cancelled = draft, cancelled
         self._outcomes: list[Outcome] = []
         self._unstored = self._unmerged = False
+        self._reruns = Reruns(draft)
 
     def run(self, plans: Sequence[tuple[Job, Sequence[ReadyStep]]]) -> tuple[list[Job], Outcome]:
         store, jobs = self._draft.workspace.store, []
@@ -66,6 +68,8 @@ class Runner:
                 job.started = now()
                 if not all(self._step(job, ready) for ready in steps):
                     break
+            self._reruns.settle()
+            self._reruns.note()
             self._commit()
         except BaseException:
             for job, _ in plans:
@@ -83,8 +87,12 @@ class Runner:
         step = ready.step
         selects = not (step.kind.matches or step.kind.merges or step.ingestion)
         reads_entities = selects and step.source_database is Database.FINAL
-        if self._unstored and (ready.reads_the_hub or (reads_entities and self._unmerged)):
+        if self._unstored and ready.reads_the_hub:
             self._commit()
+        elif reads_entities and self._unmerged:
+            self._unmerged = False
+            if not self._reruns.is_repeat(f"{job.flow}/{step.id}"):
+                self._commit()
         job.steps.append(run := StepRun(ready.number, step))
         own = f"{job.flow}/{step.id}" if step.skips_processed else None
         skipping = self._processed(own or f"{job.resumes}/{step.id}")
@@ -97,6 +105,7 @@ class Runner:
         except (InputError, LimitError, ConfigError) as fault:
             run.errors.append(str(fault))
         run.end(cancelled)
+        self._reruns.selected(ready.processed)
         self._unstored, self._unmerged = True, self._unmerged or step.kind.merges
         # A built-in step gives the same result twice, so only users' code must not be run again on resuming.
         if (own or (step.has_hooks and not run.status.is_complete)) and (ready.processed or skipping):
@@ -112,6 +121,7 @@ class Runner:
         return list(orjson.loads(self._draft.workspace.store.content(PROCESSED, key) or "[]"))
 
     def _commit(self) -> None:
+        self._reruns.settle()
         self._outcomes.append(self._draft.commit())
         self._unstored = self._unmerged = False
 
