@@ -3,12 +3,12 @@
 Nothing in unlabelled pairs says which of the two is wanted, so this is the one thing taken from the roles.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import polars as pl
 
 from semhub.learning.pairs import PairSample
-from semhub.learning.roles import lists_people
+from semhub.learning.roles import Sample, holds_years, lists_people
 from semhub.model.learned import CONTACTS, WORDY, LearnedField, Part, Role
 
 
@@ -48,3 +48,17 @@ def find_anchors(
     chosen = [max(kind, key=telling) for kind in (named, places) if kind]
     codes = [f for f in fields if f.role is Role.CODES and any(f.property == c.property for c in chosen)]
     return frozenset(field.name for field in (*chosen, *codes))
+
+
+def edition_years(
+    fields: Sequence[LearnedField], features: pl.DataFrame, anchors: Collection[str]
+) -> frozenset[str]:
+    """The years of works that are known by a title. They tell a sequel or a recurring column from a copy."""
+    titled = any(field.role is Role.TEXT and field.name in anchors for field in fields)
+    if not titled or any(field.role in CONTACTS for field in fields):
+        return frozenset()
+    return frozenset(
+        field.name
+        for field in fields
+        if field.role is Role.CATEGORY and holds_years(Sample(field.name, features[field.name].drop_nulls()))
+    )

@@ -29,6 +29,7 @@ _NOTABLE = 2
 class Caution:
     points: float
     notes: tuple[str, ...]
+    is_blurred: bool
 
 
 def choose_caution(trained: Trained, sample: PairSample, records: int, competing: bool) -> Caution:
@@ -44,9 +45,8 @@ def choose_caution(trained: Trained, sample: PairSample, records: int, competing
     note = (
         "Few records are clear duplicates, so only the surest pairs are merged. Others are left for review."
     )
-    return Caution(
-        float(_USUAL + max(scarce, min(blurred, room))), (note,) if max(scarce, blurred) >= _NOTABLE else ()
-    )
+    notes = (note,) if max(scarce, blurred) >= _NOTABLE else ()
+    return Caution(float(_USUAL + max(scarce, min(blurred, room))), notes, bool(blurred >= _NOTABLE))
 
 
 def _identical_score(fields: Sequence[LearnedField]) -> float:

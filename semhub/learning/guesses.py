@@ -17,7 +17,8 @@ from semhub.matching.learned.points import ALIKE_BAND, BANDS, DIFFERENT_BAND, SA
 from semhub.matching.matcher import Scores
 from semhub.model.learned import CONTACTS, LEVELS, WORDY, LearnedField, Role
 
-_MAJORITY, _GENEROUS_MAJORITY = 0.8, 0.65
+_NEARLY_ALL, _MAJORITY, _GENEROUS_MAJORITY = 0.9, 0.8, 0.65
+_COPIED_FIELDS = 3
 _MOST_DIFFERENT = {Role.ADDRESS: 0.02, Role.CODES: 0.03}
 """For each match that agrees on an anchor, how many may differ on it. Of other anchors it is a tenth."""
 _NEW_SURNAMES = 0.2
@@ -83,9 +84,12 @@ def first_guess(
         most = _MOST_DIFFERENT.get(anchor.role, 0.1)
         bounds.append(Bound(np.flatnonzero(differs), weights * (bands < DIFFERENT_BAND), most))
         if anchor.role in WORDY and not generous:
-            loose |= bands == ALIKE_BAND
+            # A slip changes much of a short name. Variants differ elsewhere too, and copies do not.
+            copies = (sample.telling >= _COPIED_FIELDS) & (share >= _NEARLY_ALL)
+            variants = (bands == ALIKE_BAND) & ~copies
+            loose |= variants
             bounds.append(
-                Bound(np.flatnonzero(bands == ALIKE_BAND), weights * (bands == SAME_BAND), _MOST_ALIKE)
+                Bound(np.flatnonzero(variants), weights * ((bands < DIFFERENT_BAND) & ~variants), _MOST_ALIKE)
             )
     for surname in (field for field in fields if field.role is Role.SURNAME):
         bands = sample.fields[surname.name].bands
@@ -97,7 +101,7 @@ def first_guess(
         (surprise + (6 if generous else 3)) * 2,
     )
     # A lone anchor cannot tell apart two records that it names alike, so then the other fields have to.
-    doubtful = (share < 0.9) | (surprise < 3) if len(anchors) < 2 else loose
+    doubtful = (share < _NEARLY_ALL) | (surprise < 3) if len(anchors) < 2 else loose
     return Guess(~conflict / (1 + np.exp2(-margin)), conflict | doubtful, tuple(bounds), final=mentions)
 
 

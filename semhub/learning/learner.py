@@ -1,6 +1,6 @@
 """From a table to match options."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -8,15 +8,15 @@ import numpy as np
 import polars as pl
 
 from semhub.learning import built_in
-from semhub.learning.anchors import find_anchors
+from semhub.learning.anchors import edition_years, find_anchors
 from semhub.learning.blocking import choose_keys, try_keys
-from semhub.learning.caution import choose_caution
+from semhub.learning.caution import Caution, choose_caution
 from semhub.learning.frequencies import measure
 from semhub.learning.pairs import ordered, sample_pairs
 from semhub.learning.profiling import Profile, profile
 from semhub.learning.rivals import Rivals
 from semhub.learning.sampling import content_order
-from semhub.learning.training import train
+from semhub.learning.training import Trained, train
 from semhub.matching.learned.statistics import Statistics
 from semhub.matching.links import threaded
 from semhub.matching.matcher import Rows
@@ -150,9 +150,16 @@ def _fit(
     rivals = None if sources is None else Rivals.of(sample, sources.gather(rows).rank("dense").to_numpy() - 1)
     if rivals:
         sample = replace(sample, weights=sample.weights * rivals.possible)
-    trained = train(fields, find_anchors(fields, sampled, sample), sample, decided, rivals)
+
+    def attempt(anchors: Collection[str]) -> tuple[Trained, Caution]:
+        trained = train(fields, anchors, sample, decided, rivals)
+        return trained, choose_caution(trained, sample, len(features), competing=rivals is not None)
+
+    anchors = find_anchors(fields, sampled, sample)
+    trained, caution = attempt(anchors)
+    if caution.is_blurred and (years := edition_years(fields, sampled, anchors)):
+        trained, caution = attempt(anchors | years)
     matches, _ = sample.split(trained.probabilities)
     keys = choose_keys(trials, sample.packed, matches, len(features), len(rows) / len(features))
-    caution = choose_caution(trained, sample, len(features), competing=rivals is not None)
     merge, review = (round(trained.even_odds + margin, 1) for margin in (caution.points, -_REVIEW_BAND))
     return _Fit(trained.fields, keys, merge, review, caution.notes)

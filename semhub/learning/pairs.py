@@ -63,13 +63,13 @@ class PairSample:
     def is_idle(self, field: str) -> bool:
         """Whether a field all but never agrees where several others do, like each source's own customer number."""
         found = self.fields[field].bands
-        others = self._telling - (found == SAME_BAND) * (self.fields[field].collision < _TELLING)
+        others = self.telling - (found == SAME_BAND) * (self.fields[field].collision < _TELLING)
         weights = self.weights * (others >= 3) * (found < len(BANDS))
         agreeing = weights[found < DIFFERENT_BAND].sum()
         return bool(weights.sum() >= 5 and agreeing < (0.1 + 2 * self.resemblance(field)) * weights.sum())
 
     @cached_property
-    def _telling(self) -> NDArray[np.intp]:
+    def telling(self) -> NDArray[np.intp]:
         """On how many fields that seldom agree by chance each pair is the same."""
         same = [(g.bands == SAME_BAND) * (g.collision < _TELLING) for g in self.fields.values()]
         return np.asarray(np.sum(same, axis=0))

@@ -129,6 +129,10 @@ def lists_people(cleaned: pl.Series) -> bool:
     return mean(found.is_in(_given_names().implode()) | found.str.contains("^[b-z]$")) >= 0.2
 
 
+def holds_years(sample: Sample) -> bool:
+    return sample.share(rf"^{_YEAR}(?:\.0)?$") >= _MOST
+
+
 def is_timestamp(sample: Sample) -> bool:
     times = sample.values.str.extract(r"[T ](\d\d?:\d\d)").drop_nulls()
     return len(times) >= _MOST * len(sample.values) and times.n_unique() > min(24, len(times) // 2)
@@ -153,7 +157,7 @@ def _numeric_role(sample: Sample) -> Role | None:
         return (
             Role.PHONE if sample.hints(Role.PHONE) or sample.share(_PHONE_STYLE) >= 0.2 else Role.IDENTIFIER
         )
-    if sample.share(rf"^{_YEAR}(?:\.0)?$") >= _MOST:
+    if holds_years(sample):
         return Role.CATEGORY
     one_width = mean((widths := sample.lower.str.len_chars()) == widths.median()) >= 0.8
     if sample.share(_POSTCODE) >= 0.8 and (one_width or sample.share(r"^\d+(?:\.0)?$") < 0.9):

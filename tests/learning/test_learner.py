@@ -55,6 +55,25 @@ def test_near_variants_are_left_for_review_while_copies_still_merge():
     assert "Few records are clear duplicates" in result.notes[0]
 
 
+def test_a_few_copies_with_a_slip_in_a_short_name_are_merged():
+    table = sets.labelled(sets.companies, 400, 0).drop_nulls("phone")
+    slipped = pl.col("name").str.head(2) + pl.col("name").str.slice(3)
+    copies = table.head(12).with_columns(id="copy" + pl.col("id"), name=slipped)
+    assert accuracy(pl.concat([table, copies])).f1 >= 0.95
+
+
+def test_later_editions_of_a_work_are_not_its_duplicates(shared):
+    records = pl.read_csv(shared / "data/dblp_acm/records.csv", infer_schema=False)
+    one_source = records.filter(pl.col("source").str.to_lowercase() == "dblp")
+    assert semhub.dedupe(one_source, id="id", source="source").entities == len(one_source) > 2000
+
+
+def test_a_year_does_not_part_clear_duplicates():
+    table = sets.labelled(sets.songs, 600, 0.5)
+    years = (2020 + pl.int_range(pl.len()) % 4).cast(pl.String)
+    assert accuracy(table.with_columns(year=years)).f1 >= 0.85
+
+
 @pytest.mark.parametrize(("number", "entities"), [("40718263", 2), ("40918262", 1)])
 def test_the_next_number_in_a_series_is_not_taken_for_a_slip(tmp_path, number, entities):
     options = {
