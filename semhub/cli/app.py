@@ -1,5 +1,6 @@
 """The `semhub` command: its table of verbs, where each runs, and how faults end it."""
 
+import gc
 import io
 import os
 import signal
@@ -63,6 +64,7 @@ COMMANDS = {
 }
 
 _NEVER_FORWARDED = ("serve", "restore")  # They need the project to themselves.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # Imports make many objects and no garbage.
 
 
 def build() -> App:
@@ -97,6 +99,9 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    # No matrix here is large, and BLAS threads spin at import and stall each other on a busy machine.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For a terminal that has only ASCII.
@@ -105,6 +110,7 @@ def main() -> None:
         sys.stdout.flush()
     except OSError:  # Python would try again as it exits, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    gc.freeze()  # Collecting a thousand modules on the way out takes longer than most queries.
     sys.exit(code)
 
 

@@ -1,7 +1,6 @@
 """`dedupe` and `evaluate`."""
 
 import json
-import os
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -35,8 +34,6 @@ def dedupe(
         decisions: A review.csv whose decision column has been filled in.
         clusters_only: Write only clusters.csv.
     """
-    # The matrices of training are small, and BLAS threads that wait for each other stall on a busy machine.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from semhub.hub.dedupe.dedupe import REJECTS, REVIEW
     from semhub.hub.dedupe.dedupe import dedupe as run
 
