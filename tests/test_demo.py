@@ -1,5 +1,6 @@
 """The demo, and the examples that come with it."""
 
+import re
 import shlex
 
 import pytest
@@ -64,3 +65,17 @@ def test_the_stewardship_page(demo, monkeypatch, capsys):
 
 def test_the_concepts_page(demo):
     assert len(demo.sql(examples("docs/concepts.md", "sql")[0])) == 3
+
+
+def test_the_provenance_graph_has_every_term_that_the_concepts_page_names(demo):
+    demo.merge(
+        *demo.sql("SELECT DISTINCT entity_id FROM semhub.crosswalk WHERE entity_type = 'Customer'")
+        .to_polars()["entity_id"]
+        .sort()[:2],
+        reason="twins",
+    )
+    table = (REPOSITORY / "docs/concepts.md").read_text().partition("| Subject |")[2].partition("\n\n")[0]
+    terms = set(re.findall(r"`((?:hub|prov|rdfs):\w+)`", table))
+    query = "SELECT * {{ GRAPH graph:provenance {{ {{ ?s {0} ?o }} UNION {{ ?s a {0} }} }} }}"
+    assert len(terms) > 15
+    assert [term for term in terms if not len(demo.sparql(query.format(term)))] == []

@@ -149,17 +149,6 @@ def test_a_second_save_writes_only_what_is_new(tmp_path):
     assert links_of(MatchIndex.load(built.matcher, tmp_path)[0], ["erp/1"]) == {("crm/1", "erp/1", 60)}
 
 
-def test_compacting_removes_a_deleted_value_from_disk(tmp_path):
-    kept = {f"crm/{number}": {"email": f"someone-{number}@alder.example"} for number in range(50)}
-    built = indexed(kept | {"erp/1": {"email": "only-here-7431@alder.example"}})
-    built.save(tmp_path, 1)
-    built, _ = MatchIndex.load(built.matcher, tmp_path)
-    put(built, {}, ["erp/1"])
-    built.compact()
-    built.save(tmp_path, 2)
-    assert not any(b"only-here" in file.read_bytes() for file in tmp_path.iterdir())
-
-
 @pytest.mark.parametrize("harm", [lambda data: data[:-9], lambda data: data[:90] + b"~" + data[91:], None])
 def test_damage_to_any_file_is_detected(tmp_path, harm):
     built = indexed({"erp/1": {"tax": "1"}, "crm/1": {"tax": "1"}})

@@ -63,12 +63,6 @@ class MatchIndex:
         with self._writing:
             files.save(self.snapshot, folder, commit)
 
-    def compact(self) -> None:
-        """Drops what is left of removed and replaced records. The next save removes it from disk."""
-        with self._writing:
-            if len(self.snapshot.dead):
-                self.snapshot = self.snapshot.compacted()
-
     def update(
         self,
         records: Documents,
