@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from semhub.hub.configuration.editor import Edits
 from semhub.hub.configuration.options import MATCHING
-from semhub.hub.configuration.previews import Preview, Previews
+from semhub.hub.configuration.previews import Preview, preview_of
 from semhub.hub.configuration.saving import Saving
 from semhub.hub.outcome import Outcome
 from semhub.hub.statistics import absent_statistics
@@ -33,7 +33,7 @@ class Retrained:
     preview: Preview | None = None
 
 
-class Retraining(Saving, Previews):
+class Retraining(Saving):
     def retrain(self, entity_type: str | None = None, *, preview: bool = False) -> Retrained:
         """Learns one type, or all the learned ones, and masters them again. A preview writes nothing."""
         from semhub.hub.setup.lessons import learned_model
@@ -57,7 +57,7 @@ class Retraining(Saving, Previews):
         if preview:
             edited = Project.read(project.folder, {**edits, **statistics})
             with self.drafting("preview", Role.DEVELOPER, project=edited) as draft:
-                found = self._described(edited, draft.plan())
+                found = preview_of(self, edited, draft.plan())
             files = tuple(file for file, text in edits.items() if text != project.files[file])
             return Retrained(tuple(notes), files, found.outcome, found)
         self.keep_statistics(statistics)

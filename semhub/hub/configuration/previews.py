@@ -42,23 +42,24 @@ class Previews(Session):
         """The effect of the project's files as they are now, with these `edits` (text by path) laid over them."""
         project = edited_project(self, edits) if edits else None
         with self.drafting("preview", Role.STEWARD, project=project) as draft:
-            return self._described(draft.project, draft.plan())
+            return preview_of(self, draft.project, draft.plan())
 
-    def _described(self, project: Project, plan: Plan) -> Preview:
-        reviews, values = [pl.DataFrame(schema=_REVIEWS)], [pl.DataFrame(schema=_VALUES)]
-        for name, part in plan.types.items():
-            model, named = project.models.get(name), pl.lit(name).alias("entity_type")
-            if part.tasks:
-                reviews.append(part.tasks.rows.filter("fresh").with_columns(named).select(_REVIEWS.names()))
-            for revision in part.revisions:
-                changed = _changed_values(model, revision).with_columns(named).select(_VALUES.names())
-                # The stored model decides what is hidden: an edit must not lift its own pii flags.
-                values.append(self.visible_values(changed, self.workspace.active.models.get(name)))
-        return Preview(
-            self.told(plan.outcome),
-            pl.concat(reviews).sort(-pl.col("score"), "left", "right"),
-            pl.concat(values).sort(age("entity_id"), "property"),
-        )
+
+def preview_of(session: Session, project: Project, plan: Plan) -> Preview:
+    reviews, values = [pl.DataFrame(schema=_REVIEWS)], [pl.DataFrame(schema=_VALUES)]
+    for name, part in plan.types.items():
+        model, named = project.models.get(name), pl.lit(name).alias("entity_type")
+        if part.tasks:
+            reviews.append(part.tasks.rows.filter("fresh").with_columns(named).select(_REVIEWS.names()))
+        for revision in part.revisions:
+            changed = _changed_values(model, revision).with_columns(named).select(_VALUES.names())
+            # The stored model decides what is hidden: an edit must not lift its own pii flags.
+            values.append(session.visible_values(changed, session.workspace.active.models.get(name)))
+    return Preview(
+        session.told(plan.outcome),
+        pl.concat(reviews).sort(-pl.col("score"), "left", "right"),
+        pl.concat(values).sort(age("entity_id"), "property"),
+    )
 
 
 def _changed_values(model: EntityType | None, revision: Revision) -> pl.DataFrame:

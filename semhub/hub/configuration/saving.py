@@ -67,11 +67,14 @@ class Saving(Session):
                     raise OutdatedError("it has changed since you read it", "Make your edit again.", file)
             former = {file: _bytes(folder / file) for file in changed}
             try:
-                self._write({file: None if text is None else text.encode() for file, text in changed.items()})
+                write_files(
+                    self.workspace,
+                    {file: None if text is None else text.encode() for file, text in changed.items()},
+                )
                 with self.drafting("configure", Role.DEVELOPER, reason=reason) as draft:
                     outcome = draft.commit()
             except SemhubError:
-                self._write(former)
+                write_files(self.workspace, former)
                 raise
         return Saved(tuple(changed), checked.warnings, outcome)
 
@@ -94,29 +97,30 @@ class Saving(Session):
             tuple(findings.rules),
         )
 
-    def _write(self, contents: Mapping[str, bytes | None]) -> None:
-        """Readers watch the folder, so each file is finished under a hidden name before any takes its place."""
-        paths = {self.workspace.folder / file: content for file, content in contents.items()}
-        drafts = {path: path.with_name(f".{path.name}.new") for path, new in paths.items() if new is not None}
-        try:
+
+def write_files(workspace: Workspace, contents: Mapping[str, bytes | None]) -> None:
+    """Readers watch the folder, so each file is finished under a hidden name before any takes its place."""
+    paths = {workspace.folder / file: content for file, content in contents.items()}
+    drafts = {path: path.with_name(f".{path.name}.new") for path, new in paths.items() if new is not None}
+    try:
+        for path, draft in drafts.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with draft.open("wb") as stream:
+                stream.write(paths[path] or b"")
+                stream.flush()
+                os.fsync(stream.fileno())
+        with workspace.exclusive():
             for path, draft in drafts.items():
-                path.parent.mkdir(parents=True, exist_ok=True)
-                with draft.open("wb") as stream:
-                    stream.write(paths[path] or b"")
-                    stream.flush()
-                    os.fsync(stream.fileno())
-            with self.workspace.exclusive():
-                for path, draft in drafts.items():
-                    draft.replace(path)
-                for path in paths.keys() - drafts.keys():
-                    if path.is_file():
-                        path.unlink()
-        except OSError as error:
-            for draft in drafts.values():
-                with suppress(OSError):
-                    draft.unlink()
-            problem = f"{', '.join(contents)} cannot be written: {error.strerror}"
-            raise InputError(problem, "Check the name, and the folder's permissions.") from error
+                draft.replace(path)
+            for path in paths.keys() - drafts.keys():
+                if path.is_file():
+                    path.unlink()
+    except OSError as error:
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()
+        problem = f"{', '.join(contents)} cannot be written: {error.strerror}"
+        raise InputError(problem, "Check the name, and the folder's permissions.") from error
 
 
 def _bytes(path: Path) -> bytes | None:

@@ -9,6 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from semhub.hub.configuration.saving import write_files
 from semhub.hub.retraining import Retraining
 from semhub.model.access import Role
 from semhub.model.columns import Columns, columns_of, find_header
@@ -99,4 +100,5 @@ class Adding(Retraining):
         ]
         faults.raise_any()
         self.keep_statistics(addition.statistics)
-        self._write({**addition.others, **{file: (text or "").encode() for file, text in edits.items()}})
+        texts = {file: (text or "").encode() for file, text in edits.items()}
+        write_files(self.workspace, {**addition.others, **texts})
