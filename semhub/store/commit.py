@@ -25,7 +25,7 @@ def part_quads(part: Part, number: int) -> list[pl.DataFrame]:
     if not part.rows.height:
         return []
     shelf, rows = part.shelf, part.shelf.rows(part.rows)
-    rows = rows.with_columns(pl.col("commit").fill_null(number), subject=iris(shelf.prefix, rows["key"]))
+    rows = rows.with_columns_seq(pl.col("commit").fill_null(number), subject=iris(shelf.prefix, rows["key"]))
     found = [quads(rows, v.DOCUMENTS_GRAPH, (shelf.predicate, literal(shelf.encoded))), *part.quads]
     if shelf.traced:
         commit = pl.concat_str(pl.lit(f"<{v.COMMIT}"), "commit", pl.lit(">"))

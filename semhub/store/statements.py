@@ -1,6 +1,6 @@
 """The triples that users query, derived from the rows that the hub writes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import polars as pl
 
@@ -168,9 +168,7 @@ def _of_values(
         targets = links.to_frame("link").with_row_index("row").explode("link").unnest("link")
         values = values.join(targets, on=["row", "property", "value"], how="left")
         object_ = pl.coalesce(pl.concat_str(pl.lit(f"<{v.ENTITY}"), "target", pl.lit(">")), object_)
-    values = values.join(
-        _predicates(entity_type, values["property"].unique(), graph, pii_graph), on="property"
-    )
+    values = _with_predicates(values, entity_type, graph, pii_graph)
     return [*found, quads(values, pl.col("graph"), (pl.col("predicate"), object_))]
 
 
@@ -184,7 +182,7 @@ def _of_nodes(entity_type: EntityType, nested: pl.DataFrame, graph: str, pii_gra
     ]
     chain = pl.DataFrame(steps, schema=["node", "parent", "child", "property"], orient="row")
     edges = nested.select("subject", "node").unique().join(chain, on="node").unique(["subject", "child"])
-    edges = edges.join(_predicates(entity_type, edges["property"].unique(), graph, pii_graph), on="property")
+    edges = _with_predicates(edges, entity_type, graph, pii_graph)
     edges = edges.with_columns(subject=_node(edges["parent"]), child=_node(edges["child"]))
     return quads(edges, pl.col("graph"), (pl.col("predicate"), pl.col("child")))
 
@@ -194,15 +192,17 @@ def _node(names: pl.Series) -> pl.Expr:
     return pl.when(names == "").then("subject").otherwise(below)
 
 
-def _predicates(
-    entity_type: EntityType | None, paths: Iterable[str], graph: str, pii_graph: str
+def _with_predicates(
+    values: pl.DataFrame, entity_type: EntityType | None, graph: str, pii_graph: str
 ) -> pl.DataFrame:
-    rows: list[Sequence[str]] = []
+    """Adds each `property`'s predicate, datatype suffix and graph."""
+    paths = values["property"].unique().sort()
+    rows = []
     for path in paths:
         chain = entity_type.chain(path) if entity_type else ()
         suffix = datatype_suffix(chain[-1].datatype) if chain else ""
         home = pii_graph if any(step.pii for step in chain) else graph
-        rows.append((path, f"<{v.property_iri(entity_type, path)}>", suffix, home))
-    return pl.DataFrame(
-        rows, dict.fromkeys(("property", "predicate", "suffix", "graph"), pl.String), orient="row"
-    )
+        rows.append((f"<{v.property_iri(entity_type, path)}>", suffix, home))
+    known = pl.DataFrame(rows, dict.fromkeys(("predicate", "suffix", "graph"), pl.String), orient="row")
+    places = values["property"].cast(pl.Enum(paths)).to_physical().cast(pl.UInt32)
+    return values.hstack([column[places] for column in known])

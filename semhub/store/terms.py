@@ -50,6 +50,9 @@ def quads(
         )
         for predicate, object_ in statements
     ]
+    # Handing work to Polars' threads costs more than a few rows do, and with many the loaders have both cores.
     if isinstance(graph, str):
-        return frame.select(triple=pl.concat(triples, rechunk=False), graph=pl.lit(graph)).drop_nulls()
-    return pl.concat(frame.select(triple=triple, graph=graph) for triple in triples).drop_nulls()
+        found = frame.select_seq(triple=pl.concat(triples, rechunk=False), graph=pl.lit(graph))
+    else:
+        found = pl.concat(frame.select_seq(triple=triple, graph=graph) for triple in triples)
+    return found.filter(found["triple"].is_not_null()) if found["triple"].has_nulls() else found
