@@ -1,6 +1,6 @@
 """Reads of the store. No result iterator leaves the call that made it: on another thread it aborts the process."""
 
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import chain, islice
@@ -10,6 +10,7 @@ import orjson
 import polars as pl
 from pyoxigraph import DefaultGraph, Literal, NamedNode, QueryResultsFormat, Store
 
+from semhub.store.gate import Gate
 from semhub.store.shelves import Shelf
 from semhub.store.vocabulary import BASE, COMMIT, DOCUMENTS_GRAPH
 
@@ -32,11 +33,13 @@ def changed_predicate(shelf: Shelf) -> str:
 class Reader:
     def __init__(self, oxigraph: Store) -> None:
         self.oxigraph = oxigraph
+        self._handle = Gate()
+        """Every read passes it, so that Oxigraph is closed only while nothing holds it open."""
 
-    @property
-    def find(self) -> Callable[..., Iterator[Any]]:
+    def find(self, *pattern: Any) -> Iterator[Any]:
         """Quads by pattern. What kind of term each part is follows from the predicate, which types cannot say."""
-        return self.oxigraph.quads_for_pattern
+        with self._handle.reading():
+            yield from self.oxigraph.quads_for_pattern(*pattern)
 
     def rows(self, shelf: Shelf, keys: Texts | None = None) -> pl.DataFrame:
         """The rows with these keys, or all of them, in no particular order."""
@@ -108,7 +111,8 @@ class Reader:
         return found
 
     def graphs(self) -> list[str]:
-        return [graph.value for graph in self.oxigraph.named_graphs()]
+        with self._handle.reading():
+            return [graph.value for graph in self.oxigraph.named_graphs()]
 
     def literals(self, subjects: Iterable[str], predicate: str, graph: str = DOCUMENTS_GRAPH) -> list[str]:
         values = [str(NamedNode(iri)) for iri in subjects]
@@ -136,8 +140,12 @@ class Reader:
         finally:
             del found
 
-    def _solutions(self, query: str) -> Any:
+    def _solutions(self, query: str) -> Iterator[Any]:
         """SPARQL decodes only the terms that it selects, which makes it twice as quick as `find`."""
+        with self._handle.reading():
+            yield from self._answer(query)
+
+    def _answer(self, query: str) -> Any:
         return self.oxigraph.query(query)
 
     def _for_each(self, variables: str, values: Sequence[str], pattern: str, selected: str) -> Iterator[Any]:
@@ -145,10 +153,9 @@ class Reader:
 
         def solved(start: int) -> Any:
             given = f"VALUES {variables} {{ {' '.join(values[start : start + _MANY])} }}"
-            # Serialising lets go of the GIL, which iterating does not.
-            text = self._solutions(f"SELECT {selected} {{ {given} LATERAL {{ {pattern} }} }}").serialize(
-                format=QueryResultsFormat.JSON
-            )
+            query = f"SELECT {selected} {{ {given} LATERAL {{ {pattern} }} }}"
+            with self._handle.reading():  # Serialising lets go of the GIL, which iterating does not.
+                text = self._answer(query).serialize(format=QueryResultsFormat.JSON)
             return orjson.loads(text)["results"]["bindings"]
 
         starts = range(0, len(values), _MANY)

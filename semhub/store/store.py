@@ -27,6 +27,8 @@ _LOADERS = 2
 _BULK_QUADS = 10_000  # Below this an update is quicker, and many small bulk loads stall the next one.
 _THREAD_QUADS = 1_000  # A smaller update is not worth a thread.
 _FLUSH_QUADS = 100_000  # More than this in the log makes the next open slow.
+_FLUSHES_PER_OPENING = 24
+"""And one more for each megabyte, since closing breaks off compactions, which take long in a large store."""
 _FREE_SPACE = "Free some disk space, then repeat the command."
 
 
@@ -46,11 +48,7 @@ class Store(Reader):
         self.folder = folder
         generations.settle(folder)
         self._unwritable: StoreError | None = None
-        try:
-            super().__init__(_opened(folder))
-        except StoreError as fault:
-            super().__init__(_for_reading(folder, fault))
-            self._unwritable = fault
+        super().__init__(self._open())
         self.gate = Gate()
         self._logs: set[str] = set()
         self._unflushed = 0
@@ -62,6 +60,8 @@ class Store(Reader):
 
     def commit(self, activity: Activity, chunks: Iterable[Changes]) -> None:
         """Writes each chunk as one commit, all or nothing. The caller keeps other writers out."""
+        if self._flushes_left <= 0:
+            self._renew()
         if self._unwritable and (fault := self._reopen(self._unwritable)):
             raise fault
         writes: deque[_Write] = deque()
@@ -93,6 +93,13 @@ class Store(Reader):
         if self._unflushed:
             self.oxigraph.flush()
             self._unflushed = 0
+            self._flushes_left -= 1
+
+    def link_into(self, folder: Path) -> None:
+        """A copy made of hard links. Oxigraph flushes first."""
+        with self._handle.reading():
+            self.oxigraph.backup(folder)
+            self._flushes_left -= 1
 
     def close(self) -> None:
         try:
@@ -114,9 +121,29 @@ class Store(Reader):
         self._logs, self._unflushed = set(), 0
         shutil.rmtree(old)
 
+    def _open(self) -> pyoxigraph.Store:
+        """For reading only, if it cannot be written."""
+        megabytes = sum(file.stat().st_size for file in self.folder.glob("*.sst")) >> 20
+        self._flushes_left = _FLUSHES_PER_OPENING + megabytes
+        try:
+            return _opened(self.folder)
+        except StoreError as fault:
+            self._unwritable = fault
+            return _for_reading(self.folder, fault)
+
+    def _renew(self) -> None:
+        """Closes Oxigraph and opens it again, which is the only way to drop what its flushes leave behind.
+
+        Its caches keep up to 160 MB of files that compaction has removed, and its manifest, which each checkpoint
+        copies, lists all such files until it has 1 GB.
+        """
+        with self.gate.writing(), self._handle.writing():
+            self.close()
+            self.oxigraph, self._logs = self._open(), set()
+
     def _reopen(self, fault: StoreError) -> StoreError | None:
         """After one write has failed, Oxigraph refuses all others. Until it can be opened anew, reads go on."""
-        with self.gate.writing():
+        with self.gate.writing(), self._handle.writing():
             self.oxigraph = _for_reading(self.folder, fault)
             try:
                 self.oxigraph, self._unwritable = _opened(self.folder), None

@@ -1,6 +1,7 @@
 import random
 import resource
 import shutil
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -11,6 +12,7 @@ from benchmarks import crowd, soak
 from semhub import Hub
 from semhub.model.errors import StoreError
 from semhub.store import vocabulary as v
+from semhub.store.shelves import COMMITS
 from tests.support.suppliers import write_project
 
 
@@ -35,6 +37,29 @@ def test_twenty_clients_get_no_error(tmp_path):
     assert done["upsert"] >= 20 and max(sample.checkpoints for sample in samples) <= 20
     with Hub.open(tmp_path) as hub:
         assert hub.verify() == []
+
+
+def test_checkpoints_leave_no_growing_manifest_and_readers_notice_nothing(scenario, monkeypatch):
+    monkeypatch.setattr("semhub.store.store._FLUSHES_PER_OPENING", 2)
+    scenario.load({"erp/1": {"name": "Alder"}})
+    scenario.reopen()
+    store, done, manifests = scenario.hub.workspace.store, threading.Event(), set()
+
+    def read():
+        while not done.wait(0.001):
+            assert store.rows(COMMITS).height and store.content(COMMITS, "1") is not None
+
+    with ThreadPoolExecutor(1) as pool:
+        reading = pool.submit(read)
+        try:
+            for n in range(1, 8):
+                scenario.load({f"web/{n}": {"name": f"Birch {n}"}})
+                assert len(scenario.hub.sparql("SELECT ?s { ?s a ?type }").rows()) == n + 1
+                manifests.add((store.folder / "CURRENT").read_text())
+        finally:
+            done.set()
+    reading.result()
+    assert len(manifests) == 4
 
 
 def test_twenty_records_sent_at_once_form_one_entity(scenario):
