@@ -19,6 +19,7 @@ from benchmarks.hubs import people_hub
 from benchmarks.projects import ENTITY
 from benchmarks.timing import Row, report, seconds, sized
 from semhub import Hub
+from semhub.hub.browsing import Browsing
 from semhub.hub.browsing.selections import Position
 from tests.support.server import serving
 
@@ -69,7 +70,7 @@ def served(rows: int, seed: int, folder: Path) -> Iterator[Served]:
             return answer["data"]
 
         # The oldest entities have the most records, so pages from all over a hub are alike and first pages are not.
-        starts = random.Random(seed).sample(range(hub.count(ENTITY) - PAGE_SIZE), CALLS)
+        starts = random.Random(seed).sample(range(Browsing.of(hub).count(ENTITY) - PAGE_SIZE), CALLS)
         keys = stored.sample(CALLS, seed=seed).select(pl.format("{}/{}", "source", "id")).to_series()
         posted = pl.read_csv(built.spare, infer_schema=False, n_rows=CALLS).drop("id", "source", "updated_at")
         calls = {

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from semhub.hub.mastering.ids import PREFIX
 from semhub.hub.workspace import Workspace
-from semhub.model.errors import InputError, NotFoundError, RetiredError
+from semhub.model.entity_types import UNTYPED
+from semhub.model.errors import InputError, NotFoundError, RetiredError, suggest
 from semhub.store.lookups import Lookups
 from semhub.store.shelves import shelves_of
 
@@ -28,11 +29,24 @@ class Located:
     """When the entity last changed."""
     redirected_from: str | None = None
     """The id that was named, if it has been merged away."""
+    row: pl.DataFrame = field(default_factory=pl.DataFrame, compare=False, repr=False)
+    """The entity's, as it is stored."""
 
     @property
     def records(self) -> tuple[str, ...]:
         """The record that was named, or else all of the entity's."""
         return (self.key,) if self.key else self.members
+
+
+def type_named(workspace: Workspace, name: str) -> str:
+    """The type's name as its model spells it."""
+    models = workspace.served.models
+    if name in models or name in workspace.activation.types:
+        return name
+    for known in (*models, UNTYPED):
+        if known.lower() == name.lower():
+            return known
+    raise NotFoundError(f"there is no entity type {name!r}", suggest(name, models))
 
 
 def entity_rows(workspace: Workspace, ids: Collection[str]) -> Iterator[tuple[str, pl.DataFrame]]:
@@ -67,7 +81,7 @@ def locate_live(workspace: Workspace, reference: str, entity_type: str | None = 
 
 def find_record(workspace: Workspace, reference: str, entity_type: str | None = None) -> tuple[str, str]:
     """The type and key of a record."""
-    names = [entity_type] if entity_type else list(workspace.activation.types)
+    names = [type_named(workspace, entity_type)] if entity_type else list(workspace.activation.types)
     prefix, _, rest = reference.partition(":")
     if prefix in names and rest:
         names, reference = [prefix], rest
@@ -79,7 +93,7 @@ def find_record(workspace: Workspace, reference: str, entity_type: str | None = 
         found += [(name, key) for key in Lookups(store, name).keys_with_uri([reference])["key"].sort()[:1]]
     if not found:
         raise NotFoundError(
-            f"no record or entity is called {reference!r}",
+            f"no {names[0] if entity_type else 'record or entity'} is called {reference!r}",
             f"Give an entity id such as {PREFIX}1, or a record as SOURCE/ID; semhub.crosswalk lists both.",
         )
     if len(found) > 1:
@@ -92,7 +106,8 @@ def _entity(workspace: Workspace, entity_id: str, key: str | None) -> Located:
     for name, rows in entity_rows(workspace, [entity_id]):
         row = rows.row(0, named=True)
         if row["members"]:
-            return Located(name, entity_id, key, tuple(row["members"]), row["anchor"], row["commit"])
+            members = tuple(row["members"])
+            return Located(name, entity_id, key, members, row["anchor"], row["commit"], row=rows)
         if row["other_id"]:
             return replace(_entity(workspace, row["other_id"], key), redirected_from=entity_id)
         raise RetiredError(

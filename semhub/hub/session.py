@@ -12,11 +12,12 @@ import polars as pl
 
 from semhub.hub.mastering.actions import run_actions
 from semhub.hub.outcome import Outcome
+from semhub.hub.references import type_named
 from semhub.hub.workspace import Workspace
 from semhub.model.access import Principal, Role, not_cleared
 from semhub.model.documents import Documents
-from semhub.model.entity_types import UNTYPED, EntityType
-from semhub.model.errors import HookError, InputError, NotFoundError, suggest
+from semhub.model.entity_types import EntityType
+from semhub.model.errors import HookError, InputError
 from semhub.model.progress import Progress, silent
 from semhub.paths.instances import redact
 from semhub.project.project import Project
@@ -100,11 +101,7 @@ class Session:
             _current.reset(token)
 
     def entity_type_named(self, name: str) -> str:
-        """The type's name as its model spells it."""
-        known = [*self.workspace.served.models, UNTYPED]
-        if found := [candidate for candidate in known if candidate.lower() == name.lower()]:
-            return name if name in found else found[0]
-        raise NotFoundError(f"there is no entity type {name!r}", suggest(name, known[:-1]))
+        return type_named(self.workspace, name)
 
     def hides(self, entity_type: EntityType | None, path: str | None = None) -> bool:
         """Whether this principal may not read a property or, with no path, some property of the type."""

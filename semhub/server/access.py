@@ -113,8 +113,11 @@ class Access:
             wanted = f"{quote(scope['path'])}?{scope['query_string'].decode('latin-1')}".rstrip("?")
             query = f"?{urlencode({'next': wanted})}" if scope["method"] == "GET" and wanted != "/" else ""
             return RedirectResponse(SIGN_IN + query, HTTPStatus.SEE_OTHER)
-        fix = "Send it as a Bearer token, or with Basic authentication."
-        return self._refusal(connection, UnauthenticatedError("this needs a user's secret", fix))
+        fix = "Send the secret as a Bearer token, or with Basic authentication."
+        problem = (
+            "no user has these credentials" if "authorization" in headers else "this needs a user's secret"
+        )
+        return self._refusal(connection, UnauthenticatedError(problem, fix))
 
     def _refusal(self, connection: HTTPConnection, fault: SemhubError) -> ASGIApp:
         return (

@@ -82,8 +82,13 @@ class OpenTasks:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._lock = workspace, threading.Lock()
-        self._groups = TaskGroups.of(UNTYPED, shelves_of(UNTYPED).reviews.rows())
-        self._commits: dict[str, int] = {}
+        self._clear()
+        workspace.forgetting.append(self._clear)
+
+    def _clear(self) -> None:
+        with self._lock:
+            self._groups = TaskGroups.of(UNTYPED, shelves_of(UNTYPED).reviews.rows())
+            self._commits: dict[str, int] = {}
 
     def groups(self) -> TaskGroups:
         store = self._workspace.store

@@ -61,9 +61,8 @@ class Record:
 class Entities(Session):
     def entity(self, reference: str, entity_type: str | None = None) -> Entity:
         """The entity that an id of any age, or a record, now belongs to."""
-        with self.workspace.store.gate.reading():
-            located = locate_live(self.workspace, reference, entity_type)
-            (entity,) = self.entities([str(located.entity_id)]).values()
+        located = locate_live(self.workspace, reference, entity_type)
+        (entity,) = entities_in(self, located.entity_type, located.row)
         return replace(entity, redirected_from=located.redirected_from)
 
     def entities(self, ids: Collection[str]) -> dict[str, Entity]:
@@ -98,7 +97,7 @@ class Entities(Session):
         return rows.sort(age("entity_id"), maintain_order=True)
 
     def _live(self, ids: Collection[str]) -> Iterator[tuple[str, pl.DataFrame]]:
-        for name, rows in entity_rows(self.workspace, set(ids)):
+        for name, rows in entity_rows(self.workspace, ids):
             if (live := rows.drop_nulls("members")).height:
                 yield name, live
 
@@ -107,7 +106,7 @@ def entities_in(session: Session, entity_type: str, rows: pl.DataFrame) -> Itera
     """Rows of live entities, or of their revisions, as this principal may read them."""
     model = session.workspace.served.models.get(entity_type)
     envelopes = session.visible(served(rows), model)
-    whole = session.visible(golden(rows), model)
+    whole = envelopes if rows["golden"].null_count() == rows.height else session.visible(golden(rows), model)
     for row, envelope, merged in zip(rows.iter_rows(named=True), envelopes, whole, strict=True):
         references = (Reference(**link) for link in row["links"] or ())
         yield Entity(

@@ -44,6 +44,7 @@ class Hit:
 
 @dataclass(frozen=True, slots=True)
 class Matches:
+    entity_type: str
     total: int
     hits: Sequence[Hit]
     """One page, best first."""
@@ -133,7 +134,7 @@ class Explanations(Session):
         homes = dict(Lookups(self.workspace.store, name).entity_ids(best).iter_rows())
         hits = [Hit(key, home, *best[key]) for key, home in homes.items()]
         hits.sort(key=lambda hit: (-hit.score, hit.key))
-        return Matches(len(hits), hits[offset : offset + limit])
+        return Matches(name, len(hits), hits[offset : offset + limit])
 
     def explain_pair(self, one: str, other: str, entity_type: str | None = None) -> PairExplanation:
         """Scores any two records, even ones never compared. Of two entities it takes the best pair."""
@@ -203,10 +204,15 @@ class Explanations(Session):
 
     def _review_reason(self, left: Located, right: Located) -> str | None:
         store, name = self.workspace.store, left.entity_type
-        tasks = store.rows(shelves_of(name).reviews, Lookups(store, name).review_ids(left.members))
         between = {left.entity_id, right.entity_id}
-        rows = tasks.select("left_id", "right_id", "reason").iter_rows()
-        return next((reason for *ids, reason in rows if set(ids) == between), None)
+        # A review is mostly asked about by its own records, and an entity may have thousands.
+        for keys in (left.records[:1], min(left.members, right.members, key=len)):
+            for *ids, reason in (
+                Lookups(store, name).reviews(keys).select("left_id", "right_id", "reason").rows()
+            ):
+                if set(ids) == between:
+                    return str(reason)
+        return None
 
     def _indexes(self, name: str, required: bool = True) -> Mapping[str, MatchIndex]:
         steps = self.workspace.match_indexes(name).steps

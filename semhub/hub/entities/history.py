@@ -69,6 +69,16 @@ def events_of(reader: Reader, commit: int) -> pl.DataFrame:
     return pl.read_ndjson(io.StringIO(text), schema=EVENT_SCHEMA)
 
 
+def _value_at(value: Any, path: str) -> Any:
+    """Below a list, it is the list of the members' values."""
+    if isinstance(value, list):
+        return [found for member in value if (found := _value_at(member, path)) is not None] or None
+    if not isinstance(value, Mapping):
+        return None
+    name, _, rest = path.partition(".")
+    return value[path] if path in value else _value_at(value.get(name), rest)
+
+
 class History(Session):
     def history(self, reference: str, entity_type: str | None = None) -> list[Version]:
         """Every version of an id, oldest first. A record stands for the entity that it is in."""
@@ -102,16 +112,12 @@ class History(Session):
     def property_history(
         self, reference: str, name: str | None = None, entity_type: str | None = None
     ) -> list[ValueChange]:
-        """Each time that a served value changed, oldest first."""
+        """Each time that a served value changed, oldest first. `name` may be a dotted path."""
         found: list[ValueChange] = []
         before: Mapping[str, Any] = {}
         for version in self.history(reference, entity_type):
-            after = version.values
-            changed = [
-                key
-                for key in {**before, **after}
-                if before.get(key) != after.get(key) and name in {None, key}
-            ]
+            after = {name: _value_at(version.values, name)} if name else version.values
+            changed = [key for key in {**before, **after} if before.get(key) != after.get(key)]
             found += [ValueChange(key, before.get(key), after.get(key), version.commit) for key in changed]
             before = after
         return found

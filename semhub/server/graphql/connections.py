@@ -10,6 +10,7 @@ from typing import Any
 import strawberry
 from strawberry.types.field import StrawberryField
 
+from semhub.hub.browsing import Browsing
 from semhub.hub.browsing.selections import Order, Selection, Window
 from semhub.server.graphql.context import Batch, Info
 from semhub.server.graphql.declaring import TypeName
@@ -59,9 +60,11 @@ def _connection_type(name: str, base: type, node: Any, edge: Any) -> Any:
 
 def _listing(info: Info, selection: Selection, order: tuple[Order, ...], window: Window) -> Listing:
     hub = info.context.hub
-    page = hub.browse(selection, order, window)
+    page = Browsing.of(hub).browse(selection, order, window)
     entities = list(info.context.batched(page.entities).values())
-    return Listing(page=page, entities=entities, count=partial(hub.count, selection), selection=selection)
+    return Listing(
+        page=page, entities=entities, count=partial(Browsing.of(hub).count, selection), selection=selection
+    )
 
 
 def listing_field(name: str, browsable: Browsable) -> StrawberryField:
@@ -109,7 +112,7 @@ def referrers_field(name: str, browsable: Browsable, path: str) -> StrawberryFie
 def _referrers(
     batch: Batch, selection: Selection, path: str, order: tuple[Order, ...], window: Window
 ) -> Mapping[str, Connection]:
-    found = batch.hub.referrers(batch.stored, selection, path, order, window)
+    found = Browsing.of(batch.hub).referrers(batch.stored, selection, path, order, window)
     entities = batch.context.batched(entity for each in found.values() for entity in each.page.entities)
     return {
         target: Connection(

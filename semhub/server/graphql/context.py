@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
 import strawberry
 
+from semhub.hub.browsing import Browsing
 from semhub.hub.entities.entities import Entity as Stored
 from semhub.hub.hub import Hub
 from semhub.model.errors import InputError, suggest
@@ -52,7 +53,7 @@ class Context:
 
     def entities(self, ids: Collection[str]) -> dict[str, Entity]:
         """The entities that these ids now stand for. A retired id is left out."""
-        found = self.hub.successors(ids)
+        found = Browsing.of(self.hub).successors(ids)
         batched = self.batched(found.values())
         return {entity_id: batched[entity.id] for entity_id, entity in found.items()}
 
@@ -67,6 +68,10 @@ class Context:
         for names in (list(project.models), [n for n in project.models if project.mastering(n).matching]):
             if len(names) == 1:
                 return names[0]
+        if not project.models:
+            raise InputError(
+                "the project has no entity model", "Save one with saveArtifact, or use semhub init."
+            )
         raise InputError("the entity type is not named", f"Give entityType. {suggest('', project.models)}")
 
 

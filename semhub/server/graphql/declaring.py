@@ -41,6 +41,13 @@ def copied(api_type: type[T], source: object, /, **given: Any) -> T:
     return api_type(**{name: getattr(source, name) for name in names}, **given)
 
 
+def stated(value: T, name: str) -> T:
+    """For an argument whose null takes something away. GraphQL lets a caller leave it out, which must not."""
+    if value is strawberry.UNSET:
+        raise InputError(f"{name} is not given", f"Give it, or write {name}: null.")
+    return value
+
+
 def json_object(value: object, name: str) -> Mapping[str, Any]:
     if not isinstance(value, Mapping):
         raise InputError(f"{name} is not a JSON object", 'Write it as {"key": "value"}.')

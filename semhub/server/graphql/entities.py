@@ -14,7 +14,7 @@ from semhub.server.graphql.context import Batch, Info
 from semhub.server.graphql.decisions import Commit, Decision, decision_of
 from semhub.server.graphql.declaring import Id, Json, Reference, TypeHint, about, copied, meaning
 
-PropertyPath = Annotated[str | None, meaning("Only this property, as the model names it.")]
+PropertyPath = Annotated[str | None, meaning("Only this property, as a dotted path in the model.")]
 
 
 @strawberry.type
@@ -144,6 +144,7 @@ class Entity:
     @strawberry.field
     def lineage(self, property: PropertyPath = None) -> list[Lineage]:
         """Where each golden value comes from."""
+        _require_property(self, property)
         rows = self.batch.once("lineage", lambda: _lineage(self.batch)).get(self.stored.id, [])
         return [row for row in rows if not property or f"{row.property}.".startswith(f"{property}.")]
 
@@ -160,6 +161,7 @@ class Entity:
     @strawberry.field
     def value_history(self, property: PropertyPath = None) -> list[ValueChange]:
         """Each time that a served value changed, oldest first."""
+        _require_property(self, property)
         changes = self.batch.hub.property_history(self.stored.id, property)
         return [copied(ValueChange, change) for change in changes]
 
@@ -172,6 +174,14 @@ class Entity:
 @strawberry.type
 class UntypedEntity(Entity):
     """An entity that was mastered with no model."""
+
+
+def _require_property(entity: Entity, path: str | None) -> None:
+    """Or a misspelt one would seem to have no values."""
+    if path:
+        models = entity.batch.once("models", lambda: entity.batch.hub.workspace.served.models)
+        if model := models.get(entity.stored.entity_type):
+            model.chain(path)
 
 
 def _records(batch: Batch, entity_type: str) -> Mapping[str, Record]:

@@ -9,12 +9,19 @@ from typing import Any
 
 import strawberry
 from anyio import CapacityLimiter, to_thread
-from graphql import GraphQLError, GraphQLResolveInfo, GraphQLSchema, get_operation_ast
+from graphql import (
+    GraphQLError,
+    GraphQLResolveInfo,
+    GraphQLSchema,
+    OperationDefinitionNode,
+    get_operation_ast,
+)
 from starlette.concurrency import run_in_threadpool
 from strawberry.extensions import SchemaExtension, ValidationCache
 from strawberry.types import ExecutionContext, ExecutionResult
 from strawberry.types.graphql import OperationType
 
+from semhub.model.errors import QueryError
 from semhub.server.graphql.errors import classify
 from semhub.server.graphql.limits import WORTH_KEEPING, check_cost, parsed
 
@@ -25,7 +32,13 @@ _WAITING_FOR_THE_WRITER = CapacityLimiter(100)
 
 class Guard(SchemaExtension):
     def on_parse(self) -> Iterator[None]:
-        self.execution_context.graphql_document = parsed(self.execution_context.query or "")
+        request = self.execution_context
+        document = parsed(request.query or "")
+        names = [d.name for d in document.definitions if isinstance(d, OperationDefinitionNode)]
+        if len(names) > 1 and request.operation_name is None:  # Strawberry would run the first.
+            fix = f"Give one as operationName: {', '.join(name.value for name in names if name)}."
+            raise QueryError("the request has several operations", fix)
+        request.graphql_document = document
         yield
 
     def on_execute(self) -> Iterator[None]:
@@ -80,6 +93,10 @@ class Schema(strawberry.Schema):
         kwargs["allowed_operation_types"] -= {OperationType.SUBSCRIPTION}
         limiter = _WAITING_FOR_THE_WRITER if _MAY_WAIT.search(query or "") else None
         return await to_thread.run_sync(partial(self.execute_sync, query, *args, **kwargs), limiter=limiter)
+
+    async def subscribe(self, *args: Any, **kwargs: Any) -> Any:
+        """Clients of graphql-ws send queries this way too, the one for the schema first of all."""
+        return await self.stream(*args, **kwargs)
 
     def process_errors(
         self, errors: list[GraphQLError], execution_context: ExecutionContext | None = None

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import strawberry
 
+from semhub.hub.browsing import Browsing
 from semhub.hub.browsing.browsing import EntityPage
 from semhub.hub.browsing.selections import Selection, Window
 from semhub.model.errors import InputError
@@ -100,7 +101,7 @@ class Listing(Connection):
         """The commonest values on all pages."""
         return [
             Facet(property=facet.property, values=[FacetValue(value=v, count=n) for v, n in facet.counts])
-            for facet in info.context.hub.facets(self.selection, properties, first)
+            for facet in Browsing.of(info.context.hub).facets(self.selection, properties, first)
         ]
 
 
@@ -131,4 +132,4 @@ class OverviewQueries:
     @strawberry.field
     def overview(self, info: Info) -> list[TypeCounts]:
         """Records, entities and open reviews, by type and source."""
-        return [copied(TypeCounts, counts) for counts in info.context.hub.overview()]
+        return [copied(TypeCounts, counts) for counts in Browsing.of(info.context.hub).overview()]

@@ -8,7 +8,6 @@ import strawberry
 from semhub.hub.browsing.selections import check_page_size
 from semhub.hub.entities import explanations
 from semhub.hub.entities.probes import probe_of
-from semhub.hub.references import locate
 from semhub.merging import explanation as merging
 from semhub.model import linking
 from semhub.model.errors import InputError
@@ -70,6 +69,7 @@ class MatchPage:
 
     total_count: int
     nodes: list[Match]
+    warnings: list[str] = about("What was left out of a posted record, such as a misspelt key.")
 
 
 @strawberry.type
@@ -220,15 +220,18 @@ class MatchingQueries:
         check_page_size(first, offset)
         if (id is None) == (record is None):
             raise InputError("match takes either id or record", "Give one of them.")
-        name = locate(hub.workspace, id, entity_type).entity_type if id else context.type_named(entity_type)
-        probe = id or probe_of(hub.workspace.served.models.get(name), json_object(record, "record"), source)
-        found = hub.match(probe, name, offset=offset, limit=first)
+        if id is None:
+            name = context.type_named(entity_type)
+            probe = probe_of(hub.workspace.served.models.get(name), json_object(record, "record"), source)
+            found, warnings = hub.match(probe.record, name, offset=offset, limit=first), probe.warnings
+        else:
+            found, warnings = hub.match(id, entity_type, offset=offset, limit=first), ()
         entities = context.later({hit.entity_id for hit in found.hits})
-        records = cache(partial(records_of, hub, name, [hit.key for hit in found.hits]))
+        records = cache(partial(records_of, hub, found.entity_type, [hit.key for hit in found.hits]))
         nodes = [
             copied(Match, hit, record_id=hit.key, entities=entities, records=records) for hit in found.hits
         ]
-        return MatchPage(total_count=found.total, nodes=nodes)
+        return MatchPage(total_count=found.total, nodes=nodes, warnings=list(warnings))
 
     @strawberry.field
     def explain(

@@ -65,6 +65,14 @@ class ModelTypes:
         for name, title in titles.items():
             yield _lookup_field(singulars[name], name, self.entities[name])
             yield listing_field(names.claim(plural(title), f"{title}List"), self._browsable[name])
+        for name in filter(self._is_renamed, titles):
+            if own := names.claim_free(uncapitalised(name), plural(uncapitalised(name))):
+                yield _lookup_field(own[0], name, self.entities[name])
+                yield listing_field(own[1], self._browsable[name])
+
+    def _is_renamed(self, name: str) -> bool:
+        """The type of a model `Member` has to be `MemberEntity`, but a field can still be `member`."""
+        return bool(self.entities[name].__name__ == f"{name}Entity")
 
     def _blank_structures(self, model: EntityType) -> dict[str, Any]:
         embedded = {
@@ -113,9 +121,10 @@ class ModelTypes:
             cls = self.entities[target]
             title = plural(cls.__name__) if step.many else cls.__name__
             plain = [uncapitalised(title)] if counts[target] == 1 and target != model.name else []
-            fields.append(
-                _target_field(names.claim(*plain, spellings[step.name] + capitalised(title)), step, cls)
-            )
+            claimed = [names.claim(*plain, spellings[step.name] + capitalised(title))]
+            if plain and self._is_renamed(target):
+                claimed += names.claim_free(uncapitalised(plural(target) if step.many else target))
+            fields += [_target_field(each, step, cls) for each in claimed]
         return fields
 
     def _referrers(self, model: EntityType, names: Names) -> Iterator[StrawberryField]:
@@ -125,7 +134,10 @@ class ModelTypes:
             for path in paths:
                 plain = [title] if len(paths) == 1 and name != model.name else []
                 by = "".join(map(capitalised, path.split(".")))
-                yield referrers_field(names.claim(*plain, f"{title}By{by}"), self._browsable[name], path)
+                claimed = [names.claim(*plain, f"{title}By{by}")]
+                if plain and self._is_renamed(name):
+                    claimed += names.claim_free(plural(uncapitalised(name)))
+                yield from (referrers_field(each, self._browsable[name], path) for each in claimed)
 
 
 def _holder(root: Entity | _Structure) -> _Structure:

@@ -23,6 +23,11 @@ class Names:
         self._taken.add(name)
         return name
 
+    def claim_free(self, *names: str) -> list[str]:
+        """All of these, or none if any is taken."""
+        spelt = [_legal(name) for name in names]
+        return [self.claim(name) for name in spelt] if self._taken.isdisjoint(spelt) else []
+
     def claim_all(self, names: Iterable[str], suffix: str = "") -> dict[str, str]:
         """A name that can stay as it is does, so adding to a model renames nothing that clients use."""
         ordered = sorted(names, key=lambda name: (not _LEGAL.fullmatch(name) or name in self._taken, name))

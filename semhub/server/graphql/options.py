@@ -36,6 +36,7 @@ from semhub.server.graphql.declaring import (
     copied,
     json_object,
     meaning,
+    stated,
 )
 from semhub.server.graphql.feed import Outcome, outcome_of
 
@@ -279,9 +280,12 @@ class OptionsMutations:
     def set_triple_merge(
         self,
         info: Info,
-        hook: Annotated[HookCall | None, meaning("Null gives a merged entity its records' own triples.")],
+        hook: Annotated[
+            HookCall | None, meaning("Null gives a merged entity its records' own triples.")
+        ] = strawberry.UNSET,
         entity_type: TypeName = None,
         reason: Reason = "",
     ) -> SaveResult:
         """Chooses the hook that gives a merged entity's triples. Needs a developer."""
-        return saved(info, _hooking(info, info.context.type_named(entity_type), hook), reason)
+        edits = _hooking(info, info.context.type_named(entity_type), stated(hook, "hook"))
+        return saved(info, edits, reason)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import strawberry
 
+from semhub.hub.browsing import Browsing
 from semhub.hub.hub import Hub
 from semhub.hub.loading.loading import Loaded
 from semhub.hub.loading.saved import usual_columns
@@ -58,7 +59,7 @@ class RecordsResult:
         """The entities that the accepted records are now in."""
         if not self.entity_type:
             return []
-        found = info.context.hub.entities_holding(self.entity_type, self.record_ids)
+        found = Browsing.of(info.context.hub).entities_holding(self.entity_type, self.record_ids)
         return list(info.context.batched(found).values())
 
 

@@ -7,6 +7,7 @@ from typing import Annotated
 import strawberry
 
 from semhub.hub.browsing.selections import check_page_size
+from semhub.hub.references import locate_live
 from semhub.hub.stewardship import reviews
 from semhub.server.graphql.context import Context, Info, Later
 from semhub.server.graphql.decisions import Decision, decision_of
@@ -96,7 +97,9 @@ class ReviewQueries:
         self,
         info: Info,
         entity_type: OfType = None,
-        entity_id: Id | None = None,
+        entity_id: Annotated[
+            Id | None, meaning("Only those of this entity: an id of any age, or a record.")
+        ] = None,
         min_score: float | None = None,
         max_score: float | None = None,
         read: bool | None = None,
@@ -106,9 +109,10 @@ class ReviewQueries:
     ) -> ReviewPage:
         """The pairs that wait for a steward."""
         check_page_size(first, offset)
-        page = info.context.hub.reviews(
+        hub = info.context.hub
+        page = hub.reviews(
             entity_type,
-            entity_id=entity_id,
+            entity_id=entity_id and locate_live(hub.workspace, entity_id, entity_type).entity_id,
             min_score=min_score,
             max_score=max_score,
             read=read,

@@ -43,7 +43,7 @@ def _shortcut(field: GraphQLField, read: Callable[[Any], Any]) -> Callable[[Any]
 
 
 class Executor(StrawberryGraphQLCoreExecutionContext):
-    def execute_field(  # type: ignore[override]
+    def execute_field(
         self, parent_type: GraphQLObjectType, source: Any, details: Any, path: Path, *rest: Any
     ) -> Any:
         field = parent_type.fields.get(details[0].node.name.value)

@@ -5,7 +5,14 @@ from decimal import Decimal
 from typing import Any, NewType
 
 import strawberry
-from graphql import FloatValueNode, ListValueNode, ObjectValueNode, ValueNode, value_from_ast_untyped
+from graphql import (
+    FloatValueNode,
+    GraphQLError,
+    ListValueNode,
+    ObjectValueNode,
+    ValueNode,
+    value_from_ast_untyped,
+)
 from strawberry.scalars import JSON
 from strawberry.types.scalar import ScalarDefinition
 
@@ -47,7 +54,7 @@ def _text(value: object) -> str:
 def _scalar(name: str, datatype: str, description: str) -> ScalarDefinition:
     def checked(value: object) -> str:
         if (text := cast_text(_text(value), datatype)) is None:
-            raise ValueError(f"Expected {description[0].lower()}{description[1:]}")
+            raise GraphQLError(f"{_text(value)!r} is not {description[0].lower()}{description[1:]}")
         return text
 
     return strawberry.scalar(

@@ -83,14 +83,20 @@ class _Latest:
         self.api: Api | None = None
 
 
+def ready_api(hub: Hub) -> Api | None:
+    """The API for the models as they are now, if it has been made. It does not wait."""
+    api = hub.workspace.service(_Latest).api
+    return api if api and api.models == hub.workspace.served.models else None
+
+
 def api_of(hub: Hub) -> Api:
     """The API for the models as they are now."""
-    models, latest = hub.workspace.served.models, hub.workspace.service(_Latest)
+    latest = hub.workspace.service(_Latest)
     with latest.lock:
-        if latest.api is None or latest.api.models != models:
-            types = ModelTypes(models, _taken())
-            latest.api = Api(models, _schema(types), types.entity_class)
-        return latest.api
+        if (api := ready_api(hub)) is None:
+            types = ModelTypes(models := hub.workspace.served.models, _taken())
+            api = latest.api = Api(models, _schema(types), types.entity_class)
+        return api
 
 
 def answer(

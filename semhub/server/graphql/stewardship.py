@@ -8,7 +8,17 @@ from semhub.hub.browsing.selections import check_page_size
 from semhub.hub.stewardship.stewardship import Decided
 from semhub.server.graphql.context import Info, Later
 from semhub.server.graphql.decisions import Decision, decision_of
-from semhub.server.graphql.declaring import Id, Json, Reason, Reference, References, TypeHint, about, meaning
+from semhub.server.graphql.declaring import (
+    Id,
+    Json,
+    Reason,
+    Reference,
+    References,
+    TypeHint,
+    about,
+    meaning,
+    stated,
+)
 from semhub.server.graphql.entities import Entity
 from semhub.server.graphql.feed import Outcome, outcome_of
 
@@ -103,13 +113,13 @@ class StewardshipMutations:
         info: Info,
         id: Reference,
         property: str,
-        value: Annotated[Json | None, meaning("Null blanks the property.")],
+        value: Annotated[Json | None, meaning("Null blanks the property.")] = strawberry.UNSET,
         reason: Reason = "",
         seen: Seen = None,
         entity_type: TypeHint = None,
     ) -> DecisionResult:
         """Gives a property this value, whatever the records say. Needs a steward."""
-        hub = info.context.hub
+        hub, value = info.context.hub, stated(value, "value")
         return _result(info, hub.pin(id, property, value, reason=reason, seen=seen, entity_type=entity_type))
 
     @strawberry.mutation

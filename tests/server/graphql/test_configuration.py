@@ -2,6 +2,7 @@
 
 import pytest
 
+from semhub.hub.browsing import Browsing
 from tests.support.api import ask, ask_one, refusal
 from tests.support.suppliers import match_options, write
 
@@ -29,7 +30,11 @@ def test_options_are_tried_then_saved(hub):
         " merged changes { kind } } changedValues { new } } }",
         o=looser,
     )
-    assert (tried["validate"]["valid"], tried["preview"]["outcome"]["merged"], hub.count("Supplier")) == (
+    assert (
+        tried["validate"]["valid"],
+        tried["preview"]["outcome"]["merged"],
+        Browsing.of(hub).count("Supplier"),
+    ) == (
         True,
         1,
         2,

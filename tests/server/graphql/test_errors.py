@@ -1,8 +1,12 @@
 """Every refusal has a stable code, and nothing of the server's insides."""
 
+from inspect import Parameter
+
 import pytest
+from strawberry.types.base import StrawberryOptional
 
 from semhub import Hub
+from semhub.server.graphql.schema import answer, api_of
 from tests.support.api import ask, refusal
 from tests.support.scenario import Scenario
 
@@ -23,6 +27,12 @@ def hub(tmp_path_factory):
     [
         ("{", "BAD_QUERY"),
         ("{ nothing }", "BAD_QUERY"),
+        ("query one { commit } query other { commit }", "BAD_QUERY"),
+        ('mutation { pin(id: "erp/1", property: "name") { entityIds } }', "BAD_INPUT"),
+        ("mutation { setTripleMerge { files } }", "BAD_INPUT"),
+        ('{ entity(id: "erp/1") { lineage(property: "nope") { value } } }', "NOT_FOUND"),
+        ('{ entity(id: "erp/1") { valueHistory(property: "nope") { new } } }', "NOT_FOUND"),
+        ('{ reviews(entityId: "erp/9") { totalCount } }', "NOT_FOUND"),
         ("{ ...A } fragment A on Query { ...A }", "BAD_QUERY"),
         ('{ sql(query: "DROP TABLE Supplier") { rows } }', "BAD_QUERY"),
         ('{ sql(query: "SELECT $1", parameters: 5) { rows } }', "BAD_INPUT"),
@@ -85,3 +95,20 @@ def test_a_fault_of_the_hub_goes_to_the_log_alone(hub, monkeypatch, caplog):
     refused = refusal(hub, "{ overview { records } }")
     assert refused["code"] == "INTERNAL_ERROR"
     assert "private" not in str(refused) and "private" in caplog.text
+
+
+def test_an_argument_that_may_be_left_out_has_a_default(hub):
+    """Or leaving it out would be a fault of the hub's."""
+    schema = api_of(hub).schema.core
+    for field in (*schema.query_type.fields.values(), *schema.mutation_type.fields.values()):
+        declared = field.extensions["strawberry-definition"]
+        parameters = declared.base_resolver.signature.parameters
+        for argument in declared.arguments:
+            if isinstance(argument.type, StrawberryOptional):
+                assert parameters[argument.python_name].default is not Parameter.empty, declared.name
+
+
+def test_a_scalar_that_fails_is_an_error_in_its_place(hub, monkeypatch):
+    monkeypatch.setattr(Hub, "count", lambda *_: 1 / 0)
+    (error,) = answer(hub, "{ suppliers { totalCount } }")["errors"]
+    assert (error["path"], error["extensions"]) == (["suppliers", "totalCount"], {"code": "INTERNAL_ERROR"})

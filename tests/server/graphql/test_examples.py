@@ -117,6 +117,20 @@ def test_a_subscription_replays_resumes_and_follows(hub, url, headers, protocol)
     assert new["entity"] == {"lastName": protocol}
 
 
+def test_a_client_with_its_defaults_reads_the_schema_over_a_socket(url, headers):
+    transport = WebsocketsTransport(url.replace("http", "ws"), headers=headers)
+    client = Client(transport=transport, fetch_schema_from_transport=True)
+    assert wait(client.execute_async(GraphQLRequest("{ commit }")))["commit"] > 0
+    assert "Customer" in client.schema.type_map
+
+
+@pytest.mark.parametrize("sent", [{}, {"Authorization": "Bearer wrong"}])
+def test_a_stranger_gets_a_graphql_error(url, sent):
+    response = httpx2.post(url, headers=sent, json={"query": "{ commit }"})
+    assert response.status_code == 401 and "WWW-Authenticate" in response.headers
+    assert response.json()["errors"][0]["extensions"]["code"] == "UNAUTHENTICATED"
+
+
 def test_a_revoked_users_connection_gets_nothing_more(hub, url):
     own = {"Authorization": f"Bearer {hub.add_user('leaver', 'reader')}"}
     last = hub.changes(0, 100_000, "Customer")[-2].cursor

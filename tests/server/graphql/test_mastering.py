@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.api import ask, ask_one, refusal
+from tests.support.scenario import Scenario
 
 UPSERT = """mutation ($r: [JSON!]!) { upsertRecords(records: $r) {
     added updated unchanged recordIds rejects { index reason } entities { id } outcome { created merged } } }"""
@@ -162,3 +163,19 @@ def test_a_hierarchy_is_planned_applied_and_undone(hub):
     assert ask_one(hub, "{ hierarchyPlans { status } }") == [{"status": "undone"}]
     proposed = ask_one(hub, '{ checkDuplicates(keys: {Supplier: ["name"]}) { topLevelMatches } }')
     assert len(proposed["topLevelMatches"]) == 1
+
+
+def test_a_misspelt_key_is_told_and_reviews_are_found_by_any_id(tmp_path):
+    scenario = Scenario(tmp_path)
+    with scenario.hub as hub:
+        scenario.load({"erp/1": {"name": "Acme"}, "erp/2": {"name": "Acme"}, "erp/3": {"name": "Birch"}})
+        found = ask_one(hub, '{ match(record: {nmae: "Acme", city: "Ayr"}) { totalCount warnings } }')
+        assert found == {
+            "totalCount": 0,
+            "warnings": ["nmae is not compared, being no property of Supplier."],
+        }
+        former = scenario.id_of("erp/3")
+        hub.merge("erp/1", "erp/3")
+        for reference in (former, "erp/3"):
+            counted = ask_one(hub, "query ($id: ID) { reviews(entityId: $id) { totalCount } }", id=reference)
+            assert counted == {"totalCount": 1}

@@ -159,6 +159,27 @@ def test_names_that_clash_or_are_illegal_give_way(hub):
     assert (node["__typename"], node["id_"], node["grosse"]) == ("ReviewEntity", "r1", "L")
 
 
+def test_a_renamed_type_keeps_the_field_names_that_are_free(tmp_path):
+    put_model(tmp_path, "Member", {"code": TEXT})
+    put_model(tmp_path, "Candidate", {"code": TEXT, "sponsor": key_to("Member")})
+    with Hub.open(tmp_path) as hub:
+        hub.upsert("Member", [{"code": "m"}], id="code", as_source="erp")
+        hub.upsert("Candidate", [{"code": "c", "sponsor": "m"}], id="code", as_source="erp")
+        text = """{ memberEntities { totalCount }
+            members { nodes { __typename candidates { nodes { member { code } memberEntity { code } } } } } }"""
+        (node,) = ask(hub, text)["members"]["nodes"]
+    assert node["__typename"] == "MemberEntity"
+    assert node["candidates"]["nodes"] == [{"member": {"code": "m"}, "memberEntity": {"code": "m"}}]
+
+
+def test_the_history_of_a_value_inside_a_structure(hub):
+    text = """{ part(id: "erp/p2") { valueHistory(property: "size.inner.width") { old new } }
+                entity(id: "erp/k1", entityType: "kit") { valueHistory(property: "lines.part") { new } } }"""
+    found = ask(hub, text)
+    assert found["part"]["valueHistory"] == [{"old": None, "new": 9}]
+    assert found["entity"]["valueHistory"] == [{"new": ["p2", "p1"]}]
+
+
 def test_an_id_of_another_type_is_not_found(hub):
     assert refusal(hub, '{ kit(id: "E1") { id } }')["code"] == "NOT_FOUND"
 
