@@ -16,7 +16,9 @@ from benchmarks.hubs import people_hub
 from benchmarks.projects import ENTITY
 from benchmarks.timing import Row, report, seconds
 from semhub import Hub
+from semhub.hub.browsing import Browsing
 from semhub.hub.browsing.selections import Selection, Window
+from semhub.hub.stewardship.reviews import Review
 from semhub.server.app import create_app
 from semhub.server.console.routes import routes
 
@@ -35,11 +37,12 @@ class Console:
         self.hub = hub
         headers = {"Authorization": f"Bearer {hub.add_user('benchmark', 'admin', pii=True)}"}
         self._client = TestClient(create_app(hub), headers=headers)
-        merged = hub.browse(Selection(ENTITY, merged=True), window=Window(200)).entities
+        merged = Browsing.of(hub).browse(Selection(ENTITY, merged=True), window=Window(200)).entities
         one, other, *_ = (entity.id for entity in merged if len(entity.members) == 3)
-        last = hub.browse(ENTITY, window=Window(1, from_end=True)).cursors[0]
+        last = Browsing.of(hub).browse(ENTITY, window=Window(1, from_end=True)).cursors[0]
         hub.pin(one, FACET, "unknown")
         plan = hub.plan_hierarchy({"top_level_matches": [{"masterid": one, "non_masterid": other}]})
+        self._simple_reviews = _between_single_records(hub)
         typed = f"type={ENTITY}"
         self.pages = {
             "Signing in": "/sign-in",
@@ -48,10 +51,12 @@ class Console:
             "A list of entities": "/explore",
             "The last page of that list": f"/explore?before={last}",
             "A source's merged entities": f"/explore?source={SOURCE}&merged=yes",
+            "A sorted list": "/explore?sort=last_name",
             "An entity": f"/entities/{one}",
             "Finding an id": f"/find?q={one}",
             "A comparison": f"/compare?id={one}&id={other}",
             "The review queue": "/reviews",
+            "A review of two records": f"/reviews?id={next(self._simple_reviews).id}",
             "The queue, filtered": f"/reviews?{typed}&ambiguous=no&max=8&at=60",
             "The decisions": "/decisions",
             "The hierarchy plans": "/hierarchies",
@@ -80,8 +85,16 @@ class Console:
 
     def fetch_after_a_decision(self, address: str) -> float:
         """A decision changes entities and the queue, which the page must first catch up with."""
-        self.hub.decide(self.hub.reviews(ambiguous=False, limit=1).reviews[0].verdict(same=True))
+        self.hub.decide(next(self._simple_reviews).verdict(same=True))
         return self.fetch(address)
+
+
+def _between_single_records(hub: Hub) -> Iterator[Review]:
+    """Deciding these changes as much in a hub of any size."""
+    for review in hub.reviews(ambiguous=False, limit=1_000).reviews:
+        sides = hub.entities([review.left_id, review.right_id]).values()
+        if [len(entity.members) for entity in sides] == [1, 1]:
+            yield review
 
 
 @contextmanager
@@ -129,9 +142,6 @@ def searches(console: Console) -> Iterator[Row]:
 
     search = [f"SELECT * {found} ORDER BY _entity_id LIMIT 50", f"SELECT count(*) {found}"]
     yield beside("A search", f"/explore?q={WORD}", *search)
-    yield beside(
-        "A sorted list", "/explore?sort=last_name", f"SELECT * FROM {ENTITY} ORDER BY last_name LIMIT 50"
-    )
     explorer = {"objects": {ENTITY: {"facet_fields": [FACET]}}}
     (hub.workspace.folder / "source_explorer.json").write_bytes(orjson.dumps(explorer))
     yield beside(

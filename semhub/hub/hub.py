@@ -6,8 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Self
 
-from semhub.hub.browsing.comparing import Comparing
-from semhub.hub.browsing.exploring import Exploring
+from semhub.hub.browsing import Browsing
 from semhub.hub.configuration import Configuration
 from semhub.hub.configuration.previews import Previews
 from semhub.hub.documents.documents import DocumentAccess
@@ -24,6 +23,7 @@ from semhub.hub.querying.export import Export
 from semhub.hub.querying.rejects import Rejects
 from semhub.hub.setup.adding import Adding
 from semhub.hub.stewardship.review_files import ReviewFiles
+from semhub.hub.stewardship.stewardship import Stewardship
 from semhub.hub.users.users import Users
 from semhub.hub.verification import Verification
 from semhub.hub.workspace import Workspace
@@ -48,7 +48,7 @@ class Hub(
     Operations,
     Configuration,
     Adding,
-    Exploring,
+    Browsing,
     BackgroundRuns,
     Rejects,
     Loading,
@@ -59,7 +59,7 @@ class Hub(
     Entities,
     History,
     Explanations,
-    Comparing,
+    Stewardship,
     Previews,
     Verification,
     Users,

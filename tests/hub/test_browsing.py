@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from semhub.hub.browsing import Browsing
 from semhub.hub.browsing.selections import Condition, Operator, Order, Selection, Window
 from tests.support.scenario import Scenario
 
@@ -28,7 +29,7 @@ def hub(tmp_path_factory):
         scenario.load(
             {f"{source}/o{n}": {"number": str(n), "supplier": f"{source}0"} for n in range(3)}, "Order"
         )
-        scenario.hub.count("Supplier")
+        Browsing.of(scenario.hub).count("Supplier")
     scenario.hub.delete("erp/5")
     with scenario.hub as hub:
         yield hub
@@ -57,9 +58,9 @@ def walk(page_at, backwards):
 )
 def test_pages_give_each_entity_once_in_order(hub, order, sql, backwards):
     expected = hub.sql(f"SELECT _entity_id FROM Supplier ORDER BY {sql} substr(_entity_id, 2)::INT").rows()
-    found = walk(lambda window: hub.browse("Supplier", order, window), backwards)
+    found = walk(lambda window: Browsing.of(hub).browse("Supplier", order, window), backwards)
     assert found == [entity_id for (entity_id,) in expected]
-    assert len(found) == hub.count("supplier") == 12
+    assert len(found) == Browsing.of(hub).count("supplier") == 12
 
 
 @pytest.mark.parametrize("backwards", [False, True])
@@ -68,11 +69,13 @@ def test_referrers_are_paged_like_any_listing(hub, order, backwards):
     supplier = hub.entity("crm/0").id
 
     def page_at(window):
-        found = hub.referrers([supplier, "E4"], "Order", "supplier", order, window)
+        found = Browsing.of(hub).referrers([supplier, "E4"], "Order", "supplier", order, window)
         assert (found[supplier].total, found["E4"].total) == (6, 0)
         return found[supplier].page
 
-    assert walk(page_at, backwards) == [entity.id for entity in hub.browse("Order", order).entities]
+    assert walk(page_at, backwards) == [
+        entity.id for entity in Browsing.of(hub).browse("Order", order).entities
+    ]
 
 
 @pytest.mark.parametrize(
@@ -86,21 +89,31 @@ def test_referrers_are_paged_like_any_listing(hub, order, backwards):
     ],
 )
 def test_a_selection_is_counted(hub, selection, count):
-    assert hub.count(selection) == len(hub.browse(selection).entities) == count
+    assert Browsing.of(hub).count(selection) == len(Browsing.of(hub).browse(selection).entities) == count
+
+
+@pytest.mark.parametrize("words", ["zurich", "e4", "nowhere"])
+def test_a_search_is_counted_with_its_first_page(hub, words):
+    browsing, selection = Browsing.of(hub), Selection("Supplier", search=words)
+    page, total = browsing.browse_and_count(selection, [Order("rating")], Window(2))
+    assert (page, total) == (
+        browsing.browse(selection, [Order("rating")], Window(2)),
+        browsing.count(selection),
+    )
 
 
 def test_facets_count_what_a_search_finds(hub):
-    (facet,) = hub.facets("Supplier", ["city"])
-    assert dict(facet.counts)["Zürich"] == hub.count(Selection("Supplier", search="zurich")) > 0
+    (facet,) = Browsing.of(hub).facets("Supplier", ["city"])
+    assert dict(facet.counts)["Zürich"] == Browsing.of(hub).count(Selection("Supplier", search="zurich")) > 0
 
 
 def test_the_overview_adds_up(hub):
-    _, suppliers = hub.overview()
+    _, suppliers = Browsing.of(hub).overview()
     assert (suppliers.records, suppliers.entities, suppliers.merged_entities) == (15, 12, 3)
     assert suppliers.duplicate_rate == pytest.approx(0.2)
     assert [(each.source, each.records) for each in suppliers.sources] == [("crm", 8), ("erp", 7)]
 
 
 def test_a_plain_page_needs_no_view(hub, monkeypatch):
-    monkeypatch.setattr(type(hub), "sql", None)
-    assert len(hub.browse("Supplier", window=Window(4)).entities) == 4
+    monkeypatch.setattr(Browsing, "sql", None)
+    assert len(Browsing.of(hub).browse("Supplier", window=Window(4)).entities) == 4

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from semhub import Hub
+from semhub.hub.browsing import Browsing
 from semhub.hub.browsing.selections import Selection, Window
 from semhub.model.errors import InputError
 from tests.support import suppliers
@@ -36,7 +37,7 @@ def hub(request, tmp_path_factory):
     chance, folder = random.Random(request.param), suppliers.write_project(tmp_path_factory.mktemp("queue"))
     with Hub.open(folder) as hub:
         for _ in range(16):
-            hub.overview()
+            Browsing.of(hub).overview()
             change(hub, chance)
         yield hub
 
@@ -71,7 +72,9 @@ def test_a_negative_offset_is_refused(hub):
 @pytest.mark.parametrize("merged", [None, True, False])
 def test_the_roster_lists_what_a_search_does(hub, source, merged):
     plain, searched = (Selection("Supplier", None, words, source, merged) for words in ("", "name"))
-    assert hub.count(plain) == hub.count(searched)
-    cursors = hub.browse("Supplier").cursors
+    assert Browsing.of(hub).count(plain) == Browsing.of(hub).count(searched)
+    cursors = Browsing.of(hub).browse("Supplier").cursors
     for window in (Window(3), Window(3, from_end=True), Window(4, cursors[1], cursors[-2], from_end=True)):
-        assert hub.browse(plain, window=window) == hub.browse(searched, window=window)
+        assert Browsing.of(hub).browse(plain, window=window) == Browsing.of(hub).browse(
+            searched, window=window
+        )

@@ -90,6 +90,16 @@ class Browsing(Queries, Entities):
         statement = Statement(self, selection)
         return int(self._answers(statement, statement.count())[0][0])
 
+    def browse_and_count(
+        self, selection: Selection, order: Sequence[Order], window: Window
+    ) -> tuple[EntityPage, int]:
+        """A search reads every value, so its first page is counted in the same pass."""
+        if not selection.search.strip() or window.after or window.before:
+            return self.browse(selection, order, window), self.count(selection)
+        statement = Statement(self, self._selection(selection))
+        rows = self._answers(statement, statement.positions(order, window, window.size + 1, counted=True))
+        return self._pages([list(map(_position, rows))], window)[0], rows[0][1] if rows else 0
+
     def facets(
         self, selection: Selection | str, properties: Sequence[str] | None = None, limit: int = 10
     ) -> list[Facet]:
@@ -184,7 +194,7 @@ class Browsing(Queries, Entities):
     ) -> list[Position]:
         statement = Statement(self, selection, among)
         rows = self._answers(statement, statement.positions(order, window, limit))
-        return [Position(age, tuple(values)) for age, *values in rows]
+        return list(map(_position, rows))
 
     def _pages(self, listings: Sequence[Sequence[Position]], window: Window) -> list[EntityPage]:
         """Each listing runs from the window's chosen end, and has one position too many if there are more."""
@@ -223,6 +233,11 @@ class Browsing(Queries, Entities):
             if source.isdecimal() and (unquote(node).split("/")[::2] if node else []) == parents:
                 found[target.removeprefix(v.ENTITY)].add(PREFIX + source)
         return found
+
+
+def _position(row: Sequence[Any]) -> Position:
+    entity_id, _, *values = row
+    return Position(int(entity_id.removeprefix(PREFIX)), tuple(values))
 
 
 def _counted(entity_type: str, census: Census, open_reviews: int) -> TypeCounts:

@@ -10,32 +10,35 @@ from semhub.hub.mastering.foreign_keys import Targets, linked
 from semhub.hub.mastering.golden import merger_for, rebuild
 from semhub.hub.mastering.pending import PendingRecords
 from semhub.hub.mastering.revision import revise
-from semhub.hub.stewardship.stewardship import Stewardship, same_of
+from semhub.hub.references import locate_live
+from semhub.hub.session import Session
+from semhub.hub.stewardship.stewardship import same_of
 from semhub.model.decisions import Bundle
 
 
-class Comparing(Stewardship):
-    def merged_alone(self, *ids: str, entity_type: str | None = None) -> Entity:
-        """As `merge_preview`, but of these entities' own records only, and so with no need of the write lock.
+def merged_alone(session: Session, one: str, other: str) -> Entity:
+    """As `merge_preview` of two entities of one type, but with no need of the write lock.
 
-        Which further records the merge would draw in is known only to the match index, which a write moves on.
-        """
-        from semhub.hub.mastering.groups import regroup
+    It merges their own records only. Which others the merge would draw in is known to the match index alone, and a
+    running write moves that ahead of the store.
+    """
+    from semhub.hub.mastering.groups import regroup
 
-        store, project = self.workspace.store, self.workspace.active
-        with store.gate.reading(), self.running_hooks():
-            same = same_of(self._of_one_type(ids, entity_type))
-            name, log = same.entity_type, DecisionLog(parent=self.workspace.decisions)
-            log.put(Bundle(log.next_number, "merge", self.principal.name, datetime.now(UTC), "", (same,)))
-            groups = regroup(PendingRecords(store, name), [], log, pl.Series(same.keys))
-            foreign_keys = list(model.foreign_keys()) if (model := project.models.get(name)) else []
-            rebuilt = rebuild(name, groups, merger_for(project, name), foreign_keys, store.issued_ids, {})
-            for error in rebuilt.failures.values():
-                raise error
-            targets = {
-                each: Targets(model, PendingRecords(store, each), [rebuilt] if each == name else [])
-                for each, model in project.models.items()
-            }
-            rows = revise(linked(rebuilt, project.models, targets), rewrite=True).rows
-        merged = rows.filter(pl.col("members").list.contains(same.keys[0])).with_columns(commit=self.commit)
-        return next(entities_in(self, name, merged))
+    workspace = session.workspace
+    store, project = workspace.store, workspace.active
+    with store.gate.reading(), session.running_hooks():
+        same = same_of([locate_live(workspace, reference) for reference in (one, other)])
+        name, log = same.entity_type, DecisionLog(parent=workspace.decisions)
+        log.put(Bundle(log.next_number, "merge", session.principal.name, datetime.now(UTC), "", (same,)))
+        groups = regroup(PendingRecords(store, name), [], log, pl.Series(same.keys))
+        foreign_keys = list(project.models[name].foreign_keys()) if name in project.models else []
+        rebuilt = rebuild(name, groups, merger_for(project, name), foreign_keys, store.issued_ids, {})
+        for error in rebuilt.failures.values():
+            raise error
+        targets = {
+            each: Targets(model, PendingRecords(store, each), [rebuilt] if each == name else [])
+            for each, model in project.models.items()
+        }
+        rows = revise(linked(rebuilt, project.models, targets), rewrite=True).rows
+    merged = rows.filter(pl.col("members").list.contains(same.keys[0])).with_columns(commit=session.commit)
+    return next(entities_in(session, name, merged))

@@ -68,8 +68,10 @@ class Statement:
     def count(self) -> str:
         return f"SELECT count(*) {self._rows()}"
 
-    def positions(self, order: Sequence[Order], window: Window, limit: int | None) -> str:
-        """Each entity's age, then its sort values as text."""
+    def positions(
+        self, order: Sequence[Order], window: Window, limit: int | None, counted: bool = False
+    ) -> str:
+        """Each entity's id, then the number of all that are found or NULL, then its sort values as text."""
         keys = [self._sort_key(by.property) for by in order]
         bounds = [
             self._beyond(Position.of(cursor, order), order, keys, backwards)
@@ -81,9 +83,16 @@ class Statement:
             f"{key} {'DESC' if by.descending != back else 'ASC'} NULLS {'FIRST' if back else 'LAST'}"
             for by, key in zip(order, keys, strict=True)
         ]
+        columns = [
+            _ID,
+            "count(*) OVER ()" if counted else "NULL",
+            *(f"CAST({key} AS VARCHAR)" for key in keys),
+        ]
+        # The same order as that of ages, for half the cost of a cast.
+        sorting += (f"{key} DESC" if back else key for key in (f"length({_ID})", _ID))
         return (
-            f"SELECT {', '.join([_AGE, *(f'CAST({key} AS VARCHAR)' for key in keys)])} {self._rows(*bounds)}"
-            f" ORDER BY {', '.join([*sorting, _AGE + ' DESC' * back])} LIMIT {self._parameter(limit)}"
+            f"SELECT {', '.join(columns)} {self._rows(*bounds)}"
+            f" ORDER BY {', '.join(sorting)} LIMIT {self._parameter(limit)}"
         )
 
     def facet(self, path: str, limit: int) -> str:
@@ -117,8 +126,11 @@ class Statement:
         all_in_view = self._model and self._columns.keys() >= self._model.leaves().keys()
         text = _folded(f"concat_ws(' ', {', '.join(['NULL', *self._columns.values()])})")
         conditions = []
-        for word in map(_folded, map(self._parameter, words)):
-            found = [f"contains({text}, {word})", f"lower({_ID}) = {word}"]
+        for typed in words:
+            word = _folded(self._parameter(typed))
+            found = [f"contains({text}, {word})"]
+            if typed.upper().removeprefix(PREFIX).isdecimal():
+                found.append(f"{_ID} = {self._parameter(typed.upper())}")
             if not all_in_view:
                 others = f"NOT list_contains({self._parameter(list(self._columns))}::VARCHAR[], property)"
                 holding = f"entity_type = {self._type} AND {others} AND contains({_folded('value')}, {word})"

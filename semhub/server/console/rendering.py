@@ -62,9 +62,7 @@ def _moment(time: datetime | str | None) -> str:
     return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC" if time else ""
 
 
-def _took(start: str, end: str | None) -> str:
-    if end is None:
-        return ""
+def _took(start: str, end: str) -> str:
     seconds = (datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds()
     return f"{seconds:.1f} s" if seconds < 60 else f"{seconds // 60:.0f} min {seconds % 60 // 1:.0f} s"
 

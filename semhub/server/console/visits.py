@@ -12,6 +12,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
+from semhub.hub.browsing.exploring import Exploring
 from semhub.hub.outcome import Outcome
 from semhub.model.access import Role
 from semhub.model.errors import Faults, ForbiddenError, NotFoundError, SemhubError
@@ -29,6 +30,7 @@ _MAX_FIELD_BYTES = 16 * 2**20
 class Visit:
     def __init__(self, request: Request, fields: Fields) -> None:
         self.request, self.fields, self.hub = request, fields, hub_of(request)
+        self.explorer = Exploring.of(self.hub)
         self.token = self.hub.workspace.service(Sessions).form_token(credentials_of(request))
         self.desk = self.hub.workspace.service(Desks).of(self.token)
         self.is_partial = "x-partial" in request.headers
@@ -42,10 +44,12 @@ class Visit:
         return self.hub.principal.has(role)
 
     def here(self, **changes: object) -> str:
-        """This page's address, with some parameters changed."""
+        """This page's address, with some parameters changed. A preview is asked for anew on each page."""
         query = self.request.query_params
         _, *segments = self.request.scope["path"].split("/")
-        return url("", *segments, **{**{name: query.getlist(name) for name in query}, **changes})
+        return url(
+            "", *segments, **({name: query.getlist(name) for name in query if name != "preview"} | changes)
+        )
 
     def page(self, template: str, status: HTTPStatus = HTTPStatus.OK, /, **context: Any) -> Response:
         notice = None

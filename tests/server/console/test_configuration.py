@@ -235,3 +235,15 @@ def test_a_mapping_in_the_older_layout_is_edited_where_it_is_written(older, flow
         tried = editor.visitor.client.post(form.get("data-tries"), data=dict(form.form_values())).json()
         assert tried["outcomes"]["0/city"]["values"] == ["NORBY"]
         assert editor.send("/mappings", attach=None).tree.xpath("//input[@name='attach']/@checked") == []
+
+
+def test_a_step_that_leaves_its_flow_can_be_put_back(demo, developer):
+    page = developer.open("/flows").send("/remove-step", {"number": "8"})
+    page = page.send("/add-step", {"step": "merge-customers-merging"})
+    assert "Steps in no flow" not in page.text and len(demo.workspace.project.flows["customers"].steps) == 8
+
+
+def test_samples_follow_what_is_staged(older):
+    assert older.staged_uris("web") == []
+    older.run("inline")
+    assert len(older.staged_uris("web")) == len(older.staged_uris("web", 1)) == 1

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from semhub import Hub
+from semhub.hub.browsing import Browsing
 from semhub.server.console.routes import routes
 from tests.support import suppliers
 from tests.support.console import console
@@ -132,7 +133,11 @@ def test_markup_is_text_everywhere(seen):
 
 
 def test_the_overview_counts_as_the_crosswalk_does(hub):
-    counted = [(t.entity_type, s.source, s.records, s.entities) for t in hub.overview() for s in t.sources]
+    counted = [
+        (t.entity_type, s.source, s.records, s.entities)
+        for t in Browsing.of(hub).overview()
+        for s in t.sources
+    ]
     query = (
         "SELECT entity_type, source, count(*), count(DISTINCT entity_id) FROM semhub.crosswalk GROUP BY 1, 2"
     )
@@ -198,6 +203,7 @@ def test_every_form_answers_blank_and_senseless_fields_with_a_message(seen):
         "/compare?id=E1&id=E1",
         "/rejects?start=1e99",
         "/jobs/x",
+        "/nowhere",
         "/hierarchies/x",
         "/models/x",
         "/mappings/x",

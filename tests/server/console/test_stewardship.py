@@ -4,6 +4,8 @@ import io
 import pytest
 
 from semhub import Hub
+from semhub.hub.browsing import Browsing
+from semhub.hub.browsing.comparing import merged_alone
 from semhub.hub.configuration.editor import Part
 from tests.support import accounts, suppliers
 from tests.support.console import console
@@ -20,12 +22,12 @@ def listed(page):
 
 def test_the_overview_follows_a_merge(demo, visit):
     visitor = visit("reader")
-    (customers, _) = demo.overview()
+    (customers, _) = Browsing.of(demo).overview()
     demo.merge("crm/302", "crm/303")
     figures = visitor.open("/").texts("//section[@class='figures']//b")
     records, entities = demo.sql("SELECT count(*), count(DISTINCT entity_id) FROM semhub.crosswalk").rows()[0]
     assert figures[:3] == [str(records), str(entities), f"{1 - entities / records:.1%}"]
-    assert demo.overview()[0].entities == customers.entities - 1
+    assert Browsing.of(demo).overview()[0].entities == customers.entities - 1
 
 
 def test_an_entity_shows_where_each_value_came_from_and_why(visit):
@@ -158,7 +160,7 @@ def test_a_plan_is_proposed_shown_as_two_trees_applied_and_undone(trees):
     form = steward.open("/hierarchies/new").send("/hierarchies/new", keys=["phone", ""], trust="crm")
     plan = form.send("/hierarchies")
     master, folded = plan.texts("//div[@class='pad tree']")
-    assert "1 High St" in master and "into M" in folded and "UNMATCHED_DELETE" in folded
+    assert "1 High St" in master and "into M" in folded and "to retire" in folded
     assert plan.send("/apply").status == 400
     plan = plan.send("/apply", consent="on")
     assert hub.entity("erp/N").id == hub.entity("crm/M").id
@@ -184,9 +186,44 @@ def test_a_review_and_an_entity_are_shown_while_a_load_holds_the_write_lock(demo
 
 def test_the_merge_that_is_shown_is_the_one_that_is_made(demo):
     demo.pin("E1", "city", "Upper Norby")
-    orders = [entity.id for entity in demo.browse("Order").entities]
+    orders = [entity.id for entity in Browsing.of(demo).browse("Order").entities]
     pairs = [(review.left_id, review.right_id) for review in demo.reviews().reviews]
     for pair in [*pairs, ("E3", "E1"), (orders[0], orders[-1])]:
-        shown = demo.merged_alone(*pair)
+        shown = merged_alone(demo, *pair)
         (made,) = demo.entities(demo.merge(*pair).entity_ids).values()
         assert (shown.id, shown.values, shown.references) == (made.id, made.values, made.references)
+
+
+def test_a_large_merge_is_previewed_only_when_that_is_asked_for(tmp_path):
+    with Hub.open(suppliers.write_project(tmp_path)) as hub, console(hub) as visit:
+        rows = [{"id": str(n), "tax": "1", "name": f"Elm {n}"} for n in range(50)]
+        hub.upsert("Supplier", [*rows, {"id": "x", "name": "Elm 7", "city": "Ayr"}], id="id", as_source="erp")
+        page = visit("steward").open("/reviews")
+        assert not any(page.texts("//td[@class='gold']"))
+        page = page.visitor.open(page.tree.xpath("//a[@data-key='p']/@href")[0])
+        assert "Ayr" in page.texts("//td[@class='gold']")
+        assert "preview" not in page.tree.xpath("//input[@name='back']/@value")[0]
+
+
+def test_a_part_of_a_structure_is_offered_its_own_values_to_pin(tmp_path):
+    model = suppliers.model(
+        "Supplier", {"tax": {"datatype": "string"}, "site": {"$ref": "#/definitions/Site"}}
+    )
+    model["definitions"]["Site"] = {"properties": dict.fromkeys(("town", "zip"), accounts.TEXT)}
+    suppliers.write(tmp_path, "entities/Supplier.entity.json", model)
+    suppliers.set_matching(tmp_path, matchRulesets=suppliers.match_options()["matchRulesets"][:1])
+    with Hub.open(tmp_path) as hub, console(hub) as visit:
+        rows = [{"id": town, "tax": "1", "site": {"town": town, "zip": "9"}} for town in ("Ayr", "Oban")]
+        hub.upsert("Supplier", rows, id="id", as_source="erp")
+        page = visit("steward").open("/entities/E1")
+    assert page.tree.xpath("//form[input[@value='site.town']]//button[@data-sets]/@value") == ["Ayr", "Oban"]
+
+
+def test_words_are_found_in_the_first_type_that_has_them(visit):
+    assert visit("reader").open("/find", q="kettle").response.url.params["type"] == "Order"
+
+
+def test_a_comparison_starts_a_plan_for_its_pair(visit):
+    page = visit("steward").open("/compare", id=["E1", "E2"])
+    page = page.visitor.open(page.tree.xpath("//a[contains(@href, 'master=')]/@href")[0])
+    assert "Trees to fold1" in page.send("/hierarchies").text

@@ -31,6 +31,8 @@ class Row:
     value: Any
     is_hidden: bool
     rule: str
+    decided_as: str
+    """The property that the candidates are values of: this one, or a structured one above it."""
     candidates: Sequence[CandidateValue]
     keys: Sequence[str]
     """Of the entity's records, by the row numbers that candidates use."""
@@ -40,12 +42,26 @@ class Row:
         return next((candidate for candidate in self.candidates if candidate.kept), None)
 
     @property
+    def origin(self) -> str | None:
+        """The key of the first record that has the winning value."""
+        return self.keys[winner.records[0].row] if (winner := self.winner) and winner.records else None
+
+    @property
     def is_pinned(self) -> bool:
         return any(candidate.reason == PINNED for candidate in self.candidates)
 
     @property
     def editable(self) -> str:
         return values.typed_in(self.value)
+
+    @property
+    def choices(self) -> dict[str, str]:
+        """Each value that could be pinned, as it would be typed, with why it won or lost."""
+        found: dict[str, str] = {}
+        for candidate in self.candidates:
+            value = values.cells({self.decided_as: candidate.value}).get(self.path)
+            found.setdefault(values.typed_in(value), candidate.reason)
+        return {text: reason for text, reason in found.items() if text}
 
     def candidate_of(self, key: str) -> CandidateValue | None:
         return next((c for c in self.candidates if any(self.keys[r.row] == key for r in c.records)), None)
@@ -86,10 +102,10 @@ def _entity(visit: Visit) -> Response:
         start=start,
         size=_RECORDS,
         rows=list(_rows(visit, entity, explanation, records)),
-        ancestors=hub.ancestors(entity),
-        parents=hub.parents(entity),
-        children=hub.children(entity),
-        objects=hub.source_objects(),
+        ancestors=visit.explorer.ancestors(entity),
+        parents=visit.explorer.parents(entity),
+        children=visit.explorer.children(entity),
+        objects=visit.explorer.source_objects(),
         reviews=hub.reviews(entity_id=entity.id, limit=5),
         steps=_steps(hub.history(entity.id)),
     )
@@ -116,9 +132,8 @@ def _rows(
         above = (path.rsplit(".", depth)[0] for depth in range(path.count(".") + 1))
         why = next((explained[each] for each in above if each in explained), None)
         is_hidden = path not in golden and visit.hub.hides(model, path)
-        yield Row(
-            path, golden.get(path), is_hidden, why.rule if why else "", why.candidates if why else (), keys
-        )
+        rule, decided_as, candidates = (why.rule, why.property, why.candidates) if why else ("", path, ())
+        yield Row(path, golden.get(path), is_hidden, rule, decided_as, candidates, keys)
 
 
 def _steps(versions: Sequence[Version]) -> list[Step]:
@@ -147,10 +162,10 @@ def _steps(versions: Sequence[Version]) -> list[Step]:
 def _find(visit: Visit) -> Response:
     """An id goes straight to its entity, and other words to a search of the first type that has them."""
     hub, text = visit.hub, visit.fields.text("q")
-    if entity := hub.entity_called(text):
+    if entity := visit.explorer.entity_called(text):
         return visit.done(url("/entities", entity.id))
     names = sorted(hub.workspace.served.models)
-    having = (name for name in names if len(names) > 1 and hub.count(Selection(name, search=text)))
+    having = (name for name in names if len(names) > 1 and visit.explorer.count(Selection(name, search=text)))
     return visit.done(url("/explore", type=next(having, None), q=text))
 
 
@@ -186,7 +201,7 @@ def announce(visit: Visit, entity_id: str, decided: Decided, text: str) -> Respo
 
 def _decisions(visit: Visit) -> Response:
     start = visit.fields.count("start") or 0
-    total, bundles = visit.hub.latest_decisions(_DECISIONS, start)
+    total, bundles = visit.explorer.latest_decisions(_DECISIONS, start)
     return visit.page("decisions.html", bundles=bundles, total=total, start=start, size=_DECISIONS)
 
 

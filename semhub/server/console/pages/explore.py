@@ -20,15 +20,15 @@ _COLUMNS = 10
 
 def _explore(visit: Visit) -> Response:
     hub, fields = visit.hub, visit.fields
-    types = {counts.entity_type: counts for counts in hub.overview()}
+    types = {counts.entity_type: counts for counts in visit.explorer.overview()}
     if not (types or "type" in fields):
         return visit.page("no_types.html", area="explore")
     name = hub.entity_type_named(fields.text("type") or next(iter(types)))
-    model, objects = hub.workspace.served.models.get(name), hub.source_objects()
+    model, objects = hub.workspace.served.models.get(name), visit.explorer.source_objects()
     selection = _selection(visit, name)
     order = [Order(fields.text("sort"), fields.flag("down"))] if fields.text("sort") else []
     before = fields.text("before") or None
-    found = hub.browse(
+    found, total = visit.explorer.browse_and_count(
         selection, order, Window(_PAGE, fields.text("after") or None, before, from_end=bool(before))
     )
     own = objects.get(name)
@@ -41,8 +41,12 @@ def _explore(visit: Visit) -> Response:
         types=types,
         objects=objects,
         found=found,
-        total=hub.count(selection),
-        facets=[facet for path in faceted for facet in hub.facets(_selection(visit, name, but=path), [path])],
+        total=total,
+        facets=[
+            facet
+            for path in faceted
+            for facet in visit.explorer.facets(_selection(visit, name, but=path), [path])
+        ],
         labels=labels,
         upward=partial(_upward, own.lookups if own else ()),
         sortable=[p for p, chain in model.leaves().items() if not any(s.many for s in chain)]
@@ -70,7 +74,9 @@ def _selection(visit: Visit, name: str, but: str = "") -> Selection:
         wanted[path].append(Condition(path, Operator.EQ, value))
     filters: list[Filter] = [AnyOf(conditions) for path, conditions in wanted.items() if path != but]
     if parent := fields.text("under"):
-        filters.append(visit.hub.pointing_at(visit.hub.entity(parent), name, fields.text("via")) or AnyOf([]))
+        filters.append(
+            visit.explorer.pointing_at(visit.hub.entity(parent), name, fields.text("via")) or AnyOf([])
+        )
     return Selection(
         name,
         AllOf(filters) if filters else None,

@@ -64,9 +64,8 @@ def _make_plan(visit: Visit) -> Response:
             name: table for name in INPUTS if (table := _table(visit.fields, name, Path(scratch))) is not None
         }
     plan = visit.hub.plan_hierarchy(tables)
-    return visit.done(
-        url("/hierarchies", plan.id), " ".join(["Planned. Nothing has changed yet.", *plan.notes])
-    )
+    said = [] if plan.errors else ["Planned. Nothing has changed yet."]
+    return visit.done(url("/hierarchies", plan.id), " ".join([*said, *plan.notes]))
 
 
 def _table(fields: Fields, name: str, scratch: Path) -> pl.DataFrame | None:

@@ -11,7 +11,7 @@ from semhub.hub.configuration.mappings import MappingHome, mapping_home, mapping
 from semhub.mapping.preview import Outcome
 from semhub.model.access import Role
 from semhub.model.documents import Database, Document, Format
-from semhub.model.errors import InputError, SemhubError
+from semhub.model.errors import ConfigError, InputError, SemhubError
 from semhub.model.flows import Step
 from semhub.project.source_queries import parse_query
 from semhub.server.console.editing import require_as_seen, settle
@@ -27,19 +27,24 @@ def _home(visit: Visit) -> MappingHome:
     return mapping_home(visit.hub.workspace.served, visit["step"])
 
 
+def _samples(visit: Visit, step: Step) -> list[str]:
+    query = parse_query(step.source_query, step.file)
+    return visit.hub.staged_uris(min(query.collections or (), default=None) if query else None)
+
+
 def _mappings(visit: Visit) -> Response:
-    project = visit.hub.workspace.served
-    return visit.page(
-        "mappings.html", homes=[MappingHome(project, step) for step in mapping_steps(project).values()]
-    )
+    project, listed = visit.hub.workspace.served, []
+    for step in mapping_steps(project).values():
+        try:
+            listed.append((step, MappingHome(project, step).settings))
+        except ConfigError:  # Its own page says what is wrong with its file.
+            listed.append((step, dict(step.options)))
+    return visit.page("mappings.html", listed=listed)
 
 
 def _mapping(visit: Visit) -> Response:
     hub, home = visit.hub, _home(visit)
-    samples = None
-    if visit.may(Role.DEVELOPER) and not hub.is_restricted:
-        query = parse_query(home.step.source_query, home.step.file)
-        samples = hub.staged_uris(min(query.collections or (), default=None) if query else None)
+    may_try = visit.may(Role.DEVELOPER) and not hub.is_restricted
     flows = [name for name, flow in home.project.flows.items() if flow.file == home.step.file]
     return visit.page(
         "mapping.html",
@@ -47,7 +52,8 @@ def _mapping(visit: Visit) -> Response:
         file=url("/file", kind=Kind.FLOW if flows else Kind.STEP, name=flows[0] if flows else home.step.id),
         seen=json.dumps(home.settings),
         sections=sections_of(home.settings, home.project.models),
-        samples=samples,
+        may_try=may_try,
+        samples=_samples(visit, home.step) if may_try else [],
     )
 
 
@@ -64,7 +70,7 @@ def _try(visit: Visit) -> Response:
     visit.hub.require_clearance("staging documents")
     hub, fields, home = visit.hub, visit.fields, _home(visit)
     try:
-        if not (uri := fields.text("sample", fields.text("first sample"))):
+        if not (uri := fields.text("sample") or next(iter(_samples(visit, home.step)), "")):
             raise InputError("Nothing is staged for this step yet", "Run its ingestion step, or give a URI.")
         chosen = chosen_sections(sections_of(home.settings, home.project.models), fields)
         previews = hub.preview_mapping(step_from(chosen, fields), uri)

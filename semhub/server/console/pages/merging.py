@@ -9,7 +9,6 @@ from starlette.responses import Response
 
 from semhub.hub.configuration.editor import Part
 from semhub.hub.configuration.options import MERGING, Settings
-from semhub.hub.hub import Hub
 from semhub.model.access import Role
 from semhub.model.entity_types import EntityType
 from semhub.model.errors import InputError
@@ -56,10 +55,15 @@ def _paths(model: EntityType | None) -> list[str]:
     return list(dict.fromkeys(paths))
 
 
-def _sources(hub: Hub, entity_type: str) -> list[str]:
+def _sources(visit: Visit, entity_type: str) -> list[str]:
     """Those that the type has records from, and those that a step could bring."""
-    held = {each.source for own in hub.overview() if own.entity_type == entity_type for each in own.sources}
-    ingestions = (step.ingestion for step in hub.workspace.served.steps.values() if step.ingestion)
+    held = {
+        each.source
+        for own in visit.explorer.overview()
+        if own.entity_type == entity_type
+        for each in own.sources
+    }
+    ingestions = (step.ingestion for step in visit.hub.workspace.served.steps.values() if step.ingestion)
     return sorted(held | {ingestion.source for ingestion in ingestions if not ingestion.columns.source})
 
 
@@ -84,8 +88,7 @@ def _form(part: Part, visit: Visit) -> Response:
         form=form,
         entry=form.entry,
         priorities=_priorities(form.entry),
-        choices={_LENGTH: "Length"}
-        | {_SOURCE + name: name for name in _sources(visit.hub, form.entity_type)},
+        choices={_LENGTH: "Length"} | {_SOURCE + name: name for name in _sources(visit, form.entity_type)},
         criteria=[criterion.value for criterion in Criterion],
         strategies=[Part.STRATEGY.name_of(each) for each in form.settings.get("mergeStrategies") or ()],
         paths=_paths(visit.hub.workspace.served.models.get(form.entity_type)),

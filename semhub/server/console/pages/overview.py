@@ -10,10 +10,10 @@ _PAGE = 100
 
 def _overview(visit: Visit) -> Response:
     hub = visit.hub
-    decided, bundles = hub.latest_decisions(_RECENT)
+    decided, bundles = visit.explorer.latest_decisions(_RECENT)
     return visit.page(
         "overview.html",
-        types=hub.overview(),
+        types=visit.explorer.overview(),
         jobs=hub.jobs(_RECENT),
         rejects=hub.rejects(_RECENT),
         decided=decided,

@@ -1,16 +1,17 @@
 """Two entities side by side: those that wait for review, or any two that a steward picks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
 from starlette.responses import Response
 
+from semhub.hub.browsing.comparing import merged_alone
 from semhub.hub.entities.entities import Entity
 from semhub.hub.entities.explanations import PairExplanation
-from semhub.hub.hub import Hub
-from semhub.hub.stewardship.reviews import Verdict
+from semhub.hub.stewardship.reviews import Review, Verdict
 from semhub.model.access import Role
 from semhub.model.errors import HookError, InputError, NotFoundError
 from semhub.model.linking import Threshold
@@ -19,6 +20,14 @@ from semhub.server.console.pages.entities import announce
 from semhub.server.console.visits import Visit, action, page
 
 _PAGE_SIZES = (25, 100, 500)
+_PREVIEWED_RECORDS = 50
+"""A larger merge is worked out only when it is asked for, since that takes longer than all the rest of the page."""
+
+
+class Preview(StrEnum):
+    SHOWN = "shown"
+    OFFERED = "offered"
+    FAILED = "failed"
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,20 +43,25 @@ class Row:
 class Comparison:
     left: Entity
     right: Entity
-    has_preview: bool
+    preview: Preview
     rows: Sequence[Row]
     explanation: PairExplanation
     thresholds: dict[str, Sequence[Threshold]]
     """By matching step."""
 
 
-def _comparison(hub: Hub, one: str, other: str, entity_type: str | None = None) -> Comparison:
-    explanation = hub.explain_pair(one, other, entity_type)
-    name = explanation.entity_type
-    left, right = hub.entity(one, name), hub.entity(other, name)
-    merged = None
-    with suppress(HookError):  # The pair can still be judged.
-        merged = left if left.id == right.id else hub.merged_alone(one, other, entity_type=name)
+def _comparison(visit: Visit, one: str, other: str, left: Entity, right: Entity) -> Comparison:
+    """`one` and `other` name the two entities, or the record of each that is to be scored."""
+    hub, name = visit.hub, left.entity_type
+    explanation = hub.explain_pair(one, other)
+    merged, preview = None, Preview.OFFERED
+    if left.id == right.id:
+        merged, preview = left, Preview.SHOWN
+    elif len(left.members) + len(right.members) <= _PREVIEWED_RECORDS or visit.fields.flag("preview"):
+        try:
+            merged, preview = merged_alone(hub, one, other), Preview.SHOWN
+        except HookError:  # The pair can still be judged.
+            preview = Preview.FAILED
     model = hub.workspace.served.models.get(name)
     ours, theirs, golden = (values.cells(entity.values if entity else {}) for entity in (left, right, merged))
     rows = [
@@ -64,11 +78,17 @@ def _comparison(hub: Hub, one: str, other: str, entity_type: str | None = None) 
     return Comparison(
         left,
         right,
-        merged is not None,
+        preview,
         rows,
         explanation,
         {step: o.linking.thresholds for step, o in matching.items()},
     )
+
+
+def _of_review(visit: Visit, review: Review, known: Mapping[str, Entity]) -> Comparison:
+    one, other = (f"{review.entity_type}:{key}" for key in (review.left, review.right))
+    left, right = (known.get(id_) or visit.hub.entity(id_) for id_ in (review.left_id, review.right_id))
+    return _comparison(visit, one, other, left, right)
 
 
 def _queue(visit: Visit) -> Response:
@@ -93,6 +113,7 @@ def _queue(visit: Visit) -> Response:
             review = hub.review(named)
     if review in queue.reviews:
         at += queue.reviews.index(review) - at % size
+    entities = hub.entities([id_ for each in queue.reviews for id_ in (each.left_id, each.right_id)])
     return visit.page(
         "reviews.html",
         queue=queue,
@@ -100,8 +121,8 @@ def _queue(visit: Visit) -> Response:
         at=at,
         size=size,
         sizes=_PAGE_SIZES,
-        entities=hub.entities([id_ for each in queue.reviews for id_ in (each.left_id, each.right_id)]),
-        comparison=review and _comparison(hub, review.left, review.right, review.entity_type),
+        entities=entities,
+        comparison=review and _of_review(visit, review, entities),
         types=sorted(hub.workspace.served.models),
     )
 
@@ -136,8 +157,8 @@ def _compare(visit: Visit) -> Response:
     seen, ids = visit.hub.commit, visit.fields.texts("id")
     if len(ids) != 2:
         raise InputError("a comparison takes two entities", "Tick exactly two.")
-    comparison = _comparison(visit.hub, ids[0], ids[1])
-    lookups = (lookup for own in visit.hub.source_objects().values() for lookup in own.lookups)
+    comparison = _comparison(visit, ids[0], ids[1], *map(visit.hub.entity, ids))
+    lookups = (lookup for own in visit.explorer.source_objects().values() for lookup in own.lookups)
     has_children = any(lookup.owns and lookup.object == comparison.left.entity_type for lookup in lookups)
     return visit.page("compare.html", comparison=comparison, seen=seen, has_children=has_children)
 

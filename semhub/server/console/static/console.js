@@ -103,10 +103,19 @@ async function follow() {
   while (document.querySelector("[data-running]")) {
     await new Promise((resume) => setTimeout(resume, POLL_MS));
     const response = await ask(location.href).catch(() => null);
-    if (response) await show(document.querySelector("#main"), response);
+    if (!response) continue;
+    const main = document.querySelector("#main");
+    const hadFocus = main.querySelector("button:focus");
+    await show(main, response);
+    if (hadFocus) main.querySelector("button")?.focus();
   }
 }
 
+/** Only the list scrolls, so that the page still opens at its top. */
+function centreInList(item) {
+  item?.parentElement.scrollTo(0, item.offsetTop - item.parentElement.clientHeight / 2);
+}
+
 countTicks();
-document.querySelector(".queue [aria-current]")?.scrollIntoView({ block: "nearest" });
+centreInList(document.querySelector(".queue [aria-current]"));
 follow();

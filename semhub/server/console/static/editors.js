@@ -41,6 +41,10 @@ document.addEventListener("click", ({ target }) => {
   reveal();
 });
 
+document.addEventListener("focusin", ({ target }) => {
+  if (target.matches(".dialog input[autofocus]")) target.select(); // Typing replaces what it starts with.
+});
+
 document.addEventListener("input", ({ target }) => {
   // A priority's slider and its number are one setting.
   for (const twin of target.closest(".priorities tr")?.querySelectorAll("input:not([type=hidden])") ?? []) {
