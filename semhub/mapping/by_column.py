@@ -4,7 +4,7 @@ It writes the same bytes as the other route, to which it leaves every document t
 property, since that needs a report.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
@@ -27,13 +27,12 @@ from semhub.paths.nesting import Rows
 from semhub.paths.nodes import Node, root, tree
 from semhub.paths.path import INSTANCE, Variables
 from semhub.paths.scanning import Objects, envelope_heads
+from semhub.paths.selections import in_chunks
 from semhub.paths.writing import Piece
 from semhub.paths.xml_envelopes import xml_envelopes, xml_info, xml_surround
 
 T = TypeVar("T")
 
-_PARSED_BYTES = 2_000_000
-"""Of documents at once. Their trees take many times as much."""
 _HEAD_SCHEMA = pl.Schema({"headers": pl.String(), "triples": pl.String()})
 
 
@@ -51,7 +50,7 @@ class ColumnRoute:
         with suppress(NotFlatError):
             outputs, rows = self._flat(documents, rows)
         left = [rows[:0]]
-        for chunk in _chunks(documents, rows):
+        for chunk in in_chunks(documents, rows):
             more, failed = self._parsed(documents.take(pl.Series(chunk)), chunk)
             outputs += more
             left.append(failed)
@@ -129,13 +128,6 @@ class ColumnRoute:
         content, flat = xml_envelopes(entity_type, found.columns, [*before, xml_info(entity_type)], after)
         source.fail(found.rows[holds_what_xml_cannot(content).to_numpy()])
         return content, flat
-
-
-def _chunks(documents: Documents, rows: Rows) -> Iterator[Rows]:
-    if len(rows):
-        sizes = documents.frame["content"].str.len_bytes().to_numpy()[rows]
-        chunk = (np.cumsum(sizes, dtype=np.int64) - sizes) // _PARSED_BYTES
-        yield from np.split(rows, np.flatnonzero(np.diff(chunk)) + 1)
 
 
 def _root(document: Document, row: int, failed: set[int]) -> Node:

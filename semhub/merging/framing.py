@@ -13,7 +13,7 @@ from semhub.merging.envelopes import Envelope, merged_headers, write_envelope
 from semhub.merging.scoring import Column, starts
 from semhub.model.documents import Document, Flat, Format
 from semhub.model.entity_types import EntityType
-from semhub.paths.envelopes import envelopes, info_of, json_escaped
+from semhub.paths.envelopes import envelopes, info_of, json_escaped, json_opening
 from semhub.paths.parsing import dump_json
 from semhub.paths.writing import Piece
 from semhub.paths.xml_envelopes import escaped_xml, xml_envelope, xml_envelopes, xml_info
@@ -87,8 +87,7 @@ class JsonFraming(Framing):
 
     def __init__(self, entity_type: EntityType) -> None:
         super().__init__(entity_type)
-        info, name = dump_json(info_of(entity_type)), dump_json(entity_type.name)
-        self._middle = f',"triples":[],"instance":{{"info":{info},{name}:{{'
+        self._middle = f',"triples":[],"instance":{json_opening(entity_type)}'
 
     def envelopes(self, columns: pl.DataFrame, headers: pl.Series) -> tuple[pl.Series, Flat | None]:
         return envelopes(self._entity_type, columns, pl.lit(headers))

@@ -27,6 +27,7 @@ from semhub.model.hooks import Resources
 from semhub.model.merge_options import PROPERTY_HOOK, TRIPLE_HOOK, Event, MergeOptions
 from semhub.model.spreading import spread
 from semhub.paths.instances import leaf_values
+from semhub.paths.recovery import with_columns
 from semhub.paths.scanning import FEW
 
 Pins = Mapping[str, Mapping[str, Any]]
@@ -167,6 +168,7 @@ class Merger:
             _, failures = self._archiving(several.records)
             job.failures.update({int(several.entity[member]): error for member, error in failures.items()})
         if self._by_column and on_columns:
+            members = replace(members, records=with_columns(members.records, self._by_column))
             flat = members.records.flat
             route = ColumnRoute(self._by_column, self._rulebook, flat.shape.format if flat else Format.JSON)
             headers = route.headers(members.records, job.properties)

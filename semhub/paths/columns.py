@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 import polars as pl
 
 from semhub.model.documents import Documents
 from semhub.model.entity_types import EntityType
 from semhub.paths.functions import context_nodes
-from semhub.paths.nesting import listed, values_below
+from semhub.paths.nesting import Rows, listed, places, values_below
 from semhub.paths.nodes import ES, Node, root, text_of
 from semhub.paths.path import ExpressionError, Keys, NamedPath, Path, PropertyPath, Step
+from semhub.paths.recovery import with_columns
 from semhub.paths.scanning import FEW, Objects, envelope_heads
 
 TEXTS = pl.List(pl.String)
@@ -18,7 +20,7 @@ _CHUNK = 20_000
 
 
 def property_path(entity_type: EntityType, dotted: str) -> Path:
-    return PropertyPath(dotted, entity_type.name, entity_type.chain(dotted))
+    return PropertyPath(dotted, entity_type.chain(dotted), entity_type)
 
 
 def named_path(localname: str, namespace: str | None = "") -> Path:
@@ -29,6 +31,8 @@ def extract(documents: Documents, paths: Sequence[Path]) -> list[pl.Series]:
     """For each path, the text of what it selects in each document."""
     if len(documents) <= FEW:
         return _parsed(documents, paths)
+    if modelled := next((path for path in paths if isinstance(path, PropertyPath)), None):
+        documents = with_columns(documents, modelled.entity_type)
     objects = Objects(documents)
     held = {index: keys for index, path in enumerate(paths) if (keys := path.column(objects.shape))}
     in_headers = [i for i, path in enumerate(paths) if (path.keys() or ())[:2] == ("envelope", "headers")]
@@ -57,15 +61,14 @@ def extract_items(documents: Documents, context: Path, paths: Sequence[Path]) ->
     header = ["row", "item", *map(str, range(len(paths)))]
     rows = pl.int_range(len(documents), dtype=pl.UInt32, eager=True)
     parts = []
-    if len(documents) > FEW and (shape := (objects := Objects(documents)).shape).root == context.keys():
-        held = [keys for path in paths if (keys := path.column(shape, shape.root))]
-        if paths and len(held) == len(paths):
-            lists, unread = _read(objects, held), objects.unread
-            whole = pl.DataFrame(dict(zip(header, [rows, rows * 0, *lists], strict=True)))
-            if not len(unread):
-                return whole
-            parts.append(whole.filter(~pl.col("row").is_in(unread.implode())))
-            rows, documents = unread, documents.take(unread)
+    if len(documents) > FEW and paths and (found := _items_by_column(documents, context, paths)):
+        owners, lists, unread = found
+        numbers = [pl.Series(each, dtype=pl.UInt32) for each in (owners, places(owners))]
+        whole = pl.DataFrame(dict(zip(header, numbers + lists, strict=True)))
+        if not len(unread):
+            return whole
+        parts.append(whole.filter(~pl.col("row").is_in(unread.implode())))
+        rows, documents = unread, documents.take(unread)
     items = [
         (row, item, [_texts(path, node) for path in paths])
         for row, document in zip(rows, roots(documents), strict=True)
@@ -105,6 +108,28 @@ def _texts(path: Path, node: Node) -> list[str]:
         return [text_of(item) for item in path.select(node)]
     except ExpressionError as error:
         raise error.at(node.uri, node.address) from None
+
+
+def _items_by_column(
+    documents: Documents, context: Path, paths: Sequence[Path]
+) -> tuple[Rows, list[pl.Series], pl.Series] | None:
+    """The row of each item, what each path selects from it, and the rows that are left to parse."""
+    if not isinstance(context, PropertyPath):
+        shape = (objects := Objects(documents)).shape
+        held = [keys for path in paths if (keys := path.column(shape, shape.root))]
+        if shape.root != context.keys() or len(held) < len(paths):
+            return None
+        return np.arange(len(documents)), _read(objects, held), objects.unread
+    model, (first, *rest) = context.entity_type, (step.name for step in context.chain)
+    below = [names for path in paths if (names := path.properties())]
+    if len(below) < len(paths) or any(
+        ".".join((first, *rest, *names)) not in model.leaves() for names in below
+    ):
+        return None
+    if (objects := Objects(with_columns(documents, model))).shape.entity_type != model:
+        return None
+    owners, items = values_below(objects.columns([first])[first], rest)
+    return owners, [_lists(items, names) for names in below], objects.unread
 
 
 def _read(objects: Objects, held: Sequence[Keys]) -> list[pl.Series]:

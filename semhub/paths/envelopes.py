@@ -1,14 +1,15 @@
 """Writes JSON envelopes of instances: one from a dict, or many from columns, to the same bytes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+import orjson
 import polars as pl
 
 from semhub.model.documents import Flat, Format
 from semhub.model.entity_types import Definition, EntityType, Property
-from semhub.paths.datatypes import UNQUOTED, is_text, json_value
+from semhub.paths.datatypes import UNQUOTED, is_text
 from semhub.paths.nesting import joined_items
 from semhub.paths.nodes import members
 from semhub.paths.parsing import dump_json
@@ -50,18 +51,30 @@ def envelopes(
 
     Empty text is left out. Other columns are ignored, so the other parts, all JSON text, may be made of them.
     """
-    values, info = property_columns(entity_type, columns), dump_json(info_of(entity_type))
-    before = ['{"envelope":{"headers":', headers, ',"triples":', triples, f',"instance":{{"info":{info},']
-    after: list[Piece] = ["}}}"] if attachments is None else ['},"attachments":', attachments, "}}"]
+    before = ['{"envelope":{"headers":', headers, ',"triples":', triples, ',"instance":']
+    after: list[Piece] = ["}}"] if attachments is None else [',"attachments":', attachments, "}}"]
+    return json_instances(entity_type, columns, before, after)
+
+
+def json_instances(
+    entity_type: EntityType, columns: pl.DataFrame, before: Sequence[Piece] = (), after: Sequence[Piece] = ()
+) -> tuple[pl.Series, Flat | None]:
+    """The instance of each row, between these pieces."""
+    values = property_columns(entity_type, columns)
+    before, after = [*before, json_opening(entity_type)], ["}}", *after]
     if columns.height <= FEW:
         parts = [_row_texts(piece, columns) for piece in joined_literals(before)]
-        parts += [_row_instances(entity_type, values, columns.height)]
-        parts += [_row_texts(piece, columns) for piece in after]
+        parts += [_row_members(entity_type, values, columns.height)]
+        parts += [_row_texts(piece, columns) for piece in joined_literals(after)]
         content = pl.Series("content", ["".join(row) for row in zip(*parts, strict=True)], pl.String)
     else:
-        inside = _members(entity_type, entity_type.root, values)
-        content = joined([*before, f"{dump_json(entity_type.name)}:{{", *inside, "}", *after], columns)
+        content = joined([*before, *_members(entity_type, entity_type.root, values), *after], columns)
     return content, flat_of(entity_type, values, Format.JSON)
+
+
+def json_opening(entity_type: EntityType) -> str:
+    """What an instance has before its entity's properties."""
+    return f'{{"info":{dump_json(info_of(entity_type))},{dump_json(entity_type.name)}:{{'
 
 
 def json_escaped(column: pl.Series) -> pl.Series:
@@ -87,24 +100,23 @@ def _row_texts(piece: Piece, columns: pl.DataFrame) -> list[str]:
     return columns.with_columns(piece.alias("#piece"))["#piece"].to_list()
 
 
-def _row_instances(entity_type: EntityType, values: Mapping[str, pl.Series], height: int) -> list[str]:
+def _row_members(entity_type: EntityType, values: Mapping[str, pl.Series], height: int) -> list[str]:
     columns = {name: column.to_list() for name, column in values.items()}
     rows = ({name: cells[row] for name, cells in columns.items()} for row in range(height))
-    instances = (_typed(entity_type, entity_type.root, row) for row in rows)
-    return [dump_json(_wrapped(instance, entity_type.root, entity_type))[1:-1] for instance in instances]
+    return [dump_json(_typed(entity_type, entity_type.root, row))[1:-1] for row in rows]
 
 
 def _typed(entity_type: EntityType, definition: Definition, cells: Mapping[str, Any]) -> dict[str, Any]:
     instance = {}
     for name, step in definition.properties.items():
-        values = [
-            _typed(entity_type, entity_type.definitions[step.structure], item)
-            if step.structure
-            else json_value(item, step.datatype)
-            for item in members(cells.get(name))
-        ]
-        if values:
-            instance[name] = values if step.many or len(values) > 1 else values[0]
+        items = members(cells.get(name))
+        if step.structure:
+            inner = entity_type.definitions[step.structure]
+            items = [{inner.name: _typed(entity_type, inner, item)} for item in items]
+        elif step.datatype in UNQUOTED:
+            items = [orjson.Fragment(item) for item in items]
+        if items:
+            instance[name] = items if step.many or len(items) > 1 else items[0]
     return instance
 
 

@@ -27,6 +27,7 @@ from semhub.paths.nodes import (
 )
 from semhub.paths.parsing import dump_json, dump_xml, parse
 from semhub.paths.path import INSTANCE
+from semhub.paths.recovery import with_columns
 from semhub.paths.scanning import FEW, Objects, claimed_titles, envelope_heads
 
 LEAF_SCHEMA = pl.Schema(
@@ -47,6 +48,7 @@ def instance_of(document: Document, entity_type: EntityType | None) -> dict[str,
 
 def leaf_values(documents: Documents, entity_type: EntityType | None) -> pl.DataFrame:
     """A row of `LEAF_SCHEMA` for each scalar that is not empty, as it is written, in no promised order."""
+    documents = with_columns(documents, entity_type) if entity_type else documents
     rows: Sequence[int] = range(len(documents))
     parts = []
     if len(documents) > FEW and (

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path as File
 from types import MappingProxyType
 from typing import Any, TypeAlias
 
 from semhub.model.documents import Format, Shape
-from semhub.model.entity_types import Property
+from semhub.model.entity_types import EntityType, Property
 from semhub.model.errors import ConfigError
 from semhub.paths.nodes import ANY, Item, Node, entity_node, instance_node, is_info, unwrapped
 
@@ -58,6 +58,10 @@ class Path(ABC):
 
     def keys(self, context: Keys = ()) -> Keys | None:
         """The JSON keys that lead from the document to all that it selects, if it is that simple."""
+        return None
+
+    def properties(self) -> Keys | None:
+        """The names of the properties that it follows from a structured value, if that is all it does."""
         return None
 
     def column(self, shape: Shape, context: Keys = ()) -> Keys | None:
@@ -117,20 +121,20 @@ class PlainPath(Path):
 class PropertyPath(Path):
     """A property of a model, whether or not the document wraps values in their type names."""
 
-    type_name: str
     chain: tuple[Property, ...]
+    entity_type: EntityType = field(compare=False, repr=False)
 
     def select(self, node: Node, variables: Variables = NO_VARIABLES) -> Sequence[Item]:
-        nodes = [entity_node(node.root, self.type_name)]
+        nodes = [entity_node(node.root, self.entity_type.name)]
         for step in self.chain:
             nodes = [unwrapped(child, step.structure) for each in nodes for child in each.children(step.name)]
         return nodes
 
     def column(self, shape: Shape, context: Keys = ()) -> Keys | None:
         if shape.entity_type:
-            is_held = shape.entity_type.name == self.type_name and not self.chain[-1].structure
+            is_held = shape.entity_type.name == self.entity_type.name and not self.chain[-1].structure
         else:
-            is_held = shape.root in (INSTANCE, (*INSTANCE, self.type_name)) and len(self.chain) == 1
+            is_held = shape.root in (INSTANCE, (*INSTANCE, self.entity_type.name)) and len(self.chain) == 1
         return tuple(step.name for step in self.chain) if is_held else None
 
 

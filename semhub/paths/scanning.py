@@ -36,7 +36,7 @@ _BEFORE_INSTANCE = rf'^\{{"envelope":\{{{_BALANCED}"instance":'
 _JSON_HEAD = rf'^\{{"envelope":\{{"headers":{_OBJECT},"triples":\[{_BALANCED}\],"instance":'
 _NO_ENVELOPE_TAG = r"(?:[^<]|</?(?:[^e!?/]|e[^s]|es[^:]))*"
 _XML_HEAD = (
-    rf'^<es:envelope xmlns:es="{re.escape(ES)}">'
+    rf'^<es:envelope xmlns:es="{re.escape(ES)}"(?: xmlns:sm="[^"]*")?>'
     + "".join(
         f"(?:<es:{part}/>|<es:{part}>{_NO_ENVELOPE_TAG}</es:{part}>)" for part in ("headers", "triples")
     )
@@ -98,6 +98,14 @@ def envelope_heads(documents: Documents) -> tuple[list[Document], pl.Series]:
         heads = content.str.extract(_HEAD, 0)
         distinct, positions = heads.drop_nulls().unique().sort(), heads.rank("dense") - 1
     return list(map(_closed, distinct)), positions
+
+
+def from_instance_on(documents: Documents, format_: Format) -> pl.Series:
+    """The text of each envelope of this format after its headers and triples. Null for any other document."""
+    head = _JSON_HEAD if format_ is Format.JSON else _XML_HEAD
+    rest = pl.col("content").str.replace(head, "")
+    is_cut = (pl.col("format") == format_.value) & (rest.str.len_bytes() < pl.col("content").str.len_bytes())
+    return documents.frame.select(pl.when(is_cut).then(rest)).to_series()
 
 
 def claimed_titles(documents: Documents) -> pl.Series:

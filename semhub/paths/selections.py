@@ -7,17 +7,21 @@ unusual, and the caller selects from each node.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from semhub.model.documents import Documents
 from semhub.paths.nesting import Rows
 from semhub.paths.nodes import ANY, JsonNode, Node, XmlNode, XmlRoot, members, split_tag
 from semhub.paths.parsing import Element
 from semhub.paths.path import Step
+
+PARSED_BYTES = 2_000_000
+"""Of documents at once. Their trees take many times as much."""
 
 
 class Selection:
@@ -87,6 +91,14 @@ class Selection:
                 owners.append(owner)
                 elements.append(child)
         return [(split_tag(tag), found) for tag, found in by_tag.items() if type(tag) is str]
+
+
+def in_chunks(documents: Documents, rows: Rows) -> Iterator[Rows]:
+    """These rows, as many at a time as are worth holding parsed."""
+    if len(rows):
+        sizes = documents.frame["content"].str.len_bytes().to_numpy()[rows]
+        chunk = (np.cumsum(sizes, dtype=np.int64) - sizes) // PARSED_BYTES
+        yield from np.split(rows, np.flatnonzero(np.diff(chunk)) + 1)
 
 
 def _present(values: list[Any]) -> tuple[Rows, Selection]:

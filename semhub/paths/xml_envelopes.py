@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
-from xml.sax.saxutils import quoteattr
 
 import polars as pl
 
@@ -95,9 +94,9 @@ class _Tags:
         if namespace and definition.namespace_prefix:
             prefix = xml_name(definition.namespace_prefix)
             return cls(
-                entity_type, definition, f"{prefix}:", f" xmlns:{prefix}={quoteattr(namespace)}", default
+                entity_type, definition, f"{prefix}:", f" xmlns:{prefix}={_attribute(namespace)}", default
             )
-        declaration = "" if namespace == default else f" xmlns={quoteattr(namespace)}"
+        declaration = "" if namespace == default else f" xmlns={_attribute(namespace)}"
         return cls(entity_type, definition, "", declaration, namespace)
 
     @property
@@ -149,6 +148,10 @@ def _property(tags: _Tags, step: Property, column: pl.Series) -> list[Piece]:
 
 def _items(tags: _Tags, step: Property, items: pl.Series) -> pl.Series:
     return joined(_property(tags, step, items), items.to_frame())
+
+
+def _attribute(value: str) -> str:
+    return '"' + _text(value).replace('"', "&quot;") + '"'
 
 
 def _text(value: Any) -> str:

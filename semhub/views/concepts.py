@@ -20,7 +20,7 @@ class Concepts:
             holders |= {chain[: depth + 1]: str(step.structure) for depth, step in enumerate(chain[:-1])}
         self._rules = [
             (
-                PropertyPath("", entity_type.name, chain),
+                PropertyPath("", chain, entity_type),
                 concept,
                 compile_path(concept.context),
                 compile_path(concept.expression or "."),

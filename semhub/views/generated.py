@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -11,8 +11,10 @@ from semhub.model.documents import Documents
 from semhub.model.entity_types import Definition, EntityType, Property
 from semhub.model.templates import ENTITY_ID, OWNER, ViewName
 from semhub.paths.columns import roots
+from semhub.paths.nesting import Rows, places, scattered, unlisted
 from semhub.paths.nodes import Node, entity_node, unwrapped
 from semhub.paths.path import INSTANCE
+from semhub.paths.recovery import with_columns
 from semhub.paths.scanning import FEW, Objects
 from semhub.views.values import typed_column
 
@@ -20,6 +22,8 @@ GENERATED_KEY = "DataHubGeneratedPrimaryKey"
 """Joins a structured value that has no primary key to the row that holds it."""
 
 _Rows = dict[ViewName, list[tuple[str | None, ...]]]
+_Parts = dict[ViewName, list[list[pl.Series]]]
+"""Runs of rows, each as columns of text."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,18 +69,20 @@ class GeneratedViews:
         }
 
     def rows(self, documents: Documents, entities: EntityColumns) -> dict[ViewName, pl.DataFrame]:
-        flat, unread = self._flat_rows(documents, entities.entity_ids)
-        ids = entities.entity_ids
-        if unread is not None:
+        documents, ids = with_columns(documents, self._type), entities.entity_ids
+        parts: _Parts = {view: [] for view in self.datatypes}
+        if (unread := self._read_columns(documents, ids, parts)) is not None:
             documents, ids = documents.take(unread), ids[unread]
         found: _Rows = {view: [] for view in self.datatypes}
         for entity_id, document in zip(ids, roots(documents), strict=True):
             self._read(entity_node(document, self._type.name), self._root, entity_id, entity_id, found)
-        texts = {view: _text_columns(rows) for view, rows in found.items() if rows}
-        if flat:
-            parsed = texts.get(self._root.view)
-            texts[self._root.view] = list(map(pl.concat, zip(flat, parsed, strict=True))) if parsed else flat
-        return {view: self._typed(view, columns, entities.links) for view, columns in texts.items()}
+        for view, rows in found.items():
+            parts[view] += [_text_columns(rows)] if rows else []
+        return {
+            view: self._typed(view, list(map(pl.concat, zip(*own, strict=True))), entities.links)
+            for view, own in parts.items()
+            if own
+        }
 
     def _lay_out(self, definition: Definition, name: str, embedded: bool) -> _Layout:
         singles = tuple(step for step in definition.properties.values() if not step.many)
@@ -116,24 +122,63 @@ class GeneratedViews:
         suffix = f"_{_key_column(self._type.definitions[step.structure])[0]}" if step.structure else ""
         return step.name + suffix, self._datatype(step)
 
-    def _flat_rows(self, documents: Documents, ids: pl.Series) -> tuple[list[pl.Series], pl.Series | None]:
-        """The entity rows of the envelopes that hold only scalars, read by column; and which are left."""
+    def _read_columns(self, documents: Documents, ids: pl.Series, parts: _Parts) -> pl.Series | None:
+        """Adds the rows of the envelopes that can be read by column, and gives those that are left."""
         properties = self._type.root.properties
         if len(documents) <= FEW or not properties:
-            return [], None
+            return None
         objects = Objects(documents)
         if objects.shape.root not in (INSTANCE, (*INSTANCE, self._type.name)):
-            return [], None
-        columns, unread = objects.columns(properties), objects.unread
-        nested = [name for name, step in properties.items() if step.many or step.structure]
-        left = columns.select(
-            pl.any_horizontal(
-                pl.int_range(pl.len()).is_in(unread.implode()), *(columns[n].is_not_null() for n in nested)
+            return None
+        columns = objects.columns(properties)
+        # Text where the model has a structure or an array is not as the hub writes it.
+        odd = [
+            n
+            for n, step in properties.items()
+            if (step.many or step.structure) and columns[n].dtype == pl.String
+        ]
+        unread = pl.int_range(pl.len()).is_in(objects.unread.implode())
+        left = columns.select(pl.any_horizontal(unread, *(columns[n].is_not_null() for n in odd))).to_series()
+        if left.any():
+            columns, ids = columns.filter(~left), ids.filter(~left)
+        self._add_objects(columns.drop(odd).to_dict(), self._root, ids, ids, parts)
+        return left.arg_true()
+
+    def _add_objects(
+        self,
+        columns: Mapping[str, pl.Series],
+        layout: _Layout,
+        ids: pl.Series,
+        spots: pl.Series,
+        parts: _Parts,
+    ) -> pl.Series | None:
+        """As `_read`, for many objects at once."""
+
+        def members(step: Property) -> tuple[Rows, pl.Series]:
+            owners, items = unlisted(columns.get(step.name, ids.clear()))
+            if not (step.structure and len(owners)):
+                return owners, items if len(owners) else ids.clear()
+            numbers = pl.Series(places(owners) + 1).cast(pl.String)
+            inner = (
+                self._embedded[step.structure],
+                ids.gather(owners),
+                spots.gather(owners) + f"/{step.name}/" + numbers,
             )
-        ).to_series()
-        absent = ids.clear(len(ids))
-        texts = [*(absent if step.structure else columns[step.name] for step in self._root.singles), ids]
-        return [text.filter(~left) for text in texts] if left.any() else texts, left.arg_true()
+            keys = self._add_objects(items.struct.unnest().to_dict(), *inner, parts)
+            assert keys is not None
+            return owners, keys
+
+        values = {step.name: scattered(*members(step), len(ids)) for step in layout.singles}
+        if layout.generates_key:
+            values[GENERATED_KEY] = spots
+        parts[layout.view] += [[*values.values(), ids]] if len(ids) else []
+        key = [values[layout.key]] if layout.key else []
+        for step, view in layout.arrays:
+            owners, items = members(step)
+            parts[view] += (
+                [[*(each.gather(owners) for each in key), items, ids.gather(owners)]] if len(owners) else []
+            )
+        return key[0] if key else None
 
     def _read(self, node: Node, layout: _Layout, entity_id: str, place: str, found: _Rows) -> str | None:
         """Adds the rows of one entity or structured value, and gives its key."""

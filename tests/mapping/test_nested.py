@@ -5,8 +5,7 @@ import random
 import polars as pl
 import pytest
 
-from semhub.mapping import by_column
-from semhub.paths import nodes
+from semhub.paths import nodes, selections
 from tests.support.mapping import STAMP, batch, mapper
 from tests.support.nested import PROPERTIES, random_reader, some, staged
 
@@ -41,7 +40,7 @@ def random_source(rng, number, formats):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_a_batch_gives_the_same_bytes_as_single_documents(seed, monkeypatch):
-    monkeypatch.setattr(by_column, "_PARSED_BYTES", 20_000)
+    monkeypatch.setattr(selections, "PARSED_BYTES", 20_000)
     rng = random.Random(seed)
     options = some(
         rng,

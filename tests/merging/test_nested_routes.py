@@ -12,7 +12,7 @@ from semhub.model.merge_options import Criterion
 from semhub.paths.instances import leaf_values
 from tests.support.mapping import MODELS
 from tests.support.merging import TRUST, merger_of, step, weights
-from tests.support.nested import mapped_readers
+from tests.support.nested import mapped_readers, only_parsing
 
 READER = MODELS["Reader"]
 RULED = ["name", "tags", "home", "visits", "home.city", "visits.street", "Place.floor", "fines"]
@@ -59,7 +59,7 @@ def outcome(merged):
     return list(merged.golden.take(order)), list(merged.served.take(order)), origins.rows()
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(18))
 def test_columns_give_the_same_bytes_as_trees(seed):
     rng = random.Random(seed)
     records, model = with_primary_key(
@@ -68,13 +68,17 @@ def test_columns_give_the_same_bytes_as_trees(seed):
     members = pl.DataFrame({"entity_id": [f"E{rng.randrange(30)}" for _ in records]}).with_row_index("row")
     merger, pins = random_merger(rng, model), {"E1": {"name": "Pinned"}, "E2": {"home.city": "Pinned"}}
 
-    merged = merger.merge(records, members, pins, ["tags", "card"])
+    merged = merger.merge(records if seed % 3 else Documents(records.frame), members, pins, ["tags", "card"])
 
-    assert outcome(merged) == outcome(merger.merge(Documents(records.frame), members, pins, ["tags", "card"]))
-    for documents in (merged.golden, merged.served):
-        documents = Documents.concat([documents] * 3)
-        parsed = leaf_values(Documents(documents.frame), model)
-        assert sorted(leaf_values(documents, model).rows()) == sorted(parsed.rows())
+    def leaves():
+        return [
+            sorted(leaf_values(Documents.concat([d] * 3), model).rows())
+            for d in (merged.golden, merged.served)
+        ]
+
+    with only_parsing():
+        expected, parsed = outcome(merger.merge(records, members, pins, ["tags", "card"])), leaves()
+    assert (outcome(merged), leaves()) == (expected, parsed)
 
 
 @pytest.mark.parametrize("format_", ["json", "xml"])

@@ -8,7 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from semhub.matching.rules.places import place_of
 from semhub.model.documents import Documents
+from semhub.model.match_options import Field
 from semhub.paths import columns, nodes
 from semhub.paths.columns import extract, extract_items, named_path, property_path
 from semhub.paths.compiler import compile_path
@@ -16,7 +18,7 @@ from semhub.paths.envelopes import envelopes
 from semhub.paths.instances import entity_type_of, instance_of, leaf_values, redact
 from semhub.paths.scanning import FEW
 from tests.support.mapping import MODELS, batch
-from tests.support.nested import mapped_readers
+from tests.support.nested import mapped_readers, only_parsing
 
 READER = MODELS["Reader"]
 HEADERS = '{"sources":[{"name":"crm"}],"note":"x"}'
@@ -156,7 +158,10 @@ def test_envelopes_are_the_same_bytes_in_any_batch(rows):
 @pytest.mark.parametrize("format_", ["json", "xml"])
 def test_nested_records_are_read_from_their_columns_as_parsing_reads_them(format_, monkeypatch):
     records = mapped_readers(random.Random(3), format_)
-    mixed = Documents.concat([records, batch(*ODD), records])
+    edited = records.with_columns(
+        content=pl.col("content").str.replace("Ash Lane", "").str.replace("1.5", "1.50")
+    )
+    mixed = Documents.concat([records, batch(*ODD), edited])
     paths = [
         *(property_path(READER, dotted) for dotted in READER.leaves()),
         *(
@@ -170,13 +175,18 @@ def test_nested_records_are_read_from_their_columns_as_parsing_reads_them(format
         compile_path("/envelope/instance/Reader/home/city"),
         named_path("city"),
     ]
+    visits = [place_of(Field.of(f"visits.{name}"), READER, "visits") for name in ("city", "floor")]
 
     def read(documents, paths):
-        return [column.to_list() for column in extract(documents, paths)], sorted(
-            leaf_values(documents, READER).rows()
+        return (
+            [column.to_list() for column in extract(documents, paths)],
+            sorted(leaf_values(documents, READER).rows()),
+            extract_items(documents, visits[0].context, [place.path for place in visits]).rows(),
         )
 
-    assert read(mixed, paths) == read(Documents(mixed.frame), paths)
-    assert read(records, paths + by_parsing) == read(Documents(records.frame), paths + by_parsing)
+    cases = [(mixed, paths), (Documents(mixed.frame), paths), (records, paths + by_parsing)]
+    with only_parsing():
+        expected = [read(*case) for case in cases]
+    assert [read(*case) for case in cases] == expected
     monkeypatch.setattr(nodes, "parse", None)
-    assert any(read(records, paths)[0][-3])
+    assert read(records, paths) == read(Documents(records.frame), paths)

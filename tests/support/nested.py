@@ -1,5 +1,10 @@
 """Random readers, nested as sources send them, and the mapping that reads them."""
 
+import math
+from contextlib import contextmanager
+
+import pytest
+
 from semhub.model.documents import Documents
 from semhub.paths.conversion import json_to_elements
 from semhub.paths.parsing import Numeral, dump_json, dump_xml
@@ -17,6 +22,21 @@ PROPERTIES = {
     "home": {"sourcedFrom": "home", "properties": PLACE},
     "visits": {"sourcedFrom": "visit", "properties": PLACE},
 }
+
+
+@contextmanager
+def only_parsing():
+    """Within it, every batch counts as too small to be worth working on by column."""
+    with pytest.MonkeyPatch.context() as patch:
+        for module in (
+            "paths.recovery",
+            "paths.columns",
+            "paths.instances",
+            "merging.merger",
+            "views.generated",
+        ):
+            patch.setattr(f"semhub.{module}.FEW", math.inf)
+        yield
 
 
 def some(rng, **values):

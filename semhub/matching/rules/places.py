@@ -45,6 +45,9 @@ class _Below(Path):
             nodes = [found for each in nodes for found in each.children(name) or _wrapped(each, name)]
         return nodes
 
+    def properties(self) -> tuple[str, ...] | None:
+        return None if self.start else self.names
+
 
 def _wrapped(node: Node, name: str) -> Sequence[Node]:
     children = node.children()
