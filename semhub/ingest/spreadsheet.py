@@ -5,7 +5,7 @@ from typing import IO
 
 import polars as pl
 
-from semhub.model.errors import InputError
+from semhub.model.errors import unwritable
 
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
 _NUMBER_OR_PHONE = r"(?i)^(?:[+-][0-9 ()./,-]*(?:e[+-]?[0-9]+|(?:x|ext\.?) ?[0-9]+)?)$"
@@ -16,7 +16,9 @@ def write_csv(frame: pl.DataFrame, target: Path | IO[bytes]) -> None:
     try:
         inert_frame(frame).write_csv(target)
     except OSError as error:
-        raise InputError(f"it cannot be written: {error}", "Check the path.", str(target)) from error
+        if not isinstance(target, Path):
+            raise  # Whoever opened the stream knows what to call it.
+        raise unwritable(error, target) from error
 
 
 def inert_frame(frame: pl.DataFrame) -> pl.DataFrame:

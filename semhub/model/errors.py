@@ -1,10 +1,14 @@
 """Every error that a user can cause, with its file, place, problem and fix kept as data."""
 
+import errno
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 from typing import ClassVar
+
+FREE_SPACE = "Free some disk space, then repeat the command."
 
 
 class SemhubError(Exception):
@@ -109,6 +113,13 @@ class Faults:
     def raise_any(self) -> None:
         if self.found:
             raise self.found[0] if len(self.found) == 1 else FaultsError(self.found)
+
+
+def unwritable(error: OSError, file: Path | str, fix: str = "Check the path.") -> InputError:
+    """Libraries report a full disk without its error number, so it is known by its words."""
+    if any((reason := os.strerror(number)) in str(error) for number in (errno.ENOSPC, errno.EDQUOT)):
+        return InputError(f"it cannot be written: {reason}", FREE_SPACE, file)
+    return InputError(f"it cannot be written: {error.strerror or error}", fix, file)
 
 
 def is_misspelt(name: str, known: Iterable[str]) -> bool:

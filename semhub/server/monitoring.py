@@ -4,7 +4,14 @@ import logging
 import time
 from http import HTTPMethod, HTTPStatus
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    disable_created_metrics,
+)
 from prometheus_client.exposition import choose_encoder
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -19,6 +26,7 @@ _SECONDS = (0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30, 120)
 
 class Metrics:
     def __init__(self, hub: Hub) -> None:
+        disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         self.requests = Counter(

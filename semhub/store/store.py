@@ -13,7 +13,7 @@ import polars as pl
 import pyoxigraph
 from pyoxigraph import RdfFormat
 
-from semhub.model.errors import StoreError
+from semhub.model.errors import FREE_SPACE, StoreError
 from semhub.store import formats, generations
 from semhub.store import vocabulary as v
 from semhub.store.changes import Activity, Changes
@@ -29,7 +29,6 @@ _THREAD_QUADS = 1_000  # A smaller update is not worth a thread.
 _FLUSH_QUADS = 100_000  # More than this in the log makes the next open slow.
 _FLUSHES_PER_OPENING = 24
 """And one more for each megabyte, since closing breaks off compactions, which take long in a large store."""
-_FREE_SPACE = "Free some disk space, then repeat the command."
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +78,7 @@ class Store(Reader):
                 self._await(writes)
         except OSError as error:
             problem = f"the store could not be written: {error}"
-            self._reopen(fault := StoreError(problem, _FREE_SPACE, self.folder))
+            self._reopen(fault := StoreError(problem, FREE_SPACE, self.folder))
             raise fault from None
         finally:
             if self.head != number:

@@ -70,8 +70,12 @@ class Redirected:
         self._own, self._kind = own, kind
 
     def __getattr__(self, name: str) -> Any:
-        caller = current_caller.get()
-        return getattr(caller.streams[self._kind] if caller else self._own, name)
+        if (caller := current_caller.get()) is None:
+            return getattr(self._own, name)
+        if self._kind is Kind.STDERR:  # So that a terminal shows the two in the order they were written.
+            with suppress(ConnectionError):
+                caller.streams[Kind.STDOUT].flush()
+        return getattr(caller.streams[self._kind], name)
 
 
 class _Sender(io.RawIOBase):

@@ -91,11 +91,13 @@ class _Server(socketserver.ThreadingUnixStreamServer):
         current_caller.set(caller)
         code = 1
         try:
-            code = run(arguments)
+            try:
+                code = run(arguments)
+            finally:
+                if code:
+                    with suppress(SemhubError):
+                        self._hub.recover()
         except Exception:
             traceback.print_exc()  # The caller sees what it would see alone, and the server's log no values.
         finally:
-            if code:
-                with suppress(SemhubError):
-                    self._hub.recover()
             caller.exit(code)

@@ -27,7 +27,7 @@ from semhub.learning.learner import LABEL_SCHEMA, STATISTICS_FILE
 from semhub.matching.clustering.groups import Clustering, Population, cluster
 from semhub.matching.links import FoundLinks, find_links
 from semhub.model.columns import Columns, columns_of
-from semhub.model.errors import InputError, suggest
+from semhub.model.errors import InputError, suggest, unwritable
 from semhub.model.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -120,9 +120,7 @@ class Deduplicated:
                 if content is not None:
                     (folder / name).write_bytes(content)
         except OSError as error:
-            raise InputError(
-                f"it cannot be written: {error.strerror}", "Name a folder.", error.filename
-            ) from error
+            raise unwritable(error, error.filename or folder, "Name a folder.") from error
         for name, table in tables.items():
             write_csv(table, folder / name)
 

@@ -16,7 +16,7 @@ from semhub.hub.hierarchies.plans import HierarchyPlan
 from semhub.ingest.frames import table_of
 from semhub.ingest.spreadsheet import inert_frame, write_csv
 from semhub.ingest.tables import read_table
-from semhub.model.errors import InputError
+from semhub.model.errors import InputError, unwritable
 from semhub.paths.parsing import parse_json
 
 if TYPE_CHECKING:
@@ -81,4 +81,4 @@ def _writing(folder: Path) -> Iterator[None]:
         folder.mkdir(parents=True, exist_ok=True)
         yield
     except OSError as error:
-        raise InputError(f"it cannot be written: {error.strerror}", "Name another folder.", folder) from error
+        raise unwritable(error, folder, "Name another folder.") from error

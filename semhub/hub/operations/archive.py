@@ -12,7 +12,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import orjson
 
-from semhub.model.errors import InputError
+from semhub.model.errors import InputError, unwritable
 from semhub.store.durable import replacing
 from semhub.store.formats import too_new
 from semhub.store.vocabulary import FORMAT_VERSION
@@ -39,12 +39,15 @@ def is_backup(file: Path) -> bool:
 @contextmanager
 def writing(file: Path, backup: Backup) -> Iterator[ZipFile]:
     """Only its owner can read the file, since it holds every value."""
-    with replacing(file, 0o600) as stream:
-        with ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-            archive.comment = bytes(_DIGEST_BYTES)
-            archive.writestr(MANIFEST, orjson.dumps(backup))
-            yield archive
-        stream.write(_digest(stream))
+    try:
+        with replacing(file, 0o600) as stream:
+            with ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+                archive.comment = bytes(_DIGEST_BYTES)
+                archive.writestr(MANIFEST, orjson.dumps(backup))
+                yield archive
+            stream.write(_digest(stream))
+    except OSError as error:
+        raise unwritable(error, file) from error
 
 
 @contextmanager

@@ -34,7 +34,7 @@ from semhub.hub.session import Session
 from semhub.hub.workspace import Workspace
 from semhub.model.access import Role
 from semhub.model.documents import Database, Documents
-from semhub.model.errors import HookError, InputError
+from semhub.model.errors import HookError, InputError, StoreError
 from semhub.store.dump import rewrite
 from semhub.store.shelves import shelf
 
@@ -139,31 +139,47 @@ def finish_erasure(session: Session) -> None:
     if (text := workspace.store.content(UNFINISHED, _NOTE)) is None:
         return
     note = _Note(**orjson.loads(text))
-    with session.drafting("erase", Role.ADMIN, project=workspace.served) as draft:
-        _merge_stale_entities(draft, note)
-        session.progress("Cleaning history", 0, None)
-        censor = Censor(note.values)
-        values_and_names = Censor([*note.values, *(uri for uri in note.uris if len(uri) >= SHORTEST_VALUE)])
-        scrubbing.scrub_history(draft, note.keys, note.neighbours, note.siblings, censor)
-        scrubbing.scrub_tombstones(draft, note.keys)
-        scrubbing.scrub_reasons(draft, values_and_names, note.reasons)
-        scrubbing.scrub_rejects(draft, censor, note.uris)
-        scrubbing.scrub_jobs(draft, values_and_names)
-        names.scrub_waiting(draft, note.keys, note.uris, censor)
-        forget_plan_tables(draft)
-        draft.commit(atomic=True)
+    try:
+        with session.drafting("erase", Role.ADMIN, project=workspace.served) as draft:
+            _merge_stale_entities(draft, note)
+            _clean_history(draft, note)
+            _copy_store(draft, note)
+    except (OSError, StoreError) as error:
+        reason = error.problem if isinstance(error, StoreError) else error.strerror or error
+        fix = (
+            "Make room for a copy of the store. The erasure is then finished when the project is next opened."
+        )
+        raise StoreError(f"the erasure is not complete: {reason}", fix, workspace.data) from error
 
-        replacements, lists = names.aliases(draft, note.keys, note.uris), names.lists_of_names(draft)
-        own_lines = re.compile(rb"^<%b> .*\n" % re.escape(UNFINISHED.subject(_NOTE)).encode(), re.MULTILINE)
 
-        def cleaned(lines: bytes) -> bytes:
-            session.progress("Copying the store", 0, None)
-            text = pl.Series([lists.sub(b"", own_lines.sub(b"", lines)).decode()])
-            return str((text.str.replace_many(replacements) if replacements else text)[0]).encode()
+def _clean_history(draft: Draft, note: _Note) -> None:
+    draft.progress("Cleaning history", 0, None)
+    values = Censor(note.values)
+    values_and_names = Censor([*note.values, *(uri for uri in note.uris if len(uri) >= SHORTEST_VALUE)])
+    scrubbing.scrub_history(draft, note.keys, note.neighbours, note.siblings, values)
+    scrubbing.scrub_tombstones(draft, note.keys)
+    scrubbing.scrub_reasons(draft, values_and_names, note.reasons)
+    scrubbing.scrub_rejects(draft, values, note.uris)
+    scrubbing.scrub_jobs(draft, values_and_names)
+    names.scrub_waiting(draft, note.keys, note.uris, values)
+    forget_plan_tables(draft)
+    draft.commit(atomic=True)
 
-        _drop_derived(workspace)  # Before, since a crash just after the copy leaves no note to come back to.
-        rewrite(workspace.store, cleaned)
-        _drop_derived(workspace)
+
+def _copy_store(draft: Draft, note: _Note) -> None:
+    replacements, lists = names.aliases(draft, note.keys, note.uris), names.lists_of_names(draft)
+    own_lines = re.compile(rb"^<%b> .*\n" % re.escape(UNFINISHED.subject(_NOTE)).encode(), re.MULTILINE)
+
+    def cleaned(lines: bytes) -> bytes:
+        draft.progress("Copying the store", 0, None)
+        text = pl.Series([lists.sub(b"", own_lines.sub(b"", lines)).decode()])
+        return str((text.str.replace_many(replacements) if replacements else text)[0]).encode()
+
+    _drop_derived(
+        draft.workspace
+    )  # Before, since a crash just after the copy leaves no note to come back to.
+    rewrite(draft.workspace.store, cleaned)
+    _drop_derived(draft.workspace)
 
 
 def _remove(draft: Draft, subjects: Subjects) -> dict[str, list[str]]:

@@ -9,7 +9,7 @@ from zipfile import ZipFile
 from semhub.hub.folders import STORE, data_folder, lock_project
 from semhub.hub.operations import archive
 from semhub.hub.restored_files import PLACES, UNPACKED, UNPACKING, displaced, finish_restore
-from semhub.model.errors import InputError, StoreError
+from semhub.model.errors import InputError, StoreError, unwritable
 from semhub.model.progress import Progress, silent
 from semhub.store.dump import build
 from semhub.store.durable import rename_durably, replacing
@@ -45,6 +45,8 @@ def restore(
                 progress("Building the store", 0, None)
                 _unpack_store(zipped, unpacking, file)
                 rename_durably(unpacking, unpacking.with_name(UNPACKED))
+            except OSError as error:
+                raise unwritable(error, project, "Check the folder's permissions.") from error
             finally:
                 shutil.rmtree(unpacking, ignore_errors=True)
             return Restored(backup, finish_restore(project))

@@ -15,7 +15,7 @@ import polars as pl
 
 from semhub.hub.querying.queries import Queries
 from semhub.ingest.spreadsheet import write_csv
-from semhub.model.errors import InputError
+from semhub.model.errors import InputError, unwritable
 from semhub.model.templates import ENTITY_ID, HUB_SCHEMA
 from semhub.query.limits import Limits
 from semhub.store.dump import write_n_quads
@@ -135,6 +135,4 @@ class Export(Queries):
             ):
                 yield cast(IO[bytes], stream)
         except OSError as error:
-            raise InputError(
-                f"it cannot be written: {error.strerror or error}", "Check the path.", path
-            ) from error
+            raise unwritable(error, path) from error

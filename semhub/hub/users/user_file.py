@@ -12,7 +12,7 @@ import orjson
 
 from semhub.hub.folders import USERS, data_folder
 from semhub.model.access import Principal, Role
-from semhub.model.errors import InputError, NotFoundError, suggest
+from semhub.model.errors import InputError, NotFoundError, suggest, unwritable
 from semhub.store.durable import replacing
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,63}")
@@ -69,5 +69,8 @@ class UserFile:
             fcntl.flock(lock, fcntl.LOCK_EX)
             users = self._read()
             yield users
-            with replacing(self.path) as file:
-                file.write(orjson.dumps(users, option=orjson.OPT_INDENT_2))
+            try:
+                with replacing(self.path) as file:
+                    file.write(orjson.dumps(users, option=orjson.OPT_INDENT_2))
+            except OSError as error:
+                raise unwritable(error, self.path, "Check the folder's permissions.") from error

@@ -5,6 +5,8 @@ import json
 import pytest
 
 from semhub import Hub
+from semhub.hub.named_options.blocks import Blocks
+from semhub.hub.named_options.notifying import Notifying
 from semhub.hub.stewardship.reviews import Verdict
 from tests.support.flows import HEADER, LOAD, MAP, set_step, write_flow_project
 from tests.support.suppliers import match_options, set_matching, write
@@ -33,20 +35,20 @@ def test_reviews_spell_out_their_records(scenario):
     hub = scenario.hub
     own = next(review for review in hub.reviews().reviews if KEY in (review.left, review.right))
     hub.decide(Verdict(own.id, same=False))
-    assert hub.notifications().total == 1
+    assert Notifying.of(hub).notifications().total == 1
     erase_all_traces(hub, KEY)
     assert scenario.tasks() == [("erp/1", "web/1")]
     hub.erase("web/1")
-    assert hub.notifications().total == 0
+    assert Notifying.of(hub).notifications().total == 0
 
 
 def test_a_block_that_waits_for_its_other_document(scenario):
     scenario.load({KEY: {"name": "Alder"}})
     hub = scenario.hub
-    hub.block([hub.sql("SELECT uri FROM semhub.crosswalk").rows()[0][0], "/later.json"])
-    hub.block(["/other.json", "/later.json"])
+    Blocks.of(hub).block([hub.sql("SELECT uri FROM semhub.crosswalk").rows()[0][0], "/later.json"])
+    Blocks.of(hub).block(["/other.json", "/later.json"])
     erase_all_traces(hub, KEY)
-    assert hub.blocks("/later.json") == ["/other.json"]
+    assert Blocks.of(hub).blocks("/later.json") == ["/other.json"]
 
 
 @pytest.mark.parametrize("body", ["pass", "raise ValueError"], ids=["done", "to be tried again"])

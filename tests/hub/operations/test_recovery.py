@@ -1,19 +1,23 @@
+import errno
+import os
 import random
 import resource
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 
 import pyoxigraph
 import pytest
 
 from benchmarks import crowd, soak
 from semhub import Hub
-from semhub.model.errors import StoreError
+from semhub.model.errors import InputError, StoreError
 from semhub.store import vocabulary as v
 from semhub.store.shelves import COMMITS
 from tests.support.suppliers import write_project
+from tests.support.traces import traces
 
 
 @contextmanager
@@ -96,6 +100,33 @@ def test_a_full_disk_loses_nothing_and_writes_go_on_once_there_is_room(scenario,
     scenario.hub.load(file, "Supplier", id="id")
     scenario.reopen()
     assert len(scenario.crosswalk()) == rows + 1
+
+
+def test_an_erasure_with_no_room_for_its_copy_says_so_and_is_finished_later(scenario, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    scenario.load({"erp/1": {"name": "Alder"}, "erp/2": {"name": "Quillfeather"}})
+    with monkeypatch.context() as patch:
+        patch.setattr("semhub.store.dump.build", fail)
+        with pytest.raises(StoreError, match="erasure is not complete: No space"):
+            scenario.hub.erase("erp/2")
+        scenario.reopen()
+        assert scenario.groups() == [["erp/1"]]
+    scenario.reopen()
+    assert traces(scenario.hub, "Quillfeather") == []
+
+
+def test_a_file_with_no_room_is_named(scenario):
+    scenario.load({"erp/1": {"name": "Alder"}})
+    scenario.hub.sparql("ASK {}")
+    for name, write in (
+        ("all.csv", partial(scenario.hub.export, "Supplier")),
+        ("all.zip", scenario.hub.backup),
+    ):
+        with disk_full_at(10), pytest.raises(InputError, match=f"{name}: it cannot be written"):
+            write(scenario.folder / name)
+        assert not list(scenario.folder.glob("*all.*"))
 
 
 def test_a_hub_can_be_read_while_nothing_can_be_written(scenario):
