@@ -178,16 +178,24 @@ class Source:
         return [*own, *(each for each in wanted.values() if each.header not in headers)]
 
     def _lacking(self, rows: Rows) -> list[str]:
-        present = {each.header for each in rows.fields.values()}
+        file, present = rows.table.file, {each.header for each in rows.fields.values()}
         expected = [each.header for each in self._fields() if each.expected]
         lacking = [header for header in expected if header not in present]
-        if not lacking or not len(rows.table):
+        if not lacking or rows.identified.deleted.all():
             return []
         problem = f"it has no column {', '.join(map(repr, lacking))}, which {self.step} is to give"
         only_identifies = set(present) <= set(rows.identified.consumed)
-        if self.ingestion.is_keyed and only_identifies and not rows.identified.deleted.all():
-            raise InputError(problem, "Check that it is a file of this source.", rows.table.file)
-        return [f"{rows.table.file}: {problem}."]
+        if self.ingestion.is_keyed and only_identifies:
+            raise InputError(problem, "Check that it is a file of this source.", file)
+        known = {*rows.fields, *rows.identified.consumed}
+        new = [header for header in rows.table.columns.columns if header not in known]
+        # A renamed column would empty its property in every record. Objects leave out keys as they please.
+        has_header = file and suffix_of(Path(file)) in _SUFFIXES[SourceFormat.CSV]
+        if self.ingestion.is_keyed and has_header and 0 < len(new) <= len(lacking):
+            names = " or ".join(map(repr, new))
+            fix = f"If it is now {names}, rename it here or in the step. If it has gone, add it, empty."
+            raise InputError(problem, fix, file, "the header")
+        return [f"{file}: {problem}." if file else f"{problem}."]
 
     def _objects(self, rows: Rows) -> tuple[pl.Series, Flat | None]:
         """Each row as a JSON object of text."""

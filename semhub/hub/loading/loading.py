@@ -84,7 +84,14 @@ class Loading(Saving):
         with self.drafting("upsert", Role.STEWARD, reason=reason) as draft:
             model = find_type(draft.project.models, self.entity_type_named(entity_type))
             direct = DirectLoad(draft, model, loaded, partial(with_hidden_kept, self, draft, model))
-            direct.take(partial(iter, [table]), Columns(id, source, updated, deleted), as_source)
+            columns = Columns(id, source, updated, deleted)
+            if as_source and not id:
+                from semhub.hub.setup.keys import id_column
+
+                columns = replace(
+                    columns, id=id_column(draft.project, model.name, as_source, table.columns.columns)
+                )
+            direct.take(partial(iter, [table]), columns, as_source)
             loaded.keys = [key for keys in direct.keys for key in keys]
             loaded.outcome = draft.commit(atomic=True)
         return self._shown(loaded)

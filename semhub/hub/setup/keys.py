@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from semhub.hub.loading.saved import saved_sources
-from semhub.model.columns import header_key
+from semhub.model.columns import find_header, header_key
 from semhub.model.entity_types import EntityType
 from semhub.model.flows import Ingestion, Step
 from semhub.project.project import Project
@@ -47,6 +47,15 @@ def routes_to(project: Project, entity_type: str) -> Iterator[Route]:
                 yield Route(
                     step, ingestion, mapping, {each.name: each.expression for each in main.properties}
                 )
+
+
+def id_column(project: Project, entity_type: str, source: str, headers: Sequence[str]) -> str | None:
+    """Which header has the ids of a saved source: its id property, or the column that its files have."""
+    for route in routes_to(project, entity_type):
+        if route.ingestion.source == source and (column := route.ingestion.columns.id):
+            names = route.holding(route.staged(column)), column
+            return next((found for name in names if name and (found := find_header(name, headers))), None)
+    return None
 
 
 def key_properties(project: Project, model: EntityType) -> set[str]:

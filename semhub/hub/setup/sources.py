@@ -17,8 +17,10 @@ from semhub.hub.dedupe.inputs import as_table, is_file
 from semhub.hub.intake import file_name
 from semhub.ingest.columns import Identified, identify, source_of
 from semhub.ingest.nesting import MAX_LEAVES, first_values, structures, unnested
+from semhub.ingest.table import Table
 from semhub.model.columns import Columns
 from semhub.model.errors import InputError, suggest
+from semhub.paths.parsing import dump_json, parse_json
 
 
 @dataclass(frozen=True)
@@ -94,10 +96,20 @@ def _source(name: str, item: Any, columns: Columns, folder: Path) -> Source:
         if not Path(item).is_file():
             raise InputError("a flow cannot read this again", "Save it as a file.", item)
         return Source(name, file_name(Path(item), folder), rows, columns.of(name))
-    if rows.table.nested:
-        raise InputError(f"{name} has lists or structures", "Save it as Parquet or JSON, and name that file.")
-    rows.table.columns.write_parquet(content := io.BytesIO())
-    return Source(name, f"input/{legal_name(name)}.parquet", rows, columns.of(name), content.getvalue())
+    suffix, content = _saved(rows.table)
+    return Source(name, f"input/{legal_name(name)}{suffix}", rows, columns.of(name), content)
+
+
+def _saved(table: Table) -> tuple[str, bytes]:
+    """The extension and content of a file that is read as this table."""
+    if not table.nested:
+        table.columns.write_parquet(content := io.BytesIO())
+        return ".parquet", content.getvalue()
+    records = (
+        {name: parse_json(cell) if cell and name in table.nested else cell for name, cell in row.items()}
+        for row in table.columns.drop(table.leaves).iter_rows(named=True)
+    )
+    return ".jsonl", "".join(f"{dump_json(record)}\n" for record in records).encode()
 
 
 def legal_name(text: str) -> str:

@@ -102,3 +102,11 @@ def test_an_object_that_is_keyed_by_data_stays_whole(tmp_path):
     added = semhub.init(tmp_path / "hub", file, "Thing", id="id", match=False)
     assert list(added.properties) == ["id", "name"]
     assert "not mapped" in added.notes[0]
+
+
+def test_nested_records_need_no_file(tmp_path):
+    records = [{"id": 1, "home": {"city": "York"}, "tags": ["a"]}, {"id": 2, "home": None}]
+    semhub.init(tmp_path, {"web": records}, "Thing", id="id", match=False)
+    with Hub.open(tmp_path) as hub:
+        hub.run()
+        assert hub.view("Thing").sort("id")["home_city"].to_list() == ["York", None]
