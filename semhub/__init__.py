@@ -7,18 +7,20 @@ from semhub.model.errors import SemhubError
 
 if TYPE_CHECKING:
     from semhub.hub.dedupe.dedupe import dedupe
-    from semhub.hub.hub import Hub
+    from semhub.hub.dedupe.evaluation import evaluate
     from semhub.hub.session import current
     from semhub.hub.setup.starting import init
+    from semhub.library import Hub
     from semhub.query.optic import op
 
-__all__ = ["Hub", "SemhubError", "current", "dedupe", "init", "op"]
+__all__ = ["Hub", "SemhubError", "current", "dedupe", "evaluate", "init", "op"]
 
 # Imported on first use, since start-up counts in every command.
 _HOMES = {
-    "Hub": "semhub.hub.hub",
+    "Hub": "semhub.library",
     "current": "semhub.hub.session",
     "dedupe": "semhub.hub.dedupe.dedupe",
+    "evaluate": "semhub.hub.dedupe.evaluation",
     "init": "semhub.hub.setup.starting",
     "op": "semhub.query.optic",
 }
