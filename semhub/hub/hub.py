@@ -6,17 +6,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Self
 
-from semhub.hub.browsing import Browsing
 from semhub.hub.configuration import Configuration
 from semhub.hub.configuration.previews import Previews
-from semhub.hub.documents.documents import DocumentAccess
 from semhub.hub.entities.entities import Entities
 from semhub.hub.entities.explanations import Explanations
 from semhub.hub.entities.history import History
 from semhub.hub.flows.background import BackgroundRuns
 from semhub.hub.hierarchies import Hierarchies
 from semhub.hub.loading import Loading
-from semhub.hub.named_options import NamedMastering
 from semhub.hub.operations import Operations
 from semhub.hub.operations.restoring import restore
 from semhub.hub.querying.export import Export
@@ -44,15 +41,12 @@ def owner() -> Principal:
 
 
 class Hub(
-    NamedMastering,
     Operations,
     Configuration,
     Adding,
-    Browsing,
     BackgroundRuns,
     Rejects,
     Loading,
-    DocumentAccess,
     Export,
     Hierarchies,
     ReviewFiles,

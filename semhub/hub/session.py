@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Self, cast
+from typing import TYPE_CHECKING, Self
 
 import polars as pl
 
@@ -36,8 +36,10 @@ _acting: ContextVar[bool] = ContextVar("acting", default=False)
 
 def current() -> Hub:
     """The hub that is running the calling hook. A hook may read it, and a custom action may also write."""
+    from semhub.hub.hub import Hub
+
     try:
-        return cast("Hub", _current.get())
+        return Hub.of(_current.get())
     except LookupError:
         raise InputError("no hub is running a hook here", "Open one with semhub.Hub.open.") from None
 

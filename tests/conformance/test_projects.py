@@ -8,6 +8,7 @@ import pytest
 
 from semhub import Hub
 from semhub.cli.app import run
+from semhub.hub.documents.documents import DocumentAccess
 from semhub.model.documents import Database
 from semhub.model.errors import ConfigError
 from tests.support.flows import rows
@@ -63,7 +64,7 @@ def column(hub, name, view):
 
 
 def document(hub, uri, database=Database.FINAL):
-    return hub.read_documents([uri], database)[uri]
+    return DocumentAccess.of(hub).read_documents([uri], database)[uri]
 
 
 def instance(hub, uri, database=Database.FINAL):

@@ -5,6 +5,7 @@ import pytest
 
 from semhub import Hub
 from semhub.cli.app import run
+from semhub.hub.documents.documents import DocumentAccess
 from semhub.model.access import Principal, Role
 from semhub.model.documents import Database
 from semhub.model.errors import ConfigError, ForbiddenError, InputError
@@ -42,7 +43,7 @@ def events(job):
 
 
 def staged(hub, uri, database=Database.STAGING):
-    return hub.read_documents([uri], database)[uri]
+    return DocumentAccess.of(hub).read_documents([uri], database)[uri]
 
 
 def test_a_flow_masters_its_input_and_a_rerun_changes_nothing(hub, folder):

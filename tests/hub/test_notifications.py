@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from semhub.hub.named_options.notifying import Notifying
 from tests.support.scenario import Scenario
 
 NAMES = ("Acme", "Birch", "Cedar", "Dune")
@@ -20,18 +21,18 @@ def test_followed_notifications_equal_those_read_afresh(tmp_path, seed):
         yield lambda: scenario.load(some_records(3))
         yield lambda: hub.delete(chance.choice(sorted(scenario.crosswalk())))
         for uri in [each.uri for each in listed[:1]]:
-            yield lambda uri=uri: hub.mark_notifications([uri], read=True)
-            yield lambda uri=uri: hub.dismiss_notifications([uri])
+            yield lambda uri=uri: Notifying.of(hub).mark_notifications([uri], read=True)
+            yield lambda uri=uri: Notifying.of(hub).dismiss_notifications([uri])
 
     scenario.load(some_records(12))
     for _ in range(3):
         for _ in range(4):
-            listed = scenario.hub.notifications(limit=None).notifications
+            listed = Notifying.of(scenario.hub).notifications(limit=None).notifications
             chance.choice(list(steps(scenario.hub, listed)))()
-        followed = scenario.hub.notifications(limit=None)
-        assert scenario.hub.notifications(1, 2).notifications == followed.notifications[1:3]
+        followed = Notifying.of(scenario.hub).notifications(limit=None)
+        assert Notifying.of(scenario.hub).notifications(1, 2).notifications == followed.notifications[1:3]
         sizes |= {len(each.review_ids) for each in followed.notifications}
         scenario.reopen()
-        assert scenario.hub.notifications(limit=None) == followed
+        assert Notifying.of(scenario.hub).notifications(limit=None) == followed
     scenario.hub.close()
     assert max(sizes) > 1

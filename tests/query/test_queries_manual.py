@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from semhub.hub.documents.documents import DocumentEdit
+from semhub.hub.documents.documents import DocumentAccess, DocumentEdit
 from semhub.model.errors import InputError
 from tests.support.docs import examples
 from tests.support.shop import serving_postgres, shop
@@ -36,7 +36,9 @@ def test_pandas(hub):
 
 def test_templates_apply_to_stored_documents_and_follow_edits(hub):
     folder, [items], [carts] = hub.workspace.folder, examples(PAGE, "json"), examples(PAGE, "xml")
-    hub.write_documents([DocumentEdit("/carts/7.json", json.dumps(CART), collections=["carts"])])
+    DocumentAccess.of(hub).write_documents(
+        [DocumentEdit("/carts/7.json", json.dumps(CART), collections=["carts"])]
+    )
     write(folder, "tde/items.json", items)
     write(folder, "tde/carts.xml", carts)
     joined = "SELECT items, sku, quantity FROM shop.cart JOIN shop.item ON item.cart = cart.id ORDER BY sku"
@@ -49,4 +51,4 @@ def test_templates_apply_to_stored_documents_and_follow_edits(hub):
     write(folder, "tde/items.json", items.replace('"default": "1"', '"default": "12"'))
     assert hub.sql(joined).rows() == [(2, "cup", 12), (2, "tea", 3)]
     with pytest.raises(InputError, match=r"shop\.cart\.id"):
-        hub.write_documents([DocumentEdit("/carts/8.json", '{"cart": {"id": "eight"}}')])
+        DocumentAccess.of(hub).write_documents([DocumentEdit("/carts/8.json", '{"cart": {"id": "eight"}}')])

@@ -9,7 +9,8 @@ import psycopg
 import pytest
 
 from semhub import Hub
-from semhub.hub.documents.documents import DocumentEdit
+from semhub.hub.documents.documents import DocumentAccess, DocumentEdit
+from semhub.hub.named_options.named_mastering import NamedMastering
 from semhub.model.documents import Format
 from semhub.model.errors import ForbiddenError, HookError
 from semhub.server.postgres.port import postgres_port
@@ -323,8 +324,8 @@ def test_a_guess_cannot_be_written_as_a_document_or_a_file(uncleared):
     envelope = {"envelope": {"instance": {"info": {"title": "Supplier"}, "Supplier": {"tax": "guess"}}}}
     for content in (envelope, {"envelope": {"instance": {"tax": "guess"}}}):
         with pytest.raises(ForbiddenError):
-            uncleared.write_documents([DocumentEdit("/guess.json", json.dumps(content))])
-    assert uncleared.write_documents([DocumentEdit("/note.txt", "tax", Format.TEXT)])
+            DocumentAccess.of(uncleared).write_documents([DocumentEdit("/guess.json", json.dumps(content))])
+    assert DocumentAccess.of(uncleared).write_documents([DocumentEdit("/note.txt", "tax", Format.TEXT)])
     with pytest.raises(ForbiddenError):
         uncleared.load([{"tax": "guess"}], "Supplier", as_source="web")
 
@@ -372,7 +373,7 @@ def test_a_hooks_error_is_for_the_cleared(taxed):
     reader = taxed.hub.sign_in(taxed.hub.add_user("reader", "reader"))
     for hub in (taxed.hub, reader):
         with pytest.raises(HookError) as raised:
-            hub.merge_documents(uris, preview=True)
+            NamedMastering.of(hub).merge_documents(uris, preview=True)
         assert (MARK in str(raised.value)) == (hub is taxed.hub)
 
 

@@ -2,7 +2,9 @@
 
 import json
 
-from semhub.hub.documents.documents import DocumentEdit
+from semhub.hub.documents.documents import DocumentAccess, DocumentEdit
+from semhub.hub.documents.graphs import Graphs
+from semhub.hub.documents.template_files import TemplateFiles
 from semhub.model.documents import Format
 
 
@@ -52,6 +54,6 @@ PEOPLE = b"""
 
 
 def stock(hub):
-    hub.write_templates(TEMPLATES)
-    hub.write_documents(DOCUMENTS)
-    hub.write_graph("/people", PEOPLE)
+    TemplateFiles.of(hub).write_templates(TEMPLATES)
+    DocumentAccess.of(hub).write_documents(DOCUMENTS)
+    Graphs.of(hub).write_graph("/people", PEOPLE)

@@ -8,9 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from semhub.hub.documents.adoption import claimed_source
-from semhub.hub.documents.graphs import Graphs
 from semhub.hub.documents.lookup import merged_entity_id, read_final
-from semhub.hub.documents.template_files import TemplateFiles
 from semhub.hub.guesses import refuse_guesses
 from semhub.hub.session import Session
 from semhub.model.access import Role, not_cleared
@@ -67,7 +65,7 @@ class _Claim:
     record: Document
 
 
-class DocumentAccess(Graphs, TemplateFiles):
+class DocumentAccess(Session):
     def read_documents(
         self, uris: Collection[str], database: Database = Database.FINAL
     ) -> dict[str, Document]:

@@ -7,6 +7,8 @@ from functools import cached_property
 from semhub.hub.entities.history import Commit, Version
 from semhub.hub.entities.past import Past
 from semhub.hub.outcome import Change
+from semhub.hub.references import Located
+from semhub.hub.session import Session
 from semhub.merging.envelopes import merged_uri
 from semhub.model.documents import Format
 from semhub.store.shelves import shelves_of
@@ -21,10 +23,14 @@ class Activity:
     commit: Commit
 
 
-class Audit(Past):
+class Audit:
+    def __init__(self, session: Session, located: Located) -> None:
+        self._store, self._entity_type = session.workspace.store, located.entity_type
+        self._past = Past(session, located.entity_type, located.members, str(located.entity_id))
+
     def activities(self, uri: str) -> list[Activity]:
         """Those that have the URI as an input or as their result, newest first."""
-        found = (activity for versions in self._versions.values() for activity in self._of(versions))
+        found = (activity for versions in self._past.versions.values() for activity in self._of(versions))
         return sorted(
             (activity for activity in found if uri in (activity.result, *activity.inputs)),
             key=lambda activity: (-activity.commit.number, activity.kind, activity.result),
@@ -40,13 +46,13 @@ class Audit(Past):
                     yield Activity("merge", self._uri(after.members[0], commit.number), tuple(inputs), commit)
             if len(held) > 1 and after.kind is not Change.MERGED:
                 merged = self._uri(held[0], commit.number - 1)
-                living = (key for key in held if self.holder(key, commit.number))
+                living = (key for key in held if self._past.holder(key, commit.number))
                 for result in {self._uri(key, commit.number) for key in living} - {merged}:
                     yield Activity("rollback", result, (merged,), commit)
 
     def _uri(self, key: str, commit: int) -> str:
         """Of the document that stood for the record after this commit."""
-        holder = self.holder(key, commit)
+        holder = self._past.holder(key, commit)
         if not holder or len(holder.members) == 1:
             return self._records.get(key, (key, ""))[0]
         formats = {self._records[member][1] for member in holder.members if member in self._records}
@@ -54,6 +60,6 @@ class Audit(Past):
 
     @cached_property
     def _records(self) -> dict[str, tuple[str, str]]:
-        keys = {key for versions in self._versions.values() for v in versions for key in v.members}
+        keys = {key for versions in self._past.versions.values() for v in versions for key in v.members}
         rows = self._store.rows(shelves_of(self._entity_type).records, keys)
         return {key: (uri, format_) for key, uri, format_ in rows.select("key", "uri", "format").iter_rows()}

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from semhub.hub.mastering.waiting_blocks import BLOCK, WAITING_BLOCKS, block_key, wait
-from semhub.hub.named_options.setups import Setups
+from semhub.hub.named_options.setups import locate_uri
 from semhub.hub.references import Located
+from semhub.hub.session import Session
 from semhub.model.access import Role
 from semhub.model.decisions import Decision, NotSame
 from semhub.model.errors import InputError, LimitError
@@ -24,13 +25,13 @@ MAX_BLOCKED_URIS = 200
 """In one call, since every pair of them is blocked."""
 
 
-class Blocks(Setups):
+class Blocks(Session):
     def blocks(self, uri: str) -> list[str]:
         """The URIs that this one is kept apart from."""
         waiting = self.workspace.store.rows(WAITING_BLOCKS)
         waiting = waiting.filter((pl.col("left") == uri) | (pl.col("right") == uri))
         found = {*waiting["left"], *waiting["right"]}
-        if located := self._located(uri):
+        if located := locate_uri(self.workspace, uri):
             keys = self._blocked_keys(located)
             found.update(Lookups(self.workspace.store, located.entity_type).uris(list(keys))["uri"])
         return sorted(found - {uri})
@@ -43,7 +44,7 @@ class Blocks(Setups):
         if len(uris) > MAX_BLOCKED_URIS:
             raise LimitError(f"one call can block at most {MAX_BLOCKED_URIS} URIs", "Block them in pairs.")
         with self.drafting(BLOCK, Role.STEWARD) as draft:
-            located, waiting = {uri: self._located(uri) for uri in uris}, []
+            located, waiting = {uri: locate_uri(self.workspace, uri) for uri in uris}, []
             for pair in combinations(uris, 2):
                 one, other = map(located.get, pair)
                 if not (one and other and one.entity_type == other.entity_type):
@@ -63,7 +64,7 @@ class Blocks(Setups):
             key = block_key(uri, other_uri)
             existed = self.workspace.store.content(WAITING_BLOCKS, key) is not None
             draft.put_row(WAITING_BLOCKS, key, None)
-            one, other = self._located(uri), self._located(other_uri)
+            one, other = locate_uri(self.workspace, uri), locate_uri(self.workspace, other_uri)
             if one and other:
                 existed |= _lift(draft, one.entity_type, set(one.records), set(other.records))
             draft.commit(atomic=True)

@@ -6,22 +6,22 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from semhub.hub.configuration import Configuration
 from semhub.hub.configuration.options import MATCHING, MERGING
 from semhub.hub.configuration.trials import in_order, trial_merge
 from semhub.hub.documents.adoption import adopt, adoptable
 from semhub.hub.documents.event_collections import event_collections
 from semhub.hub.documents.lookup import merged_entity_id
 from semhub.hub.documents.notifications import Notifications, notification_documents
-from semhub.hub.entities.history import History
+from semhub.hub.entities.past import Past
 from semhub.hub.mastering.golden import merger_for
 from semhub.hub.mastering.ids import PREFIX, age
 from semhub.hub.mastering.indexes import TypeIndexes
 from semhub.hub.named_options.audit import Activity, Audit
-from semhub.hub.named_options.notifying import Notifying
-from semhub.hub.named_options.searching import Searching
-from semhub.hub.named_options.setups import Choice, Setup
+from semhub.hub.named_options.setups import Choice, Setup, Setups, locate_uri
 from semhub.hub.outcome import Outcome
 from semhub.hub.references import Located, locate_live
+from semhub.hub.session import Session
 from semhub.hub.stewardship.stewardship import Stewardship, parting
 from semhub.model.access import Role
 from semhub.model.decisions import Retire, Same
@@ -40,21 +40,22 @@ class Mastered:
     """Those that the probes are now in."""
 
 
-class NamedMastering(Searching, Notifying, History, Stewardship):
+class NamedMastering(Session):
     def merge_documents(
         self, uris: Sequence[str], options: Choice = None, *, preview: bool = False
     ) -> Document:
         """The merged document. The order of `uris` breaks ties, and a merged one among them keeps its URI."""
         if len(uris := list(dict.fromkeys(uris))) < 2:
             raise InputError("a merge takes at least two different URIs", "Name each document.")
-        setup = self._setup(self._documents(uris), merge=self._options(MERGING, options))
+        setups = Setups.of(self)
+        setup = setups.setup(setups.documents(uris), merge=setups.options(MERGING, options))
         if preview:
             return self._previewed(setup, uris)
         self._activate(setup)
         with self.drafting("adopt", Role.STEWARD) as draft:
             adopt(draft, setup.entity_type, None, uris)
             draft.commit()
-        decided = self.merge(*uris, into=next(filter(merged_entity_id, uris), None))
+        decided = Stewardship.of(self).merge(*uris, into=next(filter(merged_entity_id, uris), None))
         _require_hooks_ran(decided.outcome)
         return self._merged(setup.entity_type, decided.entity_ids)[0]
 
@@ -66,9 +67,10 @@ class NamedMastering(Searching, Notifying, History, Stewardship):
         filter_query: str = "",
     ) -> Mastered:
         """Makes these documents probes. The match options default to those that the merge options name."""
-        merge = self._options(MERGING, options)
-        match = self._options(MATCHING, match_options or (merge.match_options if merge else None))
-        setup = self._setup(self._documents(uris), match, merge, filter_query)
+        setups = Setups.of(self)
+        merge = setups.options(MERGING, options)
+        match = setups.options(MATCHING, match_options or (merge.match_options if merge else None))
+        setup = setups.setup(setups.documents(uris), match, merge, filter_query)
         name, (step, matching) = setup.entity_type, setup.matching
         self._activate(setup)
         with self.drafting("match and merge", Role.STEWARD) as draft:
@@ -95,7 +97,8 @@ class NamedMastering(Searching, Notifying, History, Stewardship):
             if len(entity.members) < 2:
                 raise InputError(f"{uri} is no longer a merged document", "It has been unmerged already.")
             leaving = [(key,) for key in self._keys_within(entity, members)]
-            parts = leaving or self._audit(entity).last_inputs(str(entity.entity_id))
+            entity_id = str(entity.entity_id)
+            parts = leaving or Past(self, name, entity.members, entity_id).last_inputs(entity_id)
             draft.decide(parting(entity, parts, block))
             draft.commit(atomic=True)
         ids = Lookups(self.workspace.store, name).entity_ids(entity.members)["entity_id"].unique()
@@ -106,7 +109,8 @@ class NamedMastering(Searching, Notifying, History, Stewardship):
 
     def document_history(self, uri: str) -> list[Activity]:
         """The merges and rollbacks that a document took part in, newest first."""
-        return self._audit(located).activities(uri) if (located := self._located(uri)) else []
+        located = locate_uri(self.workspace, uri)
+        return Audit(self, located).activities(uri) if located else []
 
     def collection_counts(self) -> Counter[str]:
         """How many final documents each collection has, with merged documents and notifications."""
@@ -132,13 +136,13 @@ class NamedMastering(Searching, Notifying, History, Stewardship):
             with self.running_hooks():  # A missing hook must not leave the type with options that cannot run.
                 merger_for(setup.project, setup.entity_type)
                 TypeIndexes.empty(setup.project, setup.entity_type)
-            self.save(setup.edits, reason="a call named other options")
+            Configuration.of(self).save(setup.edits, reason="a call named other options")
 
     def _previewed(self, setup: Setup, uris: Sequence[str]) -> Document:
         store, name, models = self.workspace.store, setup.entity_type, setup.project.models
         batches, ids = [], [f"{PREFIX}{store.issued_ids + 1}"]
         for uri in uris:
-            if located := self._located(uri):
+            if located := locate_uri(self.workspace, uri):
                 batches.append(in_order(self, name, [*located.records, *located.members]))
                 ids.append(str(located.entity_id))
             else:
@@ -152,10 +156,7 @@ class NamedMastering(Searching, Notifying, History, Stewardship):
     def _merged(self, name: str, entity_ids: Sequence[str]) -> list[Document]:
         rows = self.workspace.store.rows(shelves_of(name).entities, entity_ids)
         merged = rows.filter(pl.col("members").list.len() > 1).sort(age("key"))
-        return self._documents(merged["uri"].to_list())
-
-    def _audit(self, located: Located) -> Audit:
-        return Audit(self, located.entity_type, located.members, str(located.entity_id))
+        return Setups.of(self).documents(merged["uri"].to_list())
 
     def _keys_within(self, entity: Located, uris: Sequence[str]) -> list[str]:
         keys = [locate_live(self.workspace, uri, entity.entity_type).key for uri in uris]
@@ -166,7 +167,8 @@ class NamedMastering(Searching, Notifying, History, Stewardship):
 
     def _imported(self, uri: str) -> str:
         """A document that was merged elsewhere is retired, and the members that it lists become one entity."""
-        [document] = self._documents([uri])
+        setups = Setups.of(self)
+        [document] = setups.documents([uri])
         headers = envelope_part(root(document), "headers")
         merges = headers.children("merges") if headers else ()
         listed = [
@@ -174,7 +176,7 @@ class NamedMastering(Searching, Notifying, History, Stewardship):
         ]
         if len(listed) < 2:
             raise InputError(f"{uri} is not a merged document", "Give the URI that the merge returned.")
-        name = self._setup([document, *self._documents(listed)]).entity_type
+        name = setups.setup([document, *setups.documents(listed)]).entity_type
         with self.drafting("import merge", Role.STEWARD) as draft:
             adopt(draft, name, None, [uri, *listed])
             own, members = (

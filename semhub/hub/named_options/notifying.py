@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from semhub.hub.documents.lookup import read_final
 from semhub.hub.documents.notifications import Notification, Notifications
 from semhub.hub.mastering.tasks import reviewed_pair
+from semhub.hub.session import Session
 from semhub.hub.stewardship.reviews import Reviews
 from semhub.model.access import Role
 from semhub.model.decisions import NotSame
@@ -20,7 +21,7 @@ class NotificationPage:
     notifications: Sequence[Notification]
 
 
-class Notifying(Reviews):
+class Notifying(Session):
     def notifications(self, offset: int = 0, limit: int | None = 10) -> NotificationPage:
         with self.workspace.store.gate.reading():
             found = Notifications.current(self.workspace)
@@ -38,7 +39,7 @@ class Notifying(Reviews):
         return found
 
     def mark_notifications(self, uris: Sequence[str], *, read: bool) -> None:
-        self.mark_read(self._tasks_of(uris), read)
+        Reviews.of(self).mark_read(self._tasks_of(uris), read)
 
     def dismiss_notifications(self, uris: Sequence[str]) -> None:
         """They stay away until one of their records changes."""

@@ -12,7 +12,8 @@ from semhub.hub.configuration.options import MATCHING
 from semhub.hub.documents.adoption import adoptable
 from semhub.hub.mastering.indexes import TypeIndexes
 from semhub.hub.named_options.blocks import Blocks
-from semhub.hub.named_options.setups import Choice, Setup
+from semhub.hub.named_options.setups import Choice, Setup, Setups, locate_uri
+from semhub.hub.session import Session
 from semhub.hub.workspace import Workspace
 from semhub.model.documents import Database, Document, Documents
 from semhub.model.linking import Threshold
@@ -55,7 +56,7 @@ def _last_pool(_: Workspace) -> dict[tuple[str, str, int], _Pool]:
     return {}
 
 
-class Searching(Blocks):
+class Searching(Session):
     def match_document(
         self,
         probe: str | Document,
@@ -69,8 +70,9 @@ class Searching(Blocks):
         """`probe` is a URI, or a document that is not stored. With `details`, hits list their matching nodes."""
         from semhub.matching.rules.matcher import RuleMatcher
 
-        document = self._documents([probe])[0] if isinstance(probe, str) else probe
-        setup = self._setup([document], self._options(MATCHING, options))
+        setups = Setups.of(self)
+        document = setups.documents([probe])[0] if isinstance(probe, str) else probe
+        setup = setups.setup([document], setups.options(MATCHING, options))
         name, model = setup.entity_type, setup.project.models.get(setup.entity_type)
         # A guess at a hidden value must not score, or the score would tell whether it was right.
         record = self.visible(Documents.of([replace(document, source="", source_id=document.uri)]), model)
@@ -132,7 +134,7 @@ class Searching(Blocks):
 
     def _unblocked(self, found: pl.DataFrame, uri: str) -> pl.DataFrame:
         """Without the probe itself, and without every entity that holds a record which it is blocked from."""
-        located = self._located(uri)
-        blocked = found.filter(pl.col("uri").is_in(self.blocks(uri)))["shown"]
+        located = locate_uri(self.workspace, uri)
+        blocked = found.filter(pl.col("uri").is_in(Blocks.of(self).blocks(uri)))["shown"]
         own = pl.col("key").is_in(located.records if located else [])
         return found.filter(~own, pl.col("uri") != uri, ~pl.col("shown").is_in(blocked.implode()))

@@ -11,6 +11,7 @@ from semhub.hub.configuration.texts import Content
 from semhub.hub.documents.lookup import read_final
 from semhub.hub.documents.task_groups import DIRECTORY
 from semhub.hub.references import Located, locate_live
+from semhub.hub.workspace import Workspace
 from semhub.model.access import Role
 from semhub.model.documents import Document, Documents, Format
 from semhub.model.entity_types import UNTYPED
@@ -51,8 +52,16 @@ class Setup:
         raise ConfigError(f"{self.entity_type} has no match options", "Save some, and name them in the call.")
 
 
+def locate_uri(workspace: Workspace, uri: str) -> Located | None:
+    """None for a plain document."""
+    try:
+        return locate_live(workspace, uri)
+    except NotFoundError:
+        return None
+
+
 class Setups(Configuration):
-    def _options(self, side: Side[Options], choice: Choice) -> Options | None:
+    def options(self, side: Side[Options], choice: Choice) -> Options | None:
         if choice is None:
             return None
         models = self.workspace.served.models
@@ -62,7 +71,7 @@ class Setups(Configuration):
         saved = self.artifact(side.kind, choice)
         return side.read(saved.text, models, saved.file, False)
 
-    def _documents(self, uris: Sequence[str]) -> list[Document]:
+    def documents(self, uris: Sequence[str]) -> list[Document]:
         found = read_final(self, uris)
         if missing := [uri for uri in uris if uri not in found]:
             raise NotFoundError(f"there is no document {missing[0]}", "Write it to the final database first.")
@@ -71,14 +80,7 @@ class Setups(Configuration):
                 raise InputError(f"{uri} cannot be mastered", "Name JSON or XML records.")
         return [found[uri] for uri in uris]
 
-    def _located(self, uri: str) -> Located | None:
-        """None for a plain document."""
-        try:
-            return locate_live(self.workspace, uri)
-        except NotFoundError:
-            return None
-
-    def _setup(
+    def setup(
         self,
         documents: Sequence[Document],
         match: MatchOptions | None = None,
@@ -110,7 +112,7 @@ class Setups(Configuration):
     def _type_of(self, documents: Sequence[Document], targets: Sequence[str]) -> str:
         """A record keeps its type. A plain document takes that of the options, or else the one that it claims."""
         claims = entity_type_of(Documents.of(documents), self.workspace.served.models)
-        located = [self._located(document.uri) for document in documents]
+        located = [locate_uri(self.workspace, document.uri) for document in documents]
         found = (one.entity_type if one else claim for one, claim in zip(located, claims, strict=True))
         if len(names := sorted({*targets, *filter(None, found)})) > 1:
             problem = f"the documents and options are of different types: {', '.join(names)}"

@@ -9,7 +9,8 @@ from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from semhub.hub.documents.documents import DocumentEdit
+from semhub.hub.documents.documents import DocumentAccess, DocumentEdit
+from semhub.hub.documents.template_files import TemplateFiles
 from semhub.model.documents import Document
 from semhub.model.errors import InputError, NotFoundError, suggest
 from semhub.paths.parsing import parse_json
@@ -33,7 +34,11 @@ _CATEGORIES = ("content", "metadata", *METADATA_CATEGORIES)
 def read(request: Request, body: bytes) -> Response:
     given, hub = parameters(request), hub_of(request)
     uris, categories, database = required(given, "uri"), _categories(given), database_of(given)
-    found = hub.read_templates(uris) if database is None else hub.read_documents(uris, database)
+    found = (
+        TemplateFiles.of(hub).read_templates(uris)
+        if database is None
+        else DocumentAccess.of(hub).read_documents(uris, database)
+    )
     parts = [part for uri in dict.fromkeys(uris) if uri in found for part in _parts(found[uri], categories)]
     if multipart.MEDIA_TYPE in request.headers.get("accept", "") or len(uris) > 1 or len(parts) > 1:
         return multipart.parts_response(parts)
@@ -74,17 +79,19 @@ def delete(request: Request, body: bytes) -> Response:
     if "content" not in _categories(given):
         raise InputError("metadata cannot be deleted by itself", "Write empty metadata in its place.")
     if database is None:
-        hub.write_templates(dict.fromkeys(uris))
+        TemplateFiles.of(hub).write_templates(dict.fromkeys(uris))
     else:
-        hub.delete_documents(uris, database)
+        DocumentAccess.of(hub).delete_documents(uris, database)
     return Response(status_code=HTTPStatus.NO_CONTENT)
 
 
 def _write(request: Request, edits: Sequence[DocumentEdit]) -> set[str]:
     hub, database = hub_of(request), database_of(parameters(request))
     if database is None:
-        return hub.write_templates({edit.uri: edit.content for edit in edits if edit.content is not None})
-    return hub.write_documents(edits, database)
+        return TemplateFiles.of(hub).write_templates(
+            {edit.uri: edit.content for edit in edits if edit.content is not None}
+        )
+    return DocumentAccess.of(hub).write_documents(edits, database)
 
 
 def _categories(given: QueryParams) -> list[str]:

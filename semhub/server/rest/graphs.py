@@ -8,7 +8,7 @@ from itertools import pairwise
 from starlette.requests import Request
 from starlette.responses import Response
 
-from semhub.hub.documents.graphs import UNNAMED
+from semhub.hub.documents.graphs import UNNAMED, Graphs
 from semhub.query.optic.operators.graph import terms
 from semhub.query.sparql.lexer import tokens_of
 from semhub.server.access import hub_of
@@ -24,14 +24,14 @@ from semhub.server.sparql import sparql_request
 
 
 def write(request: Request, body: bytes) -> Response:
-    is_new = hub_of(request).write_graph(
+    is_new = Graphs.of(hub_of(request)).write_graph(
         _name(request), body, media_type(request), merge=request.method == "POST"
     )
     return Response(status_code=HTTPStatus.CREATED if is_new else HTTPStatus.NO_CONTENT)
 
 
 def delete(request: Request, body: bytes) -> Response:
-    hub_of(request).delete_graph(_name(request))
+    Graphs.of(hub_of(request)).delete_graph(_name(request))
     return Response(status_code=HTTPStatus.NO_CONTENT)
 
 

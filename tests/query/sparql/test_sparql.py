@@ -8,6 +8,7 @@ from decimal import Decimal
 
 import pytest
 
+from semhub.hub.documents.graphs import Graphs
 from semhub.model.errors import LimitError, QueryError
 from semhub.query.errors import QuerySyntaxError, ReadOnlyError
 from semhub.query.sparql.requests import SparqlRequest
@@ -20,8 +21,10 @@ CROSS_JOIN = "{ ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l . ?m ?n ?o . ?p ?q ?r 
 @pytest.fixture(scope="module")
 def hub(tmp_path_factory):
     with shop(tmp_path_factory.mktemp("shop")) as hub:
-        hub.write_graph("/people", b'</id#a> <knows> </id#b> ; <says> "tab\\t \\"quoted\\" \\\\n"@en .')
-        hub.write_graph("urn:pets", b"</id#a> <knows> <urn:rex> .")
+        Graphs.of(hub).write_graph(
+            "/people", b'</id#a> <knows> </id#b> ; <says> "tab\\t \\"quoted\\" \\\\n"@en .'
+        )
+        Graphs.of(hub).write_graph("urn:pets", b"</id#a> <knows> <urn:rex> .")
         yield hub
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from semhub import Hub
 from semhub.hub.configuration.artifacts import Kind
-from semhub.hub.documents.documents import DocumentEdit
+from semhub.hub.documents.documents import DocumentAccess, DocumentEdit
 from semhub.model.access import Role
 from semhub.model.documents import Format
 from tests.support.docs import examples
@@ -104,7 +104,7 @@ def desk(tmp_path, request):
             DocumentEdit(desk.uri(name), envelope(desk.format, *values), Format(desk.format), ["mdm-content"])
             for name, values in PEOPLE.items()
         ]
-        desk.hub.write_documents(edits)
+        DocumentAccess.of(desk.hub).write_documents(edits)
         desk.ask("POST", "sm-match-options", body=MATCH, name="people")
         desk.ask("PUT", "sm-merge-options", body=MERGE, name="people")
         yield desk
@@ -263,7 +263,7 @@ def test_an_unmerge_undoes_the_last_merge_and_history_tells_of_both(desk):
 
 def test_one_member_leaves_a_merge_that_was_made_elsewhere(desk):
     merges = [{"document-uri": desk.uri(name)} for name in ("ann", "annie", "lee")]
-    desk.hub.write_documents(
+    DocumentAccess.of(desk.hub).write_documents(
         [DocumentEdit("/old.json", json.dumps({"envelope": {"headers": {"merges": merges}}}))]
     )
     answer = desk.ask(
@@ -376,7 +376,7 @@ def test_a_probe_outside_the_pool_and_an_empty_pool_are_reported(desk):
     desk.put("draft", PEOPLE["ann"], collection="drafts")
     assert "Put it in mdm-content" in desk.send("POST", "sm-match-and-merge", "draft", options="people").text
     assert desk.hits("draft")
-    desk.hub.delete_documents([*map(desk.uri, PEOPLE)])
+    DocumentAccess.of(desk.hub).delete_documents([*map(desk.uri, PEOPLE)])
     assert "pool" in desk.ask("GET", "sm-match", "draft", options="people")["results"]["warning"]
 
 

@@ -4,15 +4,18 @@ import json
 from contextlib import suppress
 from dataclasses import asdict
 
+from lxml import etree
 from starlette.responses import JSONResponse, Response
 
 from semhub.hub.configuration.artifacts import Kind
 from semhub.hub.configuration.mappings import MappingHome, mapping_home, mapping_steps
+from semhub.hub.documents.documents import DocumentAccess
 from semhub.mapping.preview import Outcome
 from semhub.model.access import Role
 from semhub.model.documents import Database, Document, Format
 from semhub.model.errors import ConfigError, InputError, SemhubError
 from semhub.model.flows import Step
+from semhub.paths.parsing import parse_xml
 from semhub.project.source_queries import parse_query
 from semhub.server.console.editing import require_as_seen, settle
 from semhub.server.console.mapping_forms import chosen_sections, sections_of, step_from
@@ -86,20 +89,28 @@ def _try(visit: Visit) -> Response:
         outcomes[f"{section.key} context"] = Outcome((instances,), preview.error)
         outcomes[f"{section.key} uri"] = preview.uri
         outcomes |= {f"{section.key}/{path}": outcome for path, outcome in preview.properties.items()}
-    document = (hub.read_documents([uri], Database.STAGING) or hub.read_documents([uri]))[uri]
+    document = (
+        DocumentAccess.of(hub).read_documents([uri], Database.STAGING)
+        or DocumentAccess.of(hub).read_documents([uri])
+    )[uri]
     shown = {name: asdict(each) | {"values": each.values[:_SAMPLE_VALUES]} for name, each in outcomes.items()}
     return JSONResponse({"document": _readable(document, home.step), "outcomes": shown}, headers=HEADERS)
 
 
 def _readable(document: Document, step: Step) -> str:
-    """Of a JSON envelope, only the part that expressions start from."""
-    text = document.content
+    """Indented and, of an envelope, only the part that expressions start from."""
+    text, is_whole = document.content, step.options.get("sourceRecordScope") == "entireRecord"
     if document.format is Format.JSON:
         source = json.loads(text)
-        if step.options.get("sourceRecordScope") != "entireRecord":
-            with suppress(KeyError, TypeError):
-                source = source["envelope"]["instance"]
+        with suppress(KeyError, TypeError):
+            source = source if is_whole else source["envelope"]["instance"]
         text = json.dumps(source, indent=2, ensure_ascii=False)
+    elif document.format is Format.XML:
+        root = parse_xml(text, document.uri)
+        parts = [root] if is_whole else root.findall("{*}instance/*") or [root]
+        for part in parts:
+            etree.indent(part)
+        text = "\n".join(etree.tostring(part, encoding="unicode", with_tail=False) for part in parts)
     return text if len(text) <= _SAMPLE_CHARACTERS else f"{text[:_SAMPLE_CHARACTERS]}\n…"
 
 

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from starlette.responses import Response
 
 from semhub.hub.documents.notifications import Notification
-from semhub.hub.named_options.searching import DocumentHit
+from semhub.hub.named_options.blocks import Blocks
+from semhub.hub.named_options.notifying import Notifying
+from semhub.hub.named_options.searching import DocumentHit, Searching
 from semhub.model.errors import InputError
 from semhub.model.linking import Action
 from semhub.project.spelling import plain
@@ -17,7 +19,7 @@ _STATUSES = ("read", "unread")
 def match(call: Call) -> Response:
     (start, length), details = call.page(20), call.flag("includeMatchDetails")
     probe = call.document(call.value("uri") or "") or call.required("uri")
-    found = call.hub.match_document(
+    found = Searching.of(call.hub).match_document(
         probe,
         call.options(),
         offset=start - 1,
@@ -47,26 +49,29 @@ def _result(hit: DocumentHit, index: int) -> dict[str, object]:
 
 
 def blocks(call: Call) -> Response:
-    return json_response(call.hub.blocks(call.required("uri")))
+    return json_response(Blocks.of(call.hub).blocks(call.required("uri")))
 
 
 def block(call: Call) -> Response:
-    call.hub.block(call.uris())
+    Blocks.of(call.hub).block(call.uris())
     return json_response({"success": True})
 
 
 def unblock(call: Call) -> Response:
     if len(uris := call.uris()) != 2:
         raise InputError("a block is between two URIs", "Give rs:uri1 and rs:uri2.")
-    return json_response({"success": call.hub.unblock(*uris)})
+    return json_response({"success": Blocks.of(call.hub).unblock(*uris)})
 
 
 def notifications(call: Call) -> Response:
     """The body, if any, maps labels to the properties to extract."""
     start, length = call.page(10)
-    page = call.hub.notifications(start - 1, length)
+    page = Notifying.of(call.hub).notifications(start - 1, length)
     properties = {label: name for label in call.json for name in call.texts(label)}
-    listed = [_notification(each, call.hub.extractions(each.uris, properties)) for each in page.notifications]
+    listed = [
+        _notification(each, Notifying.of(call.hub).extractions(each.uris, properties))
+        for each in page.notifications
+    ]
     counts = {"total": page.total, "unread": page.unread, "start": start, "pageLength": length}
     return json_response({**counts, "notifications": listed})
 
@@ -90,10 +95,10 @@ def _notification(found: Notification, extractions: Mapping[str, object]) -> dic
 def mark_notifications(call: Call) -> Response:
     if (status := next(iter(call.texts("status")), None) or call.required("status")) not in _STATUSES:
         raise InputError(f"a status cannot be {status!r}", f"Use {' or '.join(_STATUSES)}.")
-    call.hub.mark_notifications(call.uris() or [call.required("uri")], read=status == "read")
+    Notifying.of(call.hub).mark_notifications(call.uris() or [call.required("uri")], read=status == "read")
     return json_response({"success": True})
 
 
 def dismiss_notifications(call: Call) -> Response:
-    call.hub.dismiss_notifications(call.uris() or [call.required("uri")])
+    Notifying.of(call.hub).dismiss_notifications(call.uris() or [call.required("uri")])
     return json_response({"success": True})

@@ -5,6 +5,7 @@ from urllib.parse import quote
 from starlette.responses import Response
 
 from semhub.hub.named_options.audit import Activity
+from semhub.hub.named_options.named_mastering import NamedMastering
 from semhub.merging.explanation import CandidateValue, PropertyExplanation
 from semhub.model.documents import Document
 from semhub.server.rest.mastering.calls import Call, as_json, json_response, text_response
@@ -12,7 +13,9 @@ from semhub.store.vocabulary import COMMIT
 
 
 def _merged(call: Call) -> Document:
-    return call.hub.merge_documents(call.uris(), call.options(), preview=call.flag("preview"))
+    return NamedMastering.of(call.hub).merge_documents(
+        call.uris(), call.options(), preview=call.flag("preview")
+    )
 
 
 def merge(call: Call) -> Response:
@@ -38,18 +41,22 @@ def merge_for_data_hub(call: Call) -> Response:
 def unmerge(call: Call) -> Response:
     uri = call.required("mergedUri", "mergeURI", "uri")
     members, block = call.values("removeURI", "removeUri"), call.flag("blockFutureMerges", default=True)
-    restored = call.hub.unmerge_document(uri, members, block=block)
+    restored = NamedMastering.of(call.hub).unmerge_document(uri, members, block=block)
     return json_response({"success": True, "errors": [], "mergeURIs": [uri], "documentsRestored": restored})
 
 
 def match_and_merge(call: Call) -> Response:
     uris = call.uris() or [call.required("uri")]
-    done = call.hub.master_documents(uris, call.options(), call.value("matchOptions"), call.filter_query())
+    done = NamedMastering.of(call.hub).master_documents(
+        uris, call.options(), call.value("matchOptions"), call.filter_query()
+    )
     return json_response([as_json(document) for document in (*done.merged, *done.notifications)])
 
 
 def document_history(call: Call) -> Response:
-    return json_response({"activities": [*map(_activity, call.hub.document_history(call.required("uri")))]})
+    return json_response(
+        {"activities": [*map(_activity, NamedMastering.of(call.hub).document_history(call.required("uri")))]}
+    )
 
 
 def _activity(activity: Activity) -> dict[str, object]:

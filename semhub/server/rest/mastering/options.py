@@ -5,6 +5,8 @@ from http import HTTPStatus
 from starlette.responses import Response
 
 from semhub.hub.configuration.artifacts import Kind
+from semhub.hub.named_options.named_mastering import NamedMastering
+from semhub.hub.named_options.notifying import Notifying
 from semhub.model.documents import Format
 from semhub.project.spelling import Spelling, open_options
 from semhub.server.rest.mastering.calls import Call, json_response, text_response
@@ -36,6 +38,6 @@ def models(call: Call) -> Response:
 
 
 def statistics(call: Call) -> Response:
-    page = call.hub.notifications(limit=0)
-    collections = dict(sorted(call.hub.collection_counts().items()))
+    page = Notifying.of(call.hub).notifications(limit=0)
+    collections = dict(sorted(NamedMastering.of(call.hub).collection_counts().items()))
     return json_response({"notifications": page.total, "unread": page.unread, "collections": collections})
