@@ -27,7 +27,7 @@ from semhub.paths.nesting import Rows
 from semhub.paths.nodes import Node, root, tree
 from semhub.paths.path import INSTANCE, Variables
 from semhub.paths.scanning import Objects, envelope_heads
-from semhub.paths.selections import in_chunks
+from semhub.paths.selections import holding_trees, in_chunks
 from semhub.paths.writing import Piece
 from semhub.paths.xml_envelopes import xml_envelopes, xml_info, xml_surround
 
@@ -70,6 +70,7 @@ class ColumnRoute:
             carried = carried.with_columns(attachments=frame["content"])
         return self._written(found, focus, carried, numbers)
 
+    @holding_trees()
     def _parsed(self, documents: Documents, numbers: Rows) -> tuple[list[Outputs], Rows]:
         spec, failed, sources = self.plan.spec, set[int](), list(documents)
         roots = [_root(document, row, failed) for row, document in enumerate(sources)]

@@ -17,7 +17,7 @@ from semhub.paths.nesting import Rows, listed, scattered, structs, unlisted
 from semhub.paths.parsing import parse_json, parse_xml
 from semhub.paths.path import INSTANCE, Step
 from semhub.paths.scanning import FEW, Objects, from_instance_on
-from semhub.paths.selections import Selection, in_chunks
+from semhub.paths.selections import Selection, holding_trees, in_chunks
 from semhub.paths.writing import filled
 from semhub.paths.xml_envelopes import xml_envelopes, xml_info
 
@@ -51,6 +51,7 @@ def with_columns(documents: Documents, entity_type: EntityType) -> Documents:
     return Documents(documents.frame, pooled.take(pl.Series(order))) if pooled else documents
 
 
+@holding_trees()
 def _recovered(documents: Documents, shape: Shape, entity_type: EntityType) -> Documents:
     unread, contents = Documents(documents.frame), documents.frame["content"].to_list()
     try:

@@ -6,8 +6,10 @@ unusual, and the caller selects from each node.
 
 from __future__ import annotations
 
+import gc
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -99,6 +101,18 @@ def in_chunks(documents: Documents, rows: Rows) -> Iterator[Rows]:
         sizes = documents.frame["content"].str.len_bytes().to_numpy()[rows]
         chunk = (np.cumsum(sizes, dtype=np.int64) - sizes) // PARSED_BYTES
         yield from np.split(rows, np.flatnonzero(np.diff(chunk)) + 1)
+
+
+@contextmanager
+def holding_trees() -> Iterator[None]:
+    """For the work on one chunk. The collector would walk its trees again and again, which doubled the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _present(values: list[Any]) -> tuple[Rows, Selection]:
