@@ -66,8 +66,8 @@ class Section:
                 entry, text = entry | {"properties": inner}, text or ("." if inner else "")
             if text:
                 properties[name] = entry | {"sourcedFrom": text}
-            else:
-                properties.pop(name, None)
+            elif entry.get("sourcedFrom"):
+                del properties[name]
         return properties
 
 

@@ -15,7 +15,7 @@ from starlette.routing import Route
 from semhub.hub.browsing.exploring import Exploring
 from semhub.hub.outcome import Outcome
 from semhub.model.access import Role
-from semhub.model.errors import Faults, ForbiddenError, NotFoundError, SemhubError
+from semhub.model.errors import ConfigError, ForbiddenError, NotFoundError, SemhubError
 from semhub.server.access import credentials_of, hub_of, is_deliberate
 from semhub.server.console.desks import Desks, Notice
 from semhub.server.console.fields import Fields
@@ -122,6 +122,8 @@ def _answer(handler: Handler, role: Role, request: Request, fields: Fields) -> R
         visit.hub.principal.require(role)
         return handler(visit)
     except SemhubError as error:
-        (faults := Faults()).add(error)
         status = status_of(error)
-        return visit.page("fault.html", status, faults=faults.found, status=status)
+        heading = (
+            "The configuration has a fault" if isinstance(error, ConfigError) else status.phrase.capitalize()
+        )
+        return visit.page("fault.html", status, fault=error, heading=heading)

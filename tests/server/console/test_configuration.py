@@ -247,3 +247,16 @@ def test_samples_follow_what_is_staged(older):
     assert older.staged_uris("web") == []
     older.run("inline")
     assert len(older.staged_uris("web")) == len(older.staged_uris("web", 1)) == 1
+
+
+def test_the_overview_says_when_an_edit_has_broken_the_files(demo, developer):
+    suppliers.write(demo.workspace.folder, "entities/Order.entity.json", "{")
+    (alert,) = developer.open("/").texts("//*[@role='alert']")
+    assert "entities/Order.entity.json" in alert
+
+
+@pytest.mark.parametrize(("step", "start"), [("crm", '{\n  "'), ("billing", "<accounts")])
+def test_a_sample_is_shown_without_its_envelope(developer, step, start):
+    (form,) = developer.open(f"/mappings/map-{step}-mapping").forms("/mappings")
+    sample = developer.client.post(form.get("data-tries"), data=dict(form.form_values())).json()["document"]
+    assert sample.startswith(start) and "headers" not in sample

@@ -23,7 +23,8 @@ def _explore(visit: Visit) -> Response:
     types = {counts.entity_type: counts for counts in visit.explorer.overview()}
     if not (types or "type" in fields):
         return visit.page("no_types.html", area="explore")
-    name = hub.entity_type_named(fields.text("type") or next(iter(types)))
+    busiest = max(types, key=lambda each: (types[each].merged_entities, types[each].entities), default="")
+    name = hub.entity_type_named(fields.text("type", busiest))
     model, objects = hub.workspace.served.models.get(name), visit.explorer.source_objects()
     selection = _selection(visit, name)
     order = [Order(fields.text("sort"), fields.flag("down"))] if fields.text("sort") else []

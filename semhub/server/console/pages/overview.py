@@ -2,6 +2,7 @@
 
 from starlette.responses import Response
 
+from semhub.model.errors import ConfigError
 from semhub.server.console.visits import Visit, page
 
 _RECENT = 5
@@ -18,7 +19,17 @@ def _overview(visit: Visit) -> Response:
         rejects=hub.rejects(_RECENT),
         decided=decided,
         bundles=bundles,
+        fault=_configuration_fault(visit),
     )
+
+
+def _configuration_fault(visit: Visit) -> ConfigError | None:
+    """Reads go on under the stored configuration, so no other figure here would show it."""
+    try:
+        _ = visit.hub.workspace.project
+    except ConfigError as fault:
+        return fault
+    return None
 
 
 def _rejects(visit: Visit) -> Response:
