@@ -108,7 +108,11 @@ def _fields_of(sample: Sample, role: Role, whole_name: bool, taken: Sequence[str
             yield derived("middle", Role.GIVEN_NAME, Part.MIDDLE)
         return
     yield LearnedField(
-        sample.name, sample.name, role, day_first=role is Role.DATE and roles.is_day_first(sample)
+        sample.name,
+        sample.name,
+        role,
+        day_first=role is Role.DATE and roles.is_day_first(sample),
+        forgives_slips=role in (Role.TEXT, Role.ORGANISATION),
     )
     if role is Role.TEXT and sample.share(r"\d") >= 0.15:
         yield derived("codes", Role.CODES)

@@ -107,6 +107,8 @@ class LearnedField:
     """The field whose value is sometimes typed into this one."""
     may_hold: tuple[str, ...] = ()
     """The wordy fields whose values are sometimes put within this one, and left empty themselves."""
+    forgives_slips: bool = False
+    """Whether texts that differ by one letter are nearly the same, however short they are."""
 
 
 class Cut(StrEnum):

@@ -64,6 +64,7 @@ def write_learned(model: LearnedModel) -> dict[str, Any]:
                 role=field.role.value,
                 part=field.part.value if field.part is not Part.ALL else None,
                 dayFirst=field.day_first,
+                forgivesSlips=field.forgives_slips,
                 swapsWith=field.swaps_with,
                 mayHold=list(field.may_hold),
                 points=_written(field.points),
@@ -76,7 +77,18 @@ def write_learned(model: LearnedModel) -> dict[str, Any]:
 
 
 def _field(section: Section, names: Collection[str]) -> LearnedField:
-    section.allow("name", "property", "role", "part", "dayFirst", "swapsWith", "mayHold", "points", "when")
+    section.allow(
+        "name",
+        "property",
+        "role",
+        "part",
+        "dayFirst",
+        "swapsWith",
+        "mayHold",
+        "forgivesSlips",
+        "points",
+        "when",
+    )
     section.require("property", "role", "points")
     role = _choice(section, "role", section.text("role"), Role)
     swaps = section.text("swapsWith")
@@ -90,6 +102,7 @@ def _field(section: Section, names: Collection[str]) -> LearnedField:
         section.flag("dayFirst"),
         _named(section, "swapsWith", swaps, names) if swaps else None,
         tuple(_named(section, "mayHold", name, names) for name in section.texts("mayHold")),
+        section.flag("forgivesSlips"),
     )
 
 

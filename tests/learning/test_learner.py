@@ -62,6 +62,30 @@ def test_a_few_copies_with_a_slip_in_a_short_name_are_merged():
     assert accuracy(pl.concat([table, copies])).f1 >= 0.95
 
 
+@pytest.mark.parametrize(
+    ("other", "forgives", "entities"),
+    [
+        ("Sern AB 12", True, 1),
+        ("Sern AB 12", False, 2),
+        ("Stern AC 12", True, 2),
+        ("Stern AB 22", True, 2),
+    ],
+)
+def test_a_slip_is_forgiven_in_a_word_but_not_in_initials_or_figures(tmp_path, other, forgives, entities):
+    name = {"property": "name", "role": "text", "points": {"overlap-80": 9, "overlap-70": -9}}
+    town = {"property": "town", "role": "category", "points": {"same": 1}}
+    options = {
+        "thresholds": [{"thresholdName": "match", "action": "merge", "score": 8}],
+        "learnedModel": {
+            "fields": [name | {"forgivesSlips": forgives}, town],
+            "blocking": [{"on": ["town"], "cap": 30}],
+        },
+    }
+    (file := tmp_path / "options.json").write_text(json.dumps(options))
+    table = pl.DataFrame({"name": ["Stern AB 12", other], "town": ["Kiel", "Kiel"]})
+    assert semhub.dedupe(table, match_options=file).entities == entities
+
+
 def test_later_editions_of_a_work_are_not_its_duplicates(shared):
     records = pl.read_csv(shared / "data/dblp_acm/records.csv", infer_schema=False)
     one_source = records.filter(pl.col("source").str.to_lowercase() == "dblp")

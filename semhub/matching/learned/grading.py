@@ -29,6 +29,8 @@ Tests = Mapping[str, Flags]
 
 _PERCENTS = 100
 _SERIAL_DIGITS = 3
+_SLIP_OVERLAP, _LEAST_SLIP_OVERLAP = 0.85, 0.3
+"""One slip spoils three trigrams, which is much of a short name: what it counts as, and the least that it leaves."""
 
 
 @cache
@@ -52,7 +54,11 @@ def grade(
     open_ = np.flatnonzero(differ)
     if field.role in WORDY:
         strays = [Values(features, name) for name in field.may_hold]
-        grades[open_] = _of_overlap(overlap_without(values, strays, left.take(open_), right.take(open_)))
+        differing = _Pairs(values, left.take(open_), right.take(open_))
+        shares = overlap_without(values, strays, differing.left, differing.right)
+        if field.forgives_slips:
+            shares[_slips(differing, shares)] = _SLIP_OVERLAP
+        grades[open_] = _of_overlap(shares)
         for host in (other for other in fields if field.name in other.may_hold):
             places, _, shares = strayed(values, Values(features, host.name), left, right)
             grades[places] = _of_overlap(shares)
@@ -74,7 +80,7 @@ def grade(
     if field.role in _TEXT_TESTS:
         share, text_tests = _TEXT_TESTS[field.role]
         if len(near := np.flatnonzero(_resemble(*pairs.both("signature"), share))):
-            settle(text_tests(_Pairs(values, pairs.left.take(near), pairs.right.take(near))), near)
+            settle(text_tests(pairs.take(near)), near)
     grades[open_] = found
     return grades
 
@@ -86,6 +92,9 @@ class _Pairs:
     values: Values
     left: Rows
     right: Rows
+
+    def take(self, places: NDArray[np.intp]) -> "_Pairs":
+        return _Pairs(self.values, self.left.take(places), self.right.take(places))
 
     def both(self, kind: str) -> tuple[NDArray[Any], NDArray[Any]]:
         return self.values.at(kind, self.left), self.values.at(kind, self.right)
@@ -128,6 +137,20 @@ def _extends(ours: pl.Series, theirs: pl.Series) -> Flags:
 
 def _of_overlap(shares: Scores) -> Grades:
     return np.asarray(_PERCENTS - np.minimum(shares * _PERCENTS, _PERCENTS - 1).astype(np.uint8))
+
+
+def _slips(pairs: _Pairs, shares: Scores) -> NDArray[np.intp]:
+    """The places of texts that differ by one slip. In a figure or a very short word, that names another thing."""
+    places = np.flatnonzero((shares >= _LEAST_SLIP_OVERLAP) & (shares < _SLIP_OVERLAP))
+    if len(places):
+        shorter, longer = pairs.take(places).sizes
+        places = places[longer - shorter <= 1]
+    if not len(places):
+        return places
+    near = pairs.take(places)
+    ours, theirs = (text.str.replace_all(r"\b\p{L}{4,}\b", "_") for text in near.texts)
+    slipped: Flags = (near.edits == 1) & (ours == theirs).to_numpy()
+    return places[slipped]
 
 
 def _swapped(pairs: _Pairs, other: Values, role: Role) -> Flags:
