@@ -5,7 +5,7 @@ from inspect import Parameter
 import pytest
 from strawberry.types.base import StrawberryOptional
 
-from semhub import Hub
+from semhub.hub.browsing import Browsing
 from semhub.server.graphql.schema import answer, api_of
 from tests.support.api import ask, refusal
 from tests.support.scenario import Scenario
@@ -91,7 +91,7 @@ def test_an_empty_batch_is_no_error(hub):
 
 
 def test_a_fault_of_the_hub_goes_to_the_log_alone(hub, monkeypatch, caplog):
-    monkeypatch.setattr(Hub, "overview", lambda _: {}["a private detail"])
+    monkeypatch.setattr(Browsing, "overview", lambda _: {}["a private detail"])
     refused = refusal(hub, "{ overview { records } }")
     assert refused["code"] == "INTERNAL_ERROR"
     assert "private" not in str(refused) and "private" in caplog.text
@@ -109,6 +109,6 @@ def test_an_argument_that_may_be_left_out_has_a_default(hub):
 
 
 def test_a_scalar_that_fails_is_an_error_in_its_place(hub, monkeypatch):
-    monkeypatch.setattr(Hub, "count", lambda *_: 1 / 0)
+    monkeypatch.setattr(Browsing, "count", lambda *_: 1 / 0)
     (error,) = answer(hub, "{ suppliers { totalCount } }")["errors"]
     assert (error["path"], error["extensions"]) == (["suppliers", "totalCount"], {"code": "INTERNAL_ERROR"})
