@@ -1,4 +1,8 @@
-"""JSON and XML as one kind of tree that can be rebuilt, so that merging is written once."""
+"""The values of a merge: copies of nodes that can be put together anew.
+
+Documents are read as nodes. A node belongs to its document, and hides the nulls and empty arrays that can win a
+contest, so what is merged is copied into entries.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +14,7 @@ from lxml import etree
 
 from semhub.model.errors import InputError
 from semhub.paths.conversion import NOT_IN_XML, xml_name
-from semhub.paths.nodes import text_of
+from semhub.paths.nodes import Node, XmlNode, XmlRoot, text_of
 from semhub.paths.parsing import Element, Numeral, dump_json, parse_json
 
 
@@ -94,6 +98,19 @@ class Entry(NamedTuple):
 
 Offer = tuple[int, Entry]
 """A member, and a value that it has."""
+
+
+def from_node(node: Node) -> Entry:
+    if isinstance(node, XmlRoot):
+        return Entry("", None, (from_xml(node.value),))
+    if isinstance(node, XmlNode):
+        return from_xml(node.value)
+    if isinstance(node.value, list):  # A document that is an array pools its objects' properties.
+        return Entry("", None, tuple(c for item in from_json("", node.value) for c in item.children or ()))
+    holder = node.parent.value if node.parent else None
+    return _json_entry(
+        node.name, node.value, isinstance(holder, dict) and isinstance(holder.get(node.name), list)
+    )
 
 
 def from_json(name: str, value: Any) -> list[Entry]:

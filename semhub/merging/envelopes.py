@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from lxml import etree
 
-from semhub.merging.entries import Entry, by_name, from_json, from_xml, to_json, to_xml
+from semhub.merging.entries import Entry, by_name, from_node, from_xml, to_json, to_xml
 from semhub.model.documents import Document, Format
-from semhub.paths.nodes import ES, SM
-from semhub.paths.parsing import dump_json, dump_xml, parse
+from semhub.paths.nodes import ES, SM, Node, envelope_part, root
+from semhub.paths.parsing import dump_json, dump_xml
 from semhub.paths.triples import Triple
 
 MERGED_DIRECTORY = "/com.marklogic.smart-mastering/merged/"
@@ -28,6 +28,7 @@ class Envelope:
     """A record's envelope. A record without one is all instance."""
 
     document: Document
+    root: Node
     headers: Entry
     instance: Entry
     wrappers: tuple[str, ...]
@@ -35,20 +36,17 @@ class Envelope:
 
     @classmethod
     def read(cls, document: Document, type_name: str | None) -> Envelope:
-        parsed = parse(document)
-        if document.format is Format.XML:
-            for attachments in parsed.findall("{*}attachments"):
-                parsed.remove(attachments)
-            top = Entry("", None, (from_xml(parsed),))
-        else:
-            if isinstance(parsed, dict) and isinstance(parsed.get("envelope"), dict):
-                parsed["envelope"].pop("attachments", None)
-            # The objects of a document that is an array pool their properties, as they do for paths.
-            top = Entry("", None, tuple(c for item in from_json("", parsed) for c in item.children or ()))
-        envelope = top.child("envelope") or Entry("", None, (top._replace(name="instance"),))
-        instance = envelope.child("instance") or Entry("instance")
-        headers = envelope.child("headers") or Entry("headers")
-        return cls(document, headers, instance, _wrappers(instance, type_name))
+        top = root(document)
+        headers = envelope_part(top, "headers")
+        node = envelope_part(top, "instance") if top.child("envelope") else top
+        instance = from_node(node)._replace(name="instance") if node else Entry("instance")
+        return cls(
+            document,
+            top,
+            from_node(headers) if headers else Entry("headers"),
+            instance,
+            _wrappers(instance, type_name),
+        )
 
     @property
     def source_names(self) -> tuple[str, ...]:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from semhub.merging.entries import Entry, Offer, from_json, from_xml
+from semhub.merging.entries import Entry, Offer, from_json, from_node
 from semhub.merging.envelopes import fused
-from semhub.paths.nodes import Node, XmlNode
+from semhub.paths.nodes import Node
 from semhub.paths.path import Path
 
 
@@ -28,13 +28,13 @@ def find_spot(path: Path, documents: Mapping[int, Node], whole_arrays: bool) -> 
     for member, document in documents.items():
         nodes = [n for n in path.select(document) if isinstance(n, Node) and _is_mergeable(_chain(n))]
         chain = chain or (_chain(nodes[0]) if nodes else [])
-        entries = [_entry(node)._replace(name=chain[-1].name) for node in nodes]
+        entries = [from_node(node)._replace(name=chain[-1].name) for node in nodes]
         if whole_arrays and entries and entries[0].listed and entries[0].element is None:
             entries = [Entry(chain[-1].name, [node.value for node in nodes], listed=True)]
         offers += [(member, entry) for entry in entries]
     if not offers:
         return None
-    parents = tuple(_entry(node)._replace(value=None, children=()) for node in chain[2:-1])
+    parents = tuple(from_node(node)._replace(value=None, children=()) for node in chain[2:-1])
     return Spot(chain[1].name, parents, chain[-1].name, offers)
 
 
@@ -76,11 +76,3 @@ def _chain(node: Node) -> list[Node]:
 def _is_mergeable(chain: list[Node]) -> bool:
     is_property = len(chain) > 2 and type(chain[-1]) is type(chain[0])  # Not an attribute or a text node.
     return is_property and chain[0].name == "envelope" and chain[1].name in ("headers", "instance")
-
-
-def _entry(node: Node) -> Entry:
-    if isinstance(node, XmlNode):
-        return from_xml(node.value)
-    holder = node.parent.value if node.parent else None
-    listed = isinstance(holder, dict) and isinstance(holder.get(node.name), list)
-    return from_json(node.name, node.value)[0]._replace(listed=listed)

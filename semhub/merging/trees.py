@@ -21,7 +21,6 @@ from semhub.merging.scoring import Sources
 from semhub.merging.spots import Spot, find_spot, in_headers, in_instance, split_arrays
 from semhub.merging.structures import with_children
 from semhub.model.documents import Format
-from semhub.paths.nodes import root
 from semhub.paths.triples import Triple, triples_in
 
 
@@ -85,7 +84,7 @@ class Forest:
         mixed = len({envelope.document.format for envelope in tree.envelopes.values()}) > 1
         tree.contests = collector.properties(entity, holders, self._owner, mixed)
         if self._rulebook.paths and len(holders) > 1:
-            documents = {member: root(envelope.document) for member, envelope in tree.envelopes.items()}
+            documents = {member: envelope.root for member, envelope in tree.envelopes.items()}
             for path, path_field in self._rulebook.paths:
                 if spot := find_spot(path, documents, self._rulebook.options.conventions.whole_arrays):
                     tree.spots.append((spot, collector.add(entity, path_field, spot.offers)))
@@ -139,4 +138,4 @@ class Forest:
         if (function := self._rulebook.options.triple_merge) and len(envelopes) > 1:
             return self._hooks.merge_triples(function, [e.document for e in envelopes], tree.origins.values())
         holders = (envelope for envelope in envelopes if "predicate" in envelope.document.content)
-        return list(dict.fromkeys(triple for e in holders for triple in triples_in(root(e.document))))
+        return list(dict.fromkeys(triple for e in holders for triple in triples_in(e.root)))

@@ -6,9 +6,9 @@ from dataclasses import replace
 import polars as pl
 import pytest
 
-from semhub.merging import envelopes
 from semhub.model.documents import Documents
 from semhub.model.merge_options import Criterion
+from semhub.paths import nodes
 from semhub.paths.instances import leaf_values
 from tests.support.mapping import MODELS
 from tests.support.merging import TRUST, merger_of, step, weights
@@ -84,8 +84,8 @@ def test_columns_give_the_same_bytes_as_trees(seed):
 @pytest.mark.parametrize("format_", ["json", "xml"])
 def test_nested_records_are_not_parsed(format_, monkeypatch):
     records = mapped_readers(random.Random(1), format_)
-    parsed, parse = [], envelopes.parse
-    monkeypatch.setattr(envelopes, "parse", lambda document: parsed.append(document.uri) or parse(document))
+    parsed, parse = [], nodes.parse
+    monkeypatch.setattr(nodes, "parse", lambda document: parsed.append(document.uri) or parse(document))
     members = pl.DataFrame({"entity_id": [f"E{n // 3}" for n in range(len(records))]}).with_row_index("row")
 
     merged = merger_of(step(TRUST, {"home.city": TRUST}, targetEntityType="Reader"), READER).merge(

@@ -7,11 +7,11 @@ from decimal import Decimal
 import polars as pl
 import pytest
 
-from semhub.merging import envelopes
 from semhub.merging.tables import merge_table
 from semhub.model.documents import Documents
 from semhub.model.errors import ConfigError
 from semhub.model.merge_options import Criterion, MergeOptions, Settings, trusting
+from semhub.paths import nodes
 from semhub.paths.instances import instance_of
 from tests.support.merging import SUPPLIER, TRUST, merge, merger_of, step, supplier, weights
 
@@ -109,8 +109,8 @@ def test_pins_give_the_same_bytes_in_a_batch(seed):
 
 
 def test_flat_records_are_not_parsed_one_by_one(monkeypatch):
-    parsed, parse = [], envelopes.parse
-    monkeypatch.setattr(envelopes, "parse", lambda document: parsed.append(document) or parse(document))
+    parsed, parse = [], nodes.parse
+    monkeypatch.setattr(nodes, "parse", lambda document: parsed.append(document) or parse(document))
     entities = [[supplier(f"{source}/{n}", name=source) for source in ("web", "erp")] for n in range(200)]
 
     merged = merge(merger_of(step(TRUST)), *entities)
