@@ -32,7 +32,7 @@ class Samples:
         if uris is None:
             uris = self._store.some_rows(_STAGING, wanted, limit)["uri"].sort().head(limit).to_list()
         self._found[collection, limit] = _Found(head, uris)
-        return uris
+        return list(uris)
 
     def _still(self, known: _Found, wanted: pl.Expr, limit: int, head: int) -> list[str] | None:
         """None if a search would now find others."""
