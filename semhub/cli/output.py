@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 from semhub.cli.forwarding.caller import current_caller
-from semhub.model.errors import InputError
+from semhub.model.errors import InputError, SemhubError
 from semhub.model.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -102,7 +102,12 @@ def opened(project: Path) -> Iterator[Hub]:
             yield caller.hub.acting_as(caller.hub.principal, progress)
         else:
             with Hub.open(project, progress) as hub:
-                yield hub
+                try:
+                    yield hub
+                except SemhubError:
+                    if not hub.commit and not (project / "entities").is_dir():
+                        say(f"semhub: {project.resolve()} has no model and no records. Is -p missing?")
+                    raise
 
 
 @contextmanager

@@ -54,3 +54,17 @@ def test_a_folder_that_cannot_be_made_is_named(tmp_path, capsys):
     (tmp_path / ".semhub").touch()
     assert run(["verify", "-p", str(tmp_path)]) == 1
     assert ".semhub: File exists" in capsys.readouterr().err
+
+
+def test_a_command_that_fails_outside_a_project_says_so(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert run(["sql", "SELECT * FROM Customer"]) == 1
+    assert "Is -p missing?" in capsys.readouterr().err
+    assert run(["sql", "SELECT 1"]) == 0
+    assert "-p" not in capsys.readouterr().err
+
+
+def test_a_review_sheet_is_not_passed_off_as_a_workbook(tmp_path, capsys):
+    assert run(["review", "export", str(tmp_path / "queue.xlsx"), "-p", str(tmp_path)]) == 1
+    assert "End the name in .csv" in capsys.readouterr().err
+    assert not (tmp_path / "queue.xlsx").exists()
