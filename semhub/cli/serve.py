@@ -42,10 +42,15 @@ def serve(
     from semhub.cli.forwarding.server import taking_commands
     from semhub.server import running
     from semhub.server.exposure import Encryption
+    from semhub.server.memory import frugal_heap
 
     encryption = Encryption(tls_cert, tls_key, behind_proxy)
     encryption.check(host)
-    with opened(project) as opening, taking_commands(hub := opening.acting_as(opening.principal, silent)):
+    with (
+        frugal_heap(),
+        opened(project) as opening,
+        taking_commands(hub := opening.acting_as(opening.principal, silent)),
+    ):
 
         def announce(address: str) -> None:
             # Only now, so that a server that cannot start does not use up the one showing.

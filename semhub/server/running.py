@@ -4,6 +4,7 @@ import logging
 import signal
 import socket
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import uvicorn
@@ -53,6 +54,7 @@ def serve(
         # uvicorn raises the signal again once it has stopped, which would end the process before the hub closes.
         for stop in (signal.SIGINT, signal.SIGTERM):
             stack.callback(signal.signal, stop, signal.signal(stop, server.handle_exit))
+        stack.enter_context(ThreadPoolExecutor(1, "indexes")).submit(_open_indexes, hub)
         announce(f"Serving on {'https' if encryption.certificate else 'http'}://{_address(web)}")
         log_event(SERVER, logging.INFO, "started", commit=hub.commit)
         server.run([web])
@@ -70,6 +72,16 @@ def listen(host: str, port: int) -> socket.socket:
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def _open_indexes(hub: Hub) -> None:
+    """Opening one takes the write lock, so the first page that needs it would wait for any running load.
+
+    A fault here comes up again in the first call that needs the index.
+    """
+    for name, state in hub.workspace.activation.types.items():
+        if state.mastered:
+            hub.workspace.match_indexes(name)
 
 
 def _address(listener: socket.socket) -> str:
