@@ -13,7 +13,7 @@ from cyclopts import App, Group
 from semhub.cli.forwarding.caller import current_caller
 from semhub.cli.forwarding.client import forward, server_of
 from semhub.cli.output import HERE, INTERRUPTED, callers_path, cancellation, say
-from semhub.model.errors import SemhubError
+from semhub.model.errors import FREE_SPACE, SemhubError, is_disk_full
 
 # Modules load when their verb is called, since start-up counts in every command.
 COMMANDS = {
@@ -90,7 +90,10 @@ def run(arguments: Sequence[str]) -> int:
     except BrokenPipeError:
         return 128 + signal.SIGPIPE
     except OSError as error:
-        say(f"semhub: {SemhubError(error.strerror or str(error), file=error.filename)}")
+        words = (
+            ("the disk is full", FREE_SPACE) if is_disk_full(error) else (error.strerror or str(error), "")
+        )
+        say(f"semhub: {SemhubError(*words, file=error.filename)}")
         return 1
     except KeyboardInterrupt:
         say("semhub: interrupted. What was stored is kept; repeat the command to finish it.")

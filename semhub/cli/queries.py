@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import sys
 from typing import TYPE_CHECKING, Annotated
 
@@ -57,7 +58,8 @@ def print_result(result: Result, format: str) -> None:
         from semhub.ingest.spreadsheet import write_csv
 
         sys.stdout.flush()
-        write_csv(result.to_polars(), sys.stdout.buffer)
+        write_csv(result.to_polars(), text := io.BytesIO())  # Polars would hide a broken pipe.
+        sys.stdout.buffer.write(text.getbuffer())
     else:
         from semhub.query.rows_format import plain_json
 

@@ -17,10 +17,11 @@ def data_folder(project: Path) -> Path:
         raise InputError(
             "there is no such project folder", "Name one with -p, or make one with init.", project
         )
-    if not (data / ".gitignore").exists():
+    ignored = data / ".gitignore"
+    if not ignored.exists() or not ignored.stat().st_size:  # A full disk leaves it empty.
         data.mkdir(exist_ok=True)
         data.chmod(0o700)
-        (data / ".gitignore").write_text("*\n")
+        ignored.write_text("*\n")
     return data
 
 

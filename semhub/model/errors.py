@@ -115,10 +115,14 @@ class Faults:
             raise self.found[0] if len(self.found) == 1 else FaultsError(self.found)
 
 
-def unwritable(error: OSError, file: Path | str, fix: str = "Check the path.") -> InputError:
+def is_disk_full(error: OSError) -> bool:
     """Libraries report a full disk without its error number, so it is known by its words."""
-    if any((reason := os.strerror(number)) in str(error) for number in (errno.ENOSPC, errno.EDQUOT)):
-        return InputError(f"it cannot be written: {reason}", FREE_SPACE, file)
+    return any(os.strerror(number) in str(error) for number in (errno.ENOSPC, errno.EDQUOT))
+
+
+def unwritable(error: OSError, file: Path | str, fix: str = "Check the path.") -> InputError:
+    if is_disk_full(error):
+        return InputError("it cannot be written: the disk is full", FREE_SPACE, file)
     return InputError(f"it cannot be written: {error.strerror or error}", fix, file)
 
 

@@ -30,7 +30,8 @@ def test_help_summarises_each_command_in_order_and_loads_no_heavy_library():
 def test_a_full_disk_ends_a_command_with_one_line(tmp_path):
     with Path("/dev/full").open("w") as full:
         done = subprocess.run([*SEMHUB, "user", "list"], cwd=tmp_path, stdout=full, stderr=subprocess.PIPE)
-    assert (done.returncode, done.stderr) == (1, b"semhub: No space left on device.\n")
+    assert done.returncode == 1
+    assert done.stderr == b"semhub: the disk is full. Free some disk space, then repeat the command.\n"
 
 
 def test_a_closed_pipe_ends_a_command_in_silence(tmp_path):
