@@ -7,8 +7,11 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import astuple, dataclass
+from collections.abc import Sequence
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import asdict, astuple, dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import httpx
@@ -24,13 +27,41 @@ _ENTITY = "query ($id: ID!) { entity(id: $id) { id } }"
 _SQL = "query ($text: String!) { sql(query: $text) { __typename } }"
 _SPARQL = "SELECT (COUNT(*) AS ?n) { ?entity a ?type }"
 _RECORDS_OF_A_CLIENT = 20
+_SAMPLES = 100
 
 
 @dataclass(frozen=True)
 class Sample:
-    memory_mb: float
-    open_files: int
-    checkpoints: int
+    server_mb: float
+    workers_mb: float
+    """Of the processes that run SPARQL, together."""
+    open_files: float
+    checkpoints: float
+
+    @classmethod
+    def of(cls, server: psutil.Process, project: Path) -> "Sample":
+        workers_bytes, open_files = 0, server.num_fds()
+        for worker in server.children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                workers_bytes += worker.memory_info().rss
+                open_files += worker.num_fds()
+        checkpoints = len(list(project.glob(".semhub/checkpoints/*")))
+        return cls(server.memory_info().rss / 2**20, workers_bytes / 2**20, open_files, checkpoints)
+
+    @classmethod
+    def median(cls, samples: Sequence["Sample"]) -> "Sample":
+        return cls(*map(statistics.median, zip(*map(astuple, samples), strict=True)))
+
+
+def growing(warm: Sample, last: Sample) -> list[str]:
+    """What has not stayed level. Workers come and go with the queries, so there may be one more of those."""
+    allowed = Sample(
+        server_mb=warm.server_mb * 1.05,
+        workers_mb=warm.workers_mb * 1.05 + 35,
+        open_files=warm.open_files * 1.05 + 25,
+        checkpoints=warm.checkpoints + 1,
+    )
+    return [name for name, most in asdict(allowed).items() if getattr(last, name) > most]
 
 
 def ask(client: httpx.Client, query: str, **variables: object) -> None:
@@ -69,9 +100,9 @@ def crowd(project: Path, clients: int, seconds: float) -> tuple[Counter[str], li
         secret, process = server.process.stdout.readline().strip(), psutil.Process(server.process.pid)
         running = [pool.submit(work, server.url, secret, number, seconds) for number in range(clients)]
         samples = []
-        while wait(running, timeout=seconds / 60).not_done:
-            checkpoints = len(list(project.glob(".semhub/checkpoints/*")))
-            samples.append(Sample(process.memory_info().rss / 2**20, process.num_fds(), checkpoints))
+        while not wait(running, timeout=seconds / _SAMPLES, return_when=FIRST_COMPLETED).done:
+            samples.append(Sample.of(process, project))
+        wait(running)
         _, log = server.stop()
     assert '"level": "error"' not in log and server.process.returncode == 0, log
     return sum((client.result() for client in running), Counter[str]()), samples
@@ -85,14 +116,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         done, samples = crowd(Path(scratch), arguments.clients, arguments.seconds)
     print(f"{done.total():,} requests and no error: {dict(done)}\n")
-    print("| Fifth of the run | Memory, MB | Open files | Checkpoints |\n|---|--:|--:|--:|")
-    fifths = [samples[len(samples) * n // 5 : len(samples) * (n + 1) // 5] for n in range(5)]
-    medians = [[statistics.median(own) for own in zip(*map(astuple, fifth), strict=True)] for fifth in fifths]
-    for number, row in enumerate(medians, 1):
-        print(f"| {number} | {' | '.join(f'{value:.0f}' for value in row)} |")
-    # The first fifth is warming up.
-    if any(last > 1.25 * second + 4 for second, last in zip(medians[1], medians[-1], strict=True)):
-        sys.exit("The server's use of something keeps growing.")
+    print("| Fifth of the run | Server, MB | Workers, MB | Open files | Checkpoints |\n|---|--:|--:|--:|--:|")
+    ends = [len(samples) * n // 5 for n in range(6)]
+    fifths = [Sample.median(samples[start:end]) for start, end in pairwise(ends)]
+    for number, fifth in enumerate(fifths, 1):
+        print(f"| {number} | {' | '.join(f'{value:.0f}' for value in astuple(fifth))} |")
+    if grown := growing(fifths[1], fifths[-1]):  # The first fifth is warming up.
+        sys.exit(f"Not level: {', '.join(grown)}.")
+    print("\nAll stayed level.")
 
 
 if __name__ == "__main__":

@@ -4,27 +4,34 @@ After each kill the hub must open, pass `verify`, hold every write that was ackn
 """
 
 import argparse
+import pkgutil
 import random
+import shutil
+import signal
 import subprocess
 import sys
 import tempfile
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import count, takewhile
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, suppress
+from importlib import import_module
+from itertools import count, cycle, islice
 from pathlib import Path
 
 import httpx
 
+import semhub
 from benchmarks.crowd import MERGE, UPSERT, ask
 from semhub import Hub
-from tests.support.processes import served
+from semhub.cli.app import run
 from tests.support.suppliers import write_project
 
 KINDS = ("load", "merge", "server", "load", "merge", "server", "erase")
 ROUNDS_OF_A_PROJECT = 7
+_WRITING_SECONDS = 0.4
+_ENGINES = ("semhub.matching", "semhub.merging", "semhub.paths", "semhub.ingest", "semhub.views")
 _DATA = {".gitignore", "lock", "store", "indexes", "users.json", "users.lock", "server.sock"}
 
 Promise = tuple[str, ...]
@@ -57,45 +64,86 @@ def writes(hub: Hub, kind: str, source: str) -> Iterator[Promise]:
             yield "lacks", other
 
 
-def kill_a_command(
-    project: Path, kind: str, source: str, seconds: float
-) -> tuple[list[Promise], float | None]:
-    """Also gives how long it took, if it ended before the kill."""
-    command = [sys.executable, "-m", "benchmarks.soak", "--victim", str(project), kind, source]
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, text=True, cwd=Path(__file__).parents[1]
-    ) as victim:
-        victim.stdout.readline()
+def be_a_victim(kind: str) -> None:
+    """Imports first, so that kills land in the hub's work, and only then asks where to do it."""
+    for module in pkgutil.walk_packages(semhub.__path__, "semhub."):
+        if module.name.startswith(("semhub.server", *_ENGINES) if kind == "server" else _ENGINES):
+            import_module(module.name)
+    print("ready", flush=True)
+    project, source = input(), input()
+    if kind == "server":
+        run(["serve", "--port", "0", "-p", project])
+        return
+    for promise in writes(Hub.open(project), kind, source):
+        print(*promise, flush=True)
+
+
+class Victim:
+    """A process that is started a round ahead, and so gets through its imports while the last kill is checked."""
+
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+        self._process = subprocess.Popen(
+            [sys.executable, "-m", "benchmarks.soak", "--victim", kind],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT if kind == "server" else None,
+            text=True,
+            cwd=Path(__file__).parents[1],
+        )
+
+    def kill_in_a_command(
+        self, project: Path, source: str, seconds: float
+    ) -> tuple[list[Promise], float | None]:
+        """Also gives how long it took, if it ended before the kill."""
+        self._begin(project, source)
         started = time.perf_counter()
         with suppress(subprocess.TimeoutExpired):
-            assert victim.wait(seconds) == 0, "the victim failed by itself"
-        took = None if victim.returncode is None else time.perf_counter() - started
-        victim.kill()
-        return [tuple(line.split()) for line in victim.stdout if line.endswith("\n")], took
+            assert self._process.wait(seconds) == 0, "the victim failed by itself"
+        took = None if self._process.returncode is None else time.perf_counter() - started
+        self._process.kill()
+        return [tuple(line.split()) for line in self._process.stdout if line.endswith("\n")], took
 
-
-def kill_the_server(project: Path, source: str, secret: str, seconds: float) -> list[Promise]:
-    promises: list[Promise] = []
-    with (
-        served(project) as server,
-        httpx.Client(base_url=server.url, auth=("soak", secret), timeout=60) as client,
-    ):
-        killer = threading.Timer(seconds, server.process.kill)
-        with suppress(httpx.TransportError):
+    def kill_as_a_server(self, project: Path, source: str, secret: str, seconds: float) -> list[Promise]:
+        self._begin(project, source)
+        url = next(line.split()[-1] for line in self._process.stdout if line.startswith("Serving on"))
+        promises: list[Promise] = []
+        killer = threading.Timer(seconds, self._process.kill)
+        with (
+            httpx.Client(base_url=url, auth=("soak", secret), timeout=60) as client,
+            suppress(httpx.TransportError),
+        ):
             for n in count():
-                ask(
-                    client,
-                    UPSERT,
-                    source=source,
-                    records=[{"id": f"{n}{side}", "name": f"{source} {n}{side}"} for side in "ab"],
-                )
+                records = [{"id": f"{n}{side}", "name": f"{source} {n}{side}"} for side in "ab"]
+                ask(client, UPSERT, source=source, records=records)
                 promises.append(("has", f"{source}/{n}a"))
                 if not n:
                     killer.start()
                 ask(client, MERGE, ids=(keys := [f"{source}/{n}{side}" for side in "ab"]))
                 promises.append(("same", *keys))
                 client.get("/sparql", params={"query": "ASK {}"})
-    return promises
+        assert self._process.wait(10) == -signal.SIGKILL, "the server failed by itself"
+        return promises
+
+    def close(self) -> None:
+        with self._process:
+            self._process.kill()
+
+    def _begin(self, project: Path, source: str) -> None:
+        said = self._process.stdout.readline()
+        assert said == "ready\n", said + self._process.stdout.read()
+        print(project, source, sep="\n", file=self._process.stdin, flush=True)
+
+
+def victims(kinds: Sequence[str]) -> Generator[Victim, None, None]:
+    coming = Victim(kinds[0])
+    try:
+        for kind in islice(cycle(kinds), 1, None):
+            with closing(coming) as victim:
+                coming = Victim(kind)
+                yield victim
+    finally:
+        coming.close()
 
 
 def check(hub: Hub, promises: list[Promise]) -> None:
@@ -110,31 +158,40 @@ def check(hub: Hub, promises: list[Promise]) -> None:
     assert not leftovers | set(data.glob("store*/bulk-*")), leftovers
 
 
-def soak(folder: Path, kills: int, seed: int, rows: int, kinds: tuple[str, ...] = KINDS) -> Counter[str]:
+def soak(folder: Path, kills: int, seed: int, rows: int, kinds: Sequence[str] = KINDS) -> Counter[str]:
     """Counts the kills of each kind. A load that ends first is not one."""
-    chance, killed, load_seconds = random.Random(seed), Counter[str](), rows / 1000
-    for number in takewhile(lambda _: killed.total() < kills, count()):
-        if not number % ROUNDS_OF_A_PROJECT:
-            project, promises = write_project(folder / str(number)), list[Promise]()
-            with Hub.open(project) as hub:
-                secret = hub.add_user("soak", "steward")
-        kind, source, took = kinds[number % len(kinds)], f"s{number}", None
-        if kind == "server":
-            promises += kill_the_server(project, source, secret, chance.uniform(0, 0.8))
-        else:
-            write_rows(project / f"{source}.csv", rows, chance)
-            acknowledged, took = kill_a_command(
-                project, kind, source, chance.uniform(0, load_seconds if kind == "load" else 1.5)
-            )
+    chance, killed, load_seconds = random.Random(seed), Counter[str](), rows / 2000
+    with closing(victims(kinds)) as started:
+        for number, victim in enumerate(started):
+            if not number % ROUNDS_OF_A_PROJECT:
+                project, promises = write_project(folder / str(number)), list[Promise]()
+                with Hub.open(project) as hub:
+                    secret = hub.add_user("soak", "steward")
+            kind, source, took = victim.kind, f"s{number}", None
+            if kind == "server":
+                acknowledged = victim.kill_as_a_server(
+                    project, source, secret, chance.uniform(0, _WRITING_SECONDS)
+                )
+            elif kind == "load":
+                write_rows(project / f"{source}.csv", rows, chance)
+                acknowledged, took = victim.kill_in_a_command(
+                    project, source, chance.uniform(0, load_seconds)
+                )
+                load_seconds = took or load_seconds * 1.1
+            else:
+                acknowledged, _ = victim.kill_in_a_command(
+                    project, source, chance.uniform(0, 2 * _WRITING_SECONDS)
+                )
             promises += acknowledged
-            load_seconds = took or load_seconds * 1.05
-        killed[kind] += took is None
-        with Hub.open(project) as hub:
-            check(hub, promises)
+            killed[kind] += took is None
+            with Hub.open(project) as hub:
+                check(hub, promises)
+                if kind == "load":  # Running it again must finish it.
+                    hub.load(project / f"{source}.csv", "Supplier", id="id")
+                    promises += [("has", f"{source}/{n}") for n in range(rows)]
             print(f"{killed.total()} kills checked", end="\r", file=sys.stderr)
-            if kind == "load":  # Running it again must finish it.
-                hub.load(project / f"{source}.csv", "Supplier", id="id")
-                promises += [("has", f"{source}/{n}") for n in range(rows)]
+            if killed.total() >= kills:
+                break
     return killed
 
 
@@ -142,18 +199,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--rows", type=int, default=3_000, help="of each load")
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--victim", nargs=3, help=argparse.SUPPRESS)
+    parser.add_argument("--seed", type=int, default=1, help="of the rows, and of the moments of the kills")
+    parser.add_argument("--victim", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.victim:
-        project, kind, source = arguments.victim
-        print("ready", flush=True)
-        for promise in writes(Hub.open(project), kind, source):
-            print(*promise, flush=True)
+        be_a_victim(arguments.victim)
         return
-    with tempfile.TemporaryDirectory() as scratch:
-        killed = soak(Path(scratch), arguments.kills, arguments.seed, arguments.rows)
-    print(f"{killed.total()} kills, of {dict(killed)}. Each time, verify passed and no write was missing.")
+    scratch = Path(tempfile.mkdtemp(prefix="semhub-soak-"))
+    print(f"Working in {scratch}, which is kept if a check fails.", file=sys.stderr)
+    killed = soak(scratch, arguments.kills, arguments.seed, arguments.rows)
+    shutil.rmtree(scratch)
+    print(f"{killed.total()} kills with seed {arguments.seed}, of {dict(killed)}.")
+    print("Each time, verify passed and no write was missing.")
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ from semhub.views.extraction import Extractor
 from tests.support.docs import REPOSITORY, examples
 
 ROUNDS = int(os.environ.get("SEMHUB_FUZZ_ROUNDS", "150"))
+SEED = int(os.environ.get("SEMHUB_FUZZ_SEED", "1"))
 ODD_VALUES = [
     None,
     True,
@@ -122,7 +123,7 @@ def damaged(text, chance):
 def fuzz(read, seeds):
     for seed in seeds:
         read(seed)  # Damage to an example that is refused anyway would show little.
-    chance, escaped = random.Random(1), {}
+    chance, escaped = random.Random(SEED), {}
     for number in range(ROUNDS):
         text = damaged(seeds[number % len(seeds)], chance)
         try:
@@ -165,7 +166,7 @@ def test_templates(project):
 
 
 def test_models_flows_and_steps(project):
-    chance = random.Random(1)
+    chance = random.Random(SEED)
     for _ in range(ROUNDS // 3):
         file = chance.choice(sorted(project.files))
         with suppress(SemhubError):

@@ -66,6 +66,12 @@ def test_checkpoints_leave_no_growing_manifest_and_readers_notice_nothing(scenar
     assert len(manifests) == 4
 
 
+def test_the_crowd_tells_growth_from_one_more_worker():
+    warm = crowd.Sample(server_mb=340, workers_mb=73, open_files=100, checkpoints=1)
+    assert crowd.growing(warm, crowd.Sample(350, 109, 122, 2)) == []
+    assert crowd.growing(warm, crowd.Sample(426, 73, 100, 5)) == ["server_mb", "checkpoints"]
+
+
 def test_twenty_records_sent_at_once_form_one_entity(scenario):
     with ThreadPoolExecutor(20) as pool:
         list(pool.map(lambda n: scenario.load({f"web/{n}": {"tax": "T1"}}), range(20)))
