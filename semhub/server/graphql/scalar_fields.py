@@ -1,6 +1,7 @@
 """Answers scalar fields directly. They are most of an answer, and the general way costs several times as much."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from operator import attrgetter
 from typing import Any
 
@@ -8,6 +9,7 @@ from graphql import GraphQLField, GraphQLObjectType, GraphQLSchema, get_nullable
 from graphql.pyutils import Path
 from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
 
+Shortcut = Callable[[Any], Any]
 _SHORTCUT = "semhub-shortcut"
 
 
@@ -17,9 +19,9 @@ def add_shortcuts(schema: GraphQLSchema) -> None:
         if declared is None or field.args or not is_leaf_type(get_nullable_type(field.type)):
             continue
         if declared.base_resolver is None:
-            field.extensions[_SHORTCUT] = _shortcut(field, attrgetter(declared.python_name))
+            field.extensions[_SHORTCUT] = _shortcut_of(field, attrgetter(declared.python_name))
         elif not declared.base_resolver.info_parameter:
-            field.extensions[_SHORTCUT] = _shortcut(field, declared.base_resolver.wrapped_func)
+            field.extensions[_SHORTCUT] = _shortcut_of(field, declared.base_resolver.wrapped_func)
 
 
 def _fields(schema: GraphQLSchema) -> Iterator[GraphQLField]:
@@ -28,7 +30,7 @@ def _fields(schema: GraphQLSchema) -> Iterator[GraphQLField]:
             yield from each.fields.values()
 
 
-def _shortcut(field: GraphQLField, read: Callable[[Any], Any]) -> Callable[[Any], Any]:
+def _shortcut_of(field: GraphQLField, read: Callable[[Any], Any]) -> Shortcut:
     scalar: Any = get_nullable_type(field.type)
     coerce, is_nullable = scalar.coerce_output_value, scalar is field.type
 
@@ -46,12 +48,27 @@ class Executor(StrawberryGraphQLCoreExecutionContext):
     def execute_field(
         self, parent_type: GraphQLObjectType, source: Any, details: Any, path: Path, *rest: Any
     ) -> Any:
-        field = parent_type.fields.get(details[0].node.name.value)
-        is_intercepted = self.middleware_manager and self.middleware_manager.middlewares
-        if field and not is_intercepted and (shortcut := field.extensions.get(_SHORTCUT)):
-            try:
+        if shortcut := self._shortcut(parent_type, details):
+            with suppress(Exception):  # The general way meets the same fault, and reports it in its place.
                 return shortcut(source)
-            except Exception as error:
-                self.handle_field_error(error, field.type, details, path)
-                return None
         return super().execute_field(parent_type, source, details, path, *rest)
+
+    def complete_list_value(
+        self, return_type: Any, details: Any, info: Any, path: Path, result: Any, *rest: Any
+    ) -> Any:
+        """A list of objects of which only scalars are asked, as lineage is, takes one pass."""
+        member = get_nullable_type(return_type.of_type)
+        if isinstance(member, GraphQLObjectType) and isinstance(result, list):
+            asked = self.collect_subfields(member, details).grouped_field_set
+            shortcuts: dict[str, Any] = {key: self._shortcut(member, each) for key, each in asked.items()}
+            if all(shortcuts.values()):
+                with suppress(Exception):
+                    return [{key: answer(each) for key, answer in shortcuts.items()} for each in result]
+        return super().complete_list_value(return_type, details, info, path, result, *rest)
+
+    def _shortcut(self, parent_type: GraphQLObjectType, details: Any) -> Shortcut | None:
+        """None over a WebSocket, where middleware sends each resolver to a thread."""
+        if self.middleware_manager and self.middleware_manager.middlewares:
+            return None
+        field = parent_type.fields.get(details[0].node.name.value)
+        return field.extensions.get(_SHORTCUT) if field else None

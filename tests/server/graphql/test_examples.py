@@ -16,7 +16,8 @@ from gql.transport.websockets import WebsocketsTransport
 from semhub import Hub
 from semhub.cli.app import run
 from semhub.server.graphql.limits import MAX_BODY_BYTES
-from semhub.server.graphql.schema import api_of
+from semhub.server.graphql.scalar_fields import Executor
+from semhub.server.graphql.schema import answer, api_of
 from tests.support.docs import REPOSITORY, examples
 from tests.support.server import serving
 
@@ -240,3 +241,13 @@ def test_the_command_fails_with_the_cause(tmp_path, capsys, text, said):
     (tmp_path / "entities").mkdir()
     assert run(["graphql", text, "-p", str(tmp_path)]) == 1
     assert said in capsys.readouterr().err
+
+
+def test_scalars_are_answered_as_the_general_executor_answers_them(hub, monkeypatch):
+    text = """query ($no: Boolean!) { customers(first: 30) { totalCount nodes { id stale redirectedFrom values
+        lineage { value from: source rank @include(if: $no) ...Place } links { problem }
+        records { __typename updated } history { kind members } orders { nodes { id total } } } } }
+        fragment Place on Lineage { property sourceId }"""
+    direct = answer(hub, text, {"no": False})
+    monkeypatch.setattr(Executor, "_shortcut", lambda *_: None)
+    assert "errors" not in direct and repr(direct) == repr(answer(hub, text, {"no": False}))
