@@ -152,6 +152,8 @@ def test_lookups_lead_down_and_up_a_hierarchy(trees):
     assert "Person" in page.text and "Buyer" in page.text
     below = steward.open(page.tree.xpath("//header/a[.='Explore']/@href")[0])
     assert listed(below) == [hub.entity("crm/C").id]
+    (up,) = steward.open("/explore", type="account").tree.xpath("//td[@class='clip']/a[.='N']/@href")
+    assert "Fir Ltd" in steward.open(up).text
     assert "Job" in below.texts("//aside[@class='facets']/h2")
 
 

@@ -1,9 +1,7 @@
 """Search and facets for each type."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 from starlette.responses import Response
 
@@ -16,6 +14,7 @@ from semhub.server.console.visits import Visit, page
 
 _PAGE = 50
 _COLUMNS = 10
+_CELL_CHARACTERS = 120
 
 
 def _explore(visit: Visit) -> Response:
@@ -34,7 +33,9 @@ def _explore(visit: Visit) -> Response:
     )
     own = objects.get(name)
     labels = own.fields if own else {}
-    columns = list(labels) or values.paths(model, *(entity.values for entity in found.entities))
+    paths = list(labels) or values.paths(model, *(entity.values for entity in found.entities))
+    columns = [path for path in paths if not hub.hides(model, path)][:_COLUMNS]
+    lookups = {lookup.field: lookup for lookup in own.lookups} if own else {}
     faceted = [path for path in own.facet_fields if not hub.hides(model, path)] if own else []
     return visit.page(
         "explore.html",
@@ -49,22 +50,31 @@ def _explore(visit: Visit) -> Response:
             for facet in visit.explorer.facets(_selection(visit, name, but=path), [path])
         ],
         labels=labels,
-        upward=partial(_upward, own.lookups if own else ()),
+        rows=[(entity, _cells(entity, columns, lookups)) for entity in found.entities],
         sortable=[p for p, chain in model.leaves().items() if not any(s.many for s in chain)]
         if model
         else [],
-        columns=[path for path in columns if not hub.hides(model, path)][:_COLUMNS],
+        columns=columns,
     )
 
 
-def _upward(lookups: Sequence[Lookup], entity: Entity, path: str, value: Any) -> str | None:
-    """Where a cell leads: to its foreign key's entity, or to those that have its lookup's value."""
-    if own := [reference for reference in entity.references if reference.property == path]:
-        return url("/entities", own[0].target) if len(own) == 1 and own[0].target else None
-    for lookup in lookups:
-        if lookup.field == path and lookup.ref_field and value is not None:
-            return url("/explore", type=lookup.object, where=f"{lookup.ref_field}={values.shown(value)}")
-    return None
+def _cells(
+    entity: Entity, columns: Sequence[str], lookups: Mapping[str, Lookup]
+) -> list[tuple[str, str | None]]:
+    """The text of each, and where it leads."""
+    own = values.cells(entity.values)
+    texts = {path: values.shown(own.get(path)) for path in columns}
+    return [
+        (text[:_CELL_CHARACTERS], _upward(entity, lookups[path], text) if text and path in lookups else None)
+        for path, text in texts.items()
+    ]
+
+
+def _upward(entity: Entity, lookup: Lookup, text: str) -> str | None:
+    """The address of a foreign key's entity, or of those that have a lookup's value."""
+    if targets := [each.target for each in entity.references if each.property == lookup.field]:
+        return url("/entities", targets[0]) if len(targets) == 1 and targets[0] else None
+    return lookup.ref_field and url("/explore", type=lookup.object, where=f"{lookup.ref_field}={text}")
 
 
 def _selection(visit: Visit, name: str, but: str = "") -> Selection:
