@@ -24,7 +24,7 @@ class ReviewFiles(Reviews):
         """Writes the open tasks as CSV, with an empty `decision` column, and returns their number."""
         if Path(file).suffix.lower() in WORKBOOKS:
             raise InputError(
-                "tasks are written as CSV", "End the name in .csv; spreadsheets open that.", file
+                "tasks are written as CSV", "End the name in .csv; spreadsheets open that.", Path(file)
             )
         reviews = self.reviews(entity_type).reviews
         about = pl.DataFrame({name: [getattr(review, name) for review in reviews] for name in _ABOUT}, _ABOUT)
