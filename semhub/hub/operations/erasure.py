@@ -6,7 +6,6 @@ live quads, less that note, into new files.
 
 from __future__ import annotations
 
-import re
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -167,17 +166,17 @@ def _clean_history(draft: Draft, note: _Note) -> None:
 
 
 def _copy_store(draft: Draft, note: _Note) -> None:
-    replacements, lists = names.aliases(draft, note.keys, note.uris), names.lists_of_names(draft)
-    own_lines = re.compile(rb"^<%b> .*\n" % re.escape(UNFINISHED.subject(_NOTE)).encode(), re.MULTILINE)
+    replacements = names.aliases(draft, note.keys, note.uris)
+    predicates = "|".join(map(pl.escape_regex, [UNFINISHED.predicate, *names.lists_of_names(draft)]))
+    dropped = rf"(?m)^<[^>\n]*> <(?:{predicates})> .*\n"
 
     def cleaned(lines: bytes) -> bytes:
         draft.progress("Copying the store", 0, None)
-        text = pl.Series([lists.sub(b"", own_lines.sub(b"", lines)).decode()])
+        text = pl.Series([lines]).cast(pl.String).str.replace_all(dropped, "")
         return str((text.str.replace_many(replacements) if replacements else text)[0]).encode()
 
-    _drop_derived(
-        draft.workspace
-    )  # Before, since a crash just after the copy leaves no note to come back to.
+    # Before too, since a crash just after the copy leaves no note to come back to.
+    _drop_derived(draft.workspace)
     rewrite(draft.workspace.store, cleaned)
     _drop_derived(draft.workspace)
 

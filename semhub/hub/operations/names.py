@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -45,16 +44,15 @@ def scrub_waiting(draft: Draft, erased: Keys, uris: Sequence[str], censor: Censo
         )
 
 
-def lists_of_names(draft: Draft) -> re.Pattern[bytes]:
-    """The N-Quads in which commits list changed rows whose keys are made of names.
+def lists_of_names(draft: Draft) -> list[str]:
+    """The predicates by which commits list changed rows whose keys are made of names.
 
     Nothing ties a deleted record to its document's name, so all of them go. They serve only indexes that are
     catching up, and an erasure drops those.
     """
     reviews = (shelves_of(name).reviews for name in draft.entity_types)
     shelves = (*DOCUMENTS.values(), *reviews, WAITING_BLOCKS, ACTIONS, REJECTS)
-    predicates = "|".join(re.escape(changed_predicate(shelf)) for shelf in shelves)
-    return re.compile(rf"^<[^>]*> <(?:{predicates})> .*\n".encode(), re.MULTILINE)
+    return list(map(changed_predicate, shelves))
 
 
 def aliases(draft: Draft, erased: Keys, uris: Sequence[str]) -> dict[str, str]:
