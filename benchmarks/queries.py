@@ -87,7 +87,7 @@ def warm_sql(hub: Hub) -> Iterator[Row]:
 
 
 def warm_sparql(hub: Hub, folder: Path) -> Iterator[Row]:
-    hub.workspace.store.oxigraph.backup(folder)
+    hub.workspace.store.handle.link_into(folder)
     bare = ox.Store.read_only(str(folder))
     for name, text in SPARQL.items():
         own, floor = in_turns(

@@ -154,7 +154,9 @@ def check(hub: Hub, promises: list[Promise]) -> None:
         kept = found == {None} if what == "lacks" else len(found) == 1 and None not in found
         assert kept, f"lost: {what} {keys}"
     data = hub.workspace.data
-    leftovers = {path.name for path in data.iterdir() if path.name != hub.workspace.store.folder.name} - _DATA
+    leftovers = {
+        path.name for path in data.iterdir() if path.name != hub.workspace.store.handle.folder.name
+    } - _DATA
     assert not leftovers | set(data.glob("store*/bulk-*")), leftovers
 
 

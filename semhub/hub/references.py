@@ -62,8 +62,16 @@ def entity_rows(workspace: Workspace, ids: Collection[str]) -> Iterator[tuple[st
             yield name, rows
 
 
+def checked_id(reference: object) -> str:
+    """Python callers can pass anything, and a list of ids is the likely slip."""
+    if not isinstance(reference, str):
+        problem = f"an id is text, not {type(reference).__name__}"
+        raise InputError(problem, "Pass each id as an argument of its own, as in merge(*ids).")
+    return reference.strip()
+
+
 def locate(workspace: Workspace, reference: str, entity_type: str | None = None) -> Located:
-    reference = reference.strip()
+    reference = checked_id(reference)
     with workspace.store.gate.reading():
         if named := _ENTITY_ID.fullmatch(reference):
             return _entity(workspace, named[1], None)

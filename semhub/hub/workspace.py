@@ -149,7 +149,7 @@ class Workspace:
 
     def close(self) -> None:
         with self.exclusive():
-            if not self.store.is_open:
+            if not self.store.handle.is_open:
                 return
             try:
                 with self.closing, suppress(OSError):  # An index that cannot be saved is rebuilt.
@@ -158,5 +158,5 @@ class Workspace:
                 self.changed_entities = 0
                 self._services.clear()
                 self.indexes.drop()
-                self.store.close()
+                self.store.handle.close()
                 self._lock.close()

@@ -21,7 +21,7 @@ def disagreements(reader: Reader, part: Part) -> Iterator[str]:
         subject = str(quad.subject)[1:-1].partition("#")[0]
         expected[subject] += 1
         # A row's own literal is where the rest comes from, and another release may spell its JSON otherwise.
-        if quad.predicate.value != part.shelf.predicate and quad not in reader.oxigraph:
+        if quad.predicate.value != part.shelf.predicate and quad not in reader.handle.oxigraph:
             lacking.add(subject)
     yield from sorted(lacking)
     for subject in map(part.shelf.subject, part.rows["key"]):

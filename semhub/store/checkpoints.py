@@ -61,7 +61,7 @@ class Checkpoints:
         commit, folder = self._store.head, self._folder / uuid4().hex
         try:
             self._folder.mkdir(exist_ok=True)
-            self._store.link_into(folder)
+            self._store.handle.link_into(folder)
         except (OSError, RuntimeError) as error:  # The second, if a full disk has left the store read-only.
             raise StoreError(
                 f"no checkpoint could be made: {error}", "Free some disk space.", folder

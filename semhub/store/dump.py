@@ -18,8 +18,8 @@ Edit = Callable[[bytes], bytes]
 
 
 def write_n_quads(store: Store, target: IO[bytes]) -> None:
-    with store.gate.reading():
-        store.oxigraph.dump(target, RdfFormat.N_QUADS)
+    with store.gate.reading(), store.handle.borrowed():
+        store.handle.oxigraph.dump(target, RdfFormat.N_QUADS)
 
 
 def write_checkpoint(folder: Path, target: IO[bytes], edit: Edit) -> None:
@@ -39,13 +39,14 @@ def build(folder: Path, source: IO[bytes]) -> None:
 
 def rewrite(store: Store, edit: Edit) -> None:
     """Replaces the store with a copy of its live quads. The caller keeps other writers out; readers go on."""
-    scratch = generations.partial(store.folder)
+    scratch = generations.partial(store.handle.folder)
     try:
         with (scratch / "quads.nq").open("w+b") as quads:
-            _dump(store.oxigraph, quads, edit)
+            _dump(store.handle.oxigraph, quads, edit)
             quads.seek(0)
             build(scratch / "store", quads)
-        store.move_to(scratch / "store")
+        with store.gate.writing():
+            store.handle.move_to(scratch / "store")
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 

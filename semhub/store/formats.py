@@ -26,10 +26,10 @@ def too_new(format_: int, file: Path) -> StoreError:
 def upgrade(reader: Reader) -> None:
     """A migration and its number are one write, so one that is cut short runs again."""
     if (found := format_of(reader)) is None:
-        reader.oxigraph.update(_numbered("INSERT", v.FORMAT_VERSION))
+        reader.handle.oxigraph.update(_numbered("INSERT", v.FORMAT_VERSION))
     for number in range(found or v.FORMAT_VERSION, v.FORMAT_VERSION):
         steps = _MIGRATIONS[number](reader), _numbered("DELETE", number), _numbered("INSERT", number + 1)
-        reader.oxigraph.update(";".join(steps))
+        reader.handle.oxigraph.update(";".join(steps))
 
 
 def _numbered(verb: str, number: int) -> str:

@@ -8,9 +8,9 @@ from typing import Any
 
 import orjson
 import polars as pl
-from pyoxigraph import DefaultGraph, Literal, NamedNode, QueryResultsFormat, Store
+from pyoxigraph import DefaultGraph, Literal, NamedNode, QueryResultsFormat
 
-from semhub.store.gate import Gate
+from semhub.store.handle import Handle
 from semhub.store.shelves import Shelf
 from semhub.store.vocabulary import BASE, COMMIT, DOCUMENTS_GRAPH
 
@@ -31,15 +31,13 @@ def changed_predicate(shelf: Shelf) -> str:
 
 
 class Reader:
-    def __init__(self, oxigraph: Store) -> None:
-        self.oxigraph = oxigraph
-        self._handle = Gate()
-        """Every read passes it, so that Oxigraph is closed only while nothing holds it open."""
+    def __init__(self, handle: Handle) -> None:
+        self.handle = handle
 
     def find(self, *pattern: Any) -> Iterator[Any]:
         """Quads by pattern. What kind of term each part is follows from the predicate, which types cannot say."""
-        with self._handle.reading():
-            yield from self.oxigraph.quads_for_pattern(*pattern)
+        with self.handle.borrowed():
+            yield from self.handle.oxigraph.quads_for_pattern(*pattern)
 
     def rows(self, shelf: Shelf, keys: Texts | None = None) -> pl.DataFrame:
         """The rows with these keys, or all of them, in no particular order."""
@@ -111,8 +109,8 @@ class Reader:
         return found
 
     def graphs(self) -> list[str]:
-        with self._handle.reading():
-            return [graph.value for graph in self.oxigraph.named_graphs()]
+        with self.handle.borrowed():
+            return [graph.value for graph in self.handle.oxigraph.named_graphs()]
 
     def literals(self, subjects: Iterable[str], predicate: str, graph: str = DOCUMENTS_GRAPH) -> list[str]:
         values = [str(NamedNode(iri)) for iri in subjects]
@@ -142,11 +140,11 @@ class Reader:
 
     def _solutions(self, query: str) -> Iterator[Any]:
         """SPARQL decodes only the terms that it selects, which makes it twice as quick as `find`."""
-        with self._handle.reading():
+        with self.handle.borrowed():
             yield from self._answer(query)
 
     def _answer(self, query: str) -> Any:
-        return self.oxigraph.query(query)
+        return self.handle.oxigraph.query(query)
 
     def _for_each(self, variables: str, values: Sequence[str], pattern: str, selected: str) -> Iterator[Any]:
         """The solutions of a pattern for each of some values, in their order, as SPARQL's JSON has them."""
@@ -154,7 +152,7 @@ class Reader:
         def solved(start: int) -> Any:
             given = f"VALUES {variables} {{ {' '.join(values[start : start + _MANY])} }}"
             query = f"SELECT {selected} {{ {given} LATERAL {{ {pattern} }} }}"
-            with self._handle.reading():  # Serialising lets go of the GIL, which iterating does not.
+            with self.handle.borrowed():  # Serialising lets go of the GIL, which iterating does not.
                 text = self._answer(query).serialize(format=QueryResultsFormat.JSON)
             return orjson.loads(text)["results"]["bindings"]
 

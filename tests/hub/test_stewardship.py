@@ -202,3 +202,16 @@ def test_a_faulty_decision_is_refused(scenario, call, error, words):
     with pytest.raises(error, match=words):
         call(scenario.hub)
     assert scenario.hub.decisions() == []
+
+
+@pytest.mark.parametrize("verb", ["merge", "delete", "entity"])
+def test_a_list_in_place_of_ids_is_named_as_the_slip(merged, verb):
+    with pytest.raises(InputError, match="an id is text, not list"):
+        getattr(merged.hub, verb)(["erp/1", "crm/1"])
+
+
+def test_a_closed_hub_says_so(merged):
+    merged.hub.close()
+    with pytest.raises(InputError, match="has been closed"):
+        merged.hub.entity("E1")
+    merged.reopen()

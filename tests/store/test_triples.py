@@ -80,6 +80,6 @@ def test_verify_finds_a_triple_too_many_or_too_few(tmp_path, damage):
     scenario.load({"erp/1": {"name": "Alder"}})
     name = NamedNode("http://example.org/Supplier-1.0.0/Supplier/name")
     quad = Quad(NamedNode("urn:semhub:entity:E1"), name, Literal("Birch" if damage == "add" else "Alder"))
-    getattr(scenario.hub.workspace.store.oxigraph, damage)(quad)
+    getattr(scenario.hub.workspace.store.handle.oxigraph, damage)(quad)
     assert "entity:E1" in scenario.hub.verify()[0]
     scenario.hub.close()

@@ -20,8 +20,12 @@ def traces(hub, value):
 
 
 def _content(file):
-    text = file.read_bytes().decode(errors="ignore")
-    return text + pl.read_ipc(file.read_bytes()).write_json() if text.startswith("ARROW1") else text
+    try:
+        data = file.read_bytes()
+    except FileNotFoundError:  # The store compacted it meanwhile.
+        return ""
+    text = data.decode(errors="ignore")
+    return text + pl.read_ipc(data).write_json() if text.startswith("ARROW1") else text
 
 
 def _decoded(text):

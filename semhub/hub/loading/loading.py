@@ -13,7 +13,7 @@ from semhub.hub.guesses import with_hidden_kept
 from semhub.hub.intake import Counts, delete_records
 from semhub.hub.loading.request import Request, inputs_of
 from semhub.hub.outcome import Outcome
-from semhub.hub.references import find_record, locate
+from semhub.hub.references import checked_id, find_record, locate
 from semhub.ingest.frames import table_of
 from semhub.model.access import Role
 from semhub.model.columns import Columns
@@ -101,7 +101,7 @@ class Loading(Saving):
         loaded = Loaded()
         with self.drafting("delete", Role.STEWARD, reason=reason) as draft:
             by_type: dict[str, dict[str, None]] = {}
-            for reference in ids:
+            for reference in map(checked_id, ids):
                 name, keys = self._records_called(
                     reference, entity_type and self.entity_type_named(entity_type)
                 )
@@ -129,10 +129,10 @@ class Loading(Saving):
 
     def _records_called(self, reference: str, entity_type: str | None) -> tuple[str, Sequence[str]]:
         try:
-            name, key = find_record(self.workspace, reference.strip(), entity_type)
+            name, key = find_record(self.workspace, reference, entity_type)
         except NotFoundError:
             located = locate(self.workspace, reference, entity_type)
-            if located.entity_id != reference.strip():  # Its records now share an entity with others.
+            if located.entity_id != reference:  # Its records now share an entity with others.
                 problem = f"{reference} has been merged into {located.entity_id}"
                 raise InputError(problem, "Name that entity, or the records to delete.") from None
             return located.entity_type, located.members

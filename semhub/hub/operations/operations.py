@@ -80,7 +80,7 @@ class Operations(Session):
 
     def usage(self) -> Usage:
         store, size = self.workspace.store, 0
-        for file in store.folder.glob("*"):
+        for file in store.handle.folder.glob("*"):
             with suppress(FileNotFoundError):  # Compacted meanwhile.
                 size += file.stat().st_size
         return Usage(store.issued_ids, size, shutil.disk_usage(self.workspace.data).free)

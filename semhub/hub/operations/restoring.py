@@ -85,5 +85,5 @@ def _has_data(folder: Path) -> bool:
         store = Store(folder)
     except StoreError:
         return True
-    store.close()
+    store.handle.close()
     return store.head > 0

@@ -11,7 +11,7 @@ from semhub.hub.entities.past import Past
 from semhub.hub.mastering.ids import PREFIX
 from semhub.hub.mastering.pinning import placed, stored_overrides
 from semhub.hub.outcome import Outcome
-from semhub.hub.references import Located, locate, locate_live
+from semhub.hub.references import Located, checked_id, locate, locate_live
 from semhub.hub.session import Session
 from semhub.hub.stewardship.pins import checked_value
 from semhub.model.access import Role, not_cleared
@@ -195,7 +195,7 @@ class Stewardship(Session):
         return bundle if bundle.revoked else draft.revoke(bundle)
 
     def _of_one_type(self, ids: Sequence[str], entity_type: str | None) -> list[Located]:
-        if len(set(ids)) < 2:
+        if len(set(map(checked_id, ids))) < 2:
             raise InputError(
                 "this takes at least two different ids",
                 f"Give entity ids such as {PREFIX}1, or records as SOURCE/ID.",

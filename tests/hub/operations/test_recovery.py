@@ -44,7 +44,7 @@ def test_twenty_clients_get_no_error(tmp_path):
 
 
 def test_checkpoints_leave_no_growing_manifest_and_readers_notice_nothing(scenario, monkeypatch):
-    monkeypatch.setattr("semhub.store.store._FLUSHES_PER_OPENING", 2)
+    monkeypatch.setattr("semhub.store.handle._FLUSHES_PER_OPENING", 2)
     scenario.load({"erp/1": {"name": "Alder"}})
     scenario.reopen()
     store, done, manifests = scenario.hub.workspace.store, threading.Event(), set()
@@ -59,7 +59,7 @@ def test_checkpoints_leave_no_growing_manifest_and_readers_notice_nothing(scenar
             for n in range(1, 8):
                 scenario.load({f"web/{n}": {"name": f"Birch {n}"}})
                 assert len(scenario.hub.sparql("SELECT ?s { ?s a ?type }").rows()) == n + 1
-                manifests.add((store.folder / "CURRENT").read_text())
+                manifests.add((store.handle.folder / "CURRENT").read_text())
         finally:
             done.set()
     reading.result()
@@ -87,7 +87,7 @@ def test_a_merge_that_is_cut_short_and_sent_again_happens_once(scenario, monkeyp
     def crash(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(store, "_sync_logs" if stored else "_update", crash)
+    monkeypatch.setattr(*((store.handle, "sync_logs") if stored else (store, "_update")), crash)
     with pytest.raises(KeyboardInterrupt):
         scenario.load(bridge)
     scenario.reopen()
