@@ -24,6 +24,10 @@ class Handle:
         self.folder = folder
         self.fault: StoreError | None = None
         """Why it is open for reading only."""
+        self.unflushed = 0
+        """How many quads only the log has."""
+        self._logs: set[str] = set()
+        self._flushes_left = 0
         self._borrowers = Gate()
         self._oxigraph: pyoxigraph.Store | None = None
         generations.settle(folder)
@@ -114,9 +118,7 @@ class Handle:
 
     def _adopt(self, oxigraph: pyoxigraph.Store, fault: StoreError | None = None) -> None:
         self._oxigraph, self.fault = oxigraph, fault
-        self.unflushed = 0
-        """How many quads only the log has."""
-        self._logs: set[str] = set()
+        self.unflushed, self._logs = 0, set()
         self._flushes_left = _FLUSHES_PER_OPENING + (_table_bytes(self.folder) >> 20)
 
 

@@ -1,17 +1,21 @@
 """The promise: after any steps, in any order, the hub equals a rebuild from its facts."""
 
+import os
 import random
 from contextlib import suppress
 from itertools import count
 
 import pytest
 
+from semhub import Hub
 from semhub.hub.mastering import chunks
 from semhub.model.errors import InputError, RetiredError
 from semhub.store.store import Store
+from tests.support import flows
 from tests.support.scenario import Scenario
-from tests.support.suppliers import set_matching, write_orders
+from tests.support.suppliers import set_matching, write, write_orders
 
+SEEDS = int(os.environ.get("SEMHUB_TEST_SEEDS", "2"))
 KEYS = [f"{source}/{number}" for source in ("erp", "crm", "web") for number in range(4)]
 CODES = "WXYZ"
 CHOICES = {
@@ -72,7 +76,7 @@ def step(scenario, rng):
         hub.rebuild()
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", range(SEEDS))
 def test_the_hub_equals_a_rebuild_after_every_step(scenario, seed):
     write_orders(scenario.folder)
     rng, issued = random.Random(seed), set()
@@ -135,3 +139,30 @@ def test_batches_large_enough_for_several_commits_equal_one_load(scenario, tmp_p
         assert batched.hub.sql(query).rows() == scenario.hub.sql(query).rows()
     assert batched.hub.verify() == []
     batched.hub.close()
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_records_that_share_uris_equal_a_rebuild_after_every_step(tmp_path, seed):
+    """Records claim few URIs, and decisions part the claimants, which their entities then no longer tie."""
+    folder, rng, rows = flows.write_flow_project(tmp_path), random.Random(seed), {}
+    tax = {"tax": {"sourcedFrom": "name"}}
+    flows.set_step(
+        folder, flows.MAP, uriExpression="concat('/s/', since)", properties=flows.MAP["properties"] | tax
+    )
+    with Hub.open(folder) as hub:
+        for _ in range(15):
+            action = rng.choice(["run", "run", "apart", "merge", "revoke"]) if len(rows) > 3 else "run"
+            keys = [f"erp/{number}" for number in rows]
+            if action == "run":
+                rows |= {
+                    n: f"{n},{rng.choice('ABCDEF')},2020-01-1{rng.randrange(3)},\n"
+                    for n in rng.sample(range(8), 2)
+                }
+                write(folder, "input/erp.csv", flows.HEADER + "".join(rows.values()))
+                hub.run()
+            elif action == "revoke" and (bundles := hub.decisions()):
+                hub.revoke(rng.choice(bundles).number)
+            elif action != "revoke":
+                (hub.not_same if action == "apart" else hub.merge)(*rng.sample(keys, 2))
+            assert hub.verify() == []
+        assert len({hub.entity(key).id for key in keys}) < len(keys)
