@@ -78,3 +78,18 @@ def test_the_roster_lists_what_a_search_does(hub, source, merged):
         assert Browsing.of(hub).browse(plain, window=window) == Browsing.of(hub).browse(
             searched, window=window
         )
+
+
+def test_the_queue_is_whole_though_it_was_first_listed_while_the_files_were_away(tmp_path):
+    """As during a switch of branches. No commit follows that would bring the reviews back."""
+    folder = suppliers.write_project(tmp_path / "project")
+    with Hub.open(folder) as hub:
+        rows = [{"id": "1", "name": "Acme", "phone": "1"}, {"id": "2", "name": "Acme", "phone": "2"}]
+        hub.upsert("Supplier", rows, id="id", as_source="erp")
+        names = [path.name for path in folder.iterdir() if not path.name.startswith(".")]
+        for name in names:
+            (folder / name).rename(tmp_path / name)
+        hub.reviews()
+        for name in names:
+            (tmp_path / name).rename(folder / name)
+        assert hub.reviews().total == hub.sql("SELECT count(*) FROM semhub.reviews").rows()[0][0] == 1

@@ -10,6 +10,7 @@ from hashlib import md5
 import polars as pl
 
 from semhub.hub.mastering.golden import tied
+from semhub.hub.stewardship.following import review_changes
 from semhub.hub.workspace import Workspace
 from semhub.model.entity_types import UNTYPED
 from semhub.store.reader import among
@@ -88,19 +89,12 @@ class OpenTasks:
     def _clear(self) -> None:
         with self._lock:
             self._groups = TaskGroups.of(UNTYPED, shelves_of(UNTYPED).reviews.rows())
-            self._commits: dict[str, int] = {}
+            self._reached: dict[str, int] = {}
 
     def groups(self) -> TaskGroups:
-        store = self._workspace.store
         with self._lock:
-            head = store.head
-            for name in self._workspace.activation.types:
-                shelf = shelves_of(name).reviews
-                if name not in self._commits:
-                    self._groups = self._groups.replacing((), name, store.rows(shelf))
-                elif changed := store.changed(shelf, self._commits[name], head):
-                    self._groups = self._groups.replacing(changed, name, store.rows(shelf, changed))
-                self._commits[name] = head
+            for name, dropped, rows in review_changes(self._workspace, self._reached):
+                self._groups = self._groups.replacing(dropped, name, rows)
             return self._groups
 
 

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import polars as pl
 
+from semhub.hub.stewardship.following import review_changes
 from semhub.hub.workspace import Workspace
 from semhub.model.entity_types import UNTYPED
-from semhub.store.shelves import shelves_of
 
 _VIEWED = 'review_id AS key, score, entity_type, ambiguous, "read"'
 
@@ -35,7 +35,7 @@ class Queue:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._lock = workspace, threading.Lock()
-        self._commit: int | None = None
+        self._reached: dict[str, int] = {}
         self._lanes: defaultdict[Lane, list[Place]] = defaultdict(list)
         self._places: dict[str, Place] = {}
         workspace.forgetting.append(self._clear)
@@ -75,31 +75,27 @@ class Queue:
             return sum(map(len, spans)), [review_id for _, review_id in page]
 
     def _catch_up(self) -> None:
-        store = self._workspace.store
-        head = store.head
-        if self._commit is None:
-            self._add(self._viewed())
-        elif self._commit < head:
-            for name in self._workspace.served.models.keys() | {UNTYPED}:
-                shelf = shelves_of(name).reviews
-                if changed := store.changed(shelf, self._commit, head):
-                    self._remove(changed)
-                    self._add(store.rows(shelf, changed).with_columns(entity_type=pl.lit(name)))
-        self._commit = head
+        if not self._reached:
+            self._start_from_view()
+        for name, dropped, rows in review_changes(self._workspace, self._reached):
+            self._remove(dropped)
+            self._add(rows.with_columns(entity_type=pl.lit(name)))
 
-    def _viewed(self) -> pl.DataFrame:
+    def _start_from_view(self) -> None:
         """The view is cached on disk, and so is read ten times sooner than the store."""
         from semhub.hub.querying.feeds import REVIEWS
         from semhub.hub.querying.view_tables import whole_views
         from semhub.views.tables import relation_name
 
         views, (view, _) = self._workspace.service(whole_views), REVIEWS
-        with views.snapshot(views.configured(), [view]) as cursor:
-            return cursor.table(f'"{relation_name(view)}"').project(_VIEWED).pl()
+        head, configured = self._workspace.store.head, views.configured()
+        with views.snapshot(configured, [view]) as cursor:
+            self._add(cursor.table(f'"{relation_name(view)}"').project(_VIEWED).pl())
+        self._reached.update(dict.fromkeys([*configured.project.models, UNTYPED], head))
 
     def _clear(self) -> None:
         with self._lock:
-            self._commit = None
+            self._reached.clear()
             self._lanes.clear()
             self._places.clear()
 
