@@ -51,9 +51,11 @@ class _Pool:
     """The indexed documents that are no records yet."""
 
 
-def _last_pool(_: Workspace) -> dict[tuple[str, str, int], _Pool]:
+def _last_pool(workspace: Workspace) -> dict[tuple[str, str, int], _Pool]:
     """Holds one at most, so that a run of searches with no write between them indexes once."""
-    return {}
+    kept: dict[tuple[str, str, int], _Pool] = {}
+    workspace.forgetting.append(kept.clear)
+    return kept
 
 
 class Searching(Session):
