@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cache
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
@@ -41,8 +42,12 @@ class Subjects:
 
 def find_subjects(draft: Draft, references: Sequence[str], entity_type: str | None) -> Subjects:
     subjects, workspace = Subjects(), draft.workspace
-    names = [entity_type] if entity_type else draft.entity_types
-    members = {name: former_versions(draft, name)["members"].explode().drop_nulls() for name in names}
+
+    @cache
+    def keys_ever_held(name: str) -> pl.Series:
+        members = former_versions(draft, name)["members"].explode().drop_nulls()
+        return pl.concat([members, workspace.store.rows(shelves_of(name).tombstones)["key"]])
+
     for reference in map(str.strip, references):
         if found := next(entity_rows(workspace, [reference]), None):
             subjects.keys[found[0]] |= _of_entity(draft, *found)
@@ -50,13 +55,15 @@ def find_subjects(draft: Draft, references: Sequence[str], entity_type: str | No
         try:
             name, key = find_record(workspace, reference, entity_type)
             subjects.keys[name].add(key)
-        except NotFoundError:
-            deleted = [name for name in names if reference in members[name]]
+        except NotFoundError as fault:
+            names = [entity_type] if entity_type else draft.entity_types
+            deleted = [name for name in names if reference in keys_ever_held(name)]
             plain = [db for db in Database if workspace.store.content(DOCUMENTS[db], reference) is not None]
             if len(deleted) > 1:
                 raise InputError(f"{reference} named records of several types", "Give --entity.") from None
             if not deleted and not plain:
-                raise
+                done = "If its erasure was interrupted, that is now finished, and its id is gone too."
+                raise NotFoundError(fault.problem, f"{fault.fix} {done}") from None
             for name in deleted:
                 subjects.keys[name].add(reference)
             for database in plain:
@@ -83,8 +90,8 @@ def _of_entity(draft: Draft, entity_type: str, row: pl.DataFrame) -> set[str]:
 
 def former_versions(draft: Draft, entity_type: str, keys: Iterable[str] | None = None) -> pl.DataFrame:
     """All of a type's, or those that any of these records was part of."""
-    rows = draft.workspace.store.rows(shelves_of(entity_type).revisions)
-    return rows if keys is None else rows.filter(with_members(keys))
+    store, shelf = draft.workspace.store, shelves_of(entity_type).revisions
+    return store.rows(shelf) if keys is None else store.rows_where(shelf, with_members(keys))
 
 
 def with_members(keys: Iterable[str]) -> pl.Expr:

@@ -83,6 +83,13 @@ def test_a_file_that_is_one_document_and_was_rejected(flow):
     assert flow.sql("SELECT file FROM semhub.rejects ORDER BY 1").rows() == [("in/other.json",)]
 
 
+def test_a_tombstone_of_a_record_that_was_never_loaded(scenario):
+    scenario.load({"crm/1": {"name": "Alder"}})
+    file = write(scenario.folder, "crm.csv", f"id,name,at,gone\n{ID},,2024-03-01,true\n")
+    scenario.hub.load(file, "Supplier", id="id", updated="at", deleted="gone")
+    erase_all_traces(scenario.hub, KEY)
+
+
 def test_a_foreign_key_that_a_steward_pointed_at_the_record(scenario):
     scenario.load({KEY: {"code": "S1"}})
     scenario.load({"erp/1": {"number": "N1", "supplier": "S9"}}, "Order")
