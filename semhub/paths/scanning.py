@@ -114,6 +114,13 @@ def claimed_titles(documents: Documents) -> pl.Series:
     return documents.frame.select(_JSON.str.extract(start, 0).str.split('"').list.get(-2)).to_series()
 
 
+def json_unescaped(text: pl.Series) -> pl.Series:
+    """Of what stands between the quotes of JSON strings."""
+    rows = text.str.contains("\\", literal=True).arg_true()
+    quoted = '"' + text.gather(rows) + '"'
+    return text.clone().scatter(rows, quoted.str.json_path_match("$")) if len(rows) else text
+
+
 def _first_root(documents: Documents) -> Keys:
     wrapper = re.search(r'"instance":\{(?:"info":\{.*?\},)?"([^"\\]+)":\{', documents.frame["content"][0])
     return (*INSTANCE, wrapper[1]) if wrapper else INSTANCE
@@ -132,6 +139,6 @@ def _member(name: str) -> pl.Expr:
 
 
 def _unquoted(scalars: pl.Series) -> pl.Series:
-    escaped = (scalars.str.contains("\\", literal=True) | (scalars == "null")).arg_true()
-    text = scalars.str.strip_chars('"')
-    return text.scatter(escaped, scalars.gather(escaped).str.json_path_match("$")) if len(escaped) else text
+    text = json_unescaped(scalars.str.strip_prefix('"').str.strip_suffix('"'))
+    nulls = (scalars == "null").arg_true()
+    return text.scatter(nulls, None) if len(nulls) else text

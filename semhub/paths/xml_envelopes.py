@@ -58,14 +58,14 @@ def xml_info(entity_type: EntityType) -> str:
 
 def xml_instance(entity_type: EntityType, instance: Mapping[str, Any]) -> str:
     """`info` and the entity, from an instance with no wrappers. ValueError if XML cannot hold its text."""
-    return xml_info(entity_type) + _element(_Tags.of(entity_type), instance)
+    return xml_info(entity_type) + _element(Tags.of(entity_type), instance)
 
 
 def xml_envelopes(
     entity_type: EntityType, columns: pl.DataFrame, before: Iterable[Piece], after: Iterable[Piece]
 ) -> tuple[pl.Series, Flat | None]:
     """The entity of each row, between these pieces. The columns are as for JSON, with text that XML can hold."""
-    values, tags = property_columns(entity_type, columns), _Tags.of(entity_type)
+    values, tags = property_columns(entity_type, columns), Tags.of(entity_type)
     content = joined([*before, tags.opening, *_children(tags, values), tags.closing, *after], columns)
     names = (name for each in entity_type.definitions.values() for name in (each.name, *each.properties))
     is_respelt = any(xml_name(name) != name for name in names)
@@ -76,8 +76,12 @@ def escaped_xml(column: pl.Series) -> pl.Series:
     return escaped(column, r"[&<>\r]", _ESCAPES)
 
 
+def xml_unescaped(column: pl.Series) -> pl.Series:
+    return escaped(column, "&", {entity: char for char, entity in _ESCAPES.items()})
+
+
 @dataclass(frozen=True, slots=True)
-class _Tags:
+class Tags:
     """Those of one definition, in one place."""
 
     entity_type: EntityType
@@ -88,7 +92,7 @@ class _Tags:
     """The default namespace that is in force inside."""
 
     @classmethod
-    def of(cls, entity_type: EntityType, structure: str | None = None, default: str = "") -> "_Tags":
+    def of(cls, entity_type: EntityType, structure: str | None = None, default: str = "") -> "Tags":
         definition = entity_type.definitions[structure or entity_type.name]
         namespace = definition.namespace or ""
         if namespace and definition.namespace_prefix:
@@ -111,11 +115,11 @@ class _Tags:
         tag, marker = self.prefix + xml_name(step.name), ' datatype="array"' if step.many else ""
         return f"<{tag}{marker}>", f"</{tag}>"
 
-    def inside(self, step: Property) -> "_Tags":
+    def inside(self, step: Property) -> "Tags":
         return self.of(self.entity_type, step.structure, self.default)
 
 
-def _element(tags: _Tags, instance: Mapping[str, Any]) -> str:
+def _element(tags: Tags, instance: Mapping[str, Any]) -> str:
     children = []
     for name, value in instance.items():
         opening, closing = tags.around(step := tags.definition.properties[name])
@@ -128,12 +132,12 @@ def _element(tags: _Tags, instance: Mapping[str, Any]) -> str:
     return tags.opening + "".join(children) + tags.closing
 
 
-def _children(tags: _Tags, values: Mapping[str, pl.Series]) -> list[Piece]:
+def _children(tags: Tags, values: Mapping[str, pl.Series]) -> list[Piece]:
     steps = (step for name, step in tags.definition.properties.items() if name in values)
     return [piece for step in steps for piece in _property(tags, step, values[step.name])]
 
 
-def _property(tags: _Tags, step: Property, column: pl.Series) -> list[Piece]:
+def _property(tags: Tags, step: Property, column: pl.Series) -> list[Piece]:
     if not (present := column.is_not_null()).any():
         return []
     if column.dtype == pl.List:
@@ -146,7 +150,7 @@ def _property(tags: _Tags, step: Property, column: pl.Series) -> list[Piece]:
     return [*where(present, opening + inner.opening), *children, *where(present, inner.closing + closing)]
 
 
-def _items(tags: _Tags, step: Property, items: pl.Series) -> pl.Series:
+def _items(tags: Tags, step: Property, items: pl.Series) -> pl.Series:
     return joined(_property(tags, step, items), items.to_frame())
 
 

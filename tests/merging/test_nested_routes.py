@@ -8,7 +8,7 @@ import pytest
 
 from semhub.model.documents import Documents
 from semhub.model.merge_options import Criterion
-from semhub.paths import nodes
+from semhub.paths import nodes, recovery
 from semhub.paths.instances import leaf_values
 from tests.support.mapping import MODELS
 from tests.support.merging import TRUST, merger_of, step, weights
@@ -16,6 +16,11 @@ from tests.support.nested import mapped_readers, only_parsing
 
 READER = MODELS["Reader"]
 RULED = ["name", "tags", "home", "visits", "home.city", "visits.street", "Place.floor", "fines"]
+
+
+@pytest.fixture(autouse=True)
+def recovering_small_batches(monkeypatch):
+    monkeypatch.setattr(recovery, "QUICKER_PARSED", 0)
 
 
 def random_settings(rng):

@@ -11,13 +11,15 @@ from hypothesis import strategies as st
 from semhub.matching.rules.places import place_of
 from semhub.model.documents import Documents
 from semhub.model.match_options import Field
-from semhub.paths import columns, nodes
+from semhub.paths import columns, nodes, recovery
 from semhub.paths.columns import extract, extract_items, named_path, property_path
 from semhub.paths.compiler import compile_path
-from semhub.paths.envelopes import envelopes
+from semhub.paths.envelopes import envelopes, json_envelope
 from semhub.paths.instances import entity_type_of, instance_of, leaf_values, redact
+from semhub.paths.recovery import with_columns
 from semhub.paths.scanning import FEW
-from tests.support.mapping import MODELS, batch
+from semhub.project.models import read_models
+from tests.support.mapping import MODELS, batch, model
 from tests.support.nested import mapped_readers, only_parsing
 
 READER = MODELS["Reader"]
@@ -51,6 +53,11 @@ ODD = [
     "<envelope><instance><Reader><name>xml</name></Reader></instance></envelope>",
     "[1]",
 ]
+
+
+@pytest.fixture
+def recovering_small_batches(monkeypatch):
+    monkeypatch.setattr(recovery, "QUICKER_PARSED", 0)
 
 
 def records(frame, flat=True):
@@ -156,6 +163,7 @@ def test_envelopes_are_the_same_bytes_in_any_batch(rows):
 
 
 @pytest.mark.parametrize("format_", ["json", "xml"])
+@pytest.mark.usefixtures("recovering_small_batches")
 def test_nested_records_are_read_from_their_columns_as_parsing_reads_them(format_, monkeypatch):
     records = mapped_readers(random.Random(3), format_)
     edited = records.with_columns(
@@ -190,3 +198,23 @@ def test_nested_records_are_read_from_their_columns_as_parsing_reads_them(format
     assert [read(*case) for case in cases] == expected
     monkeypatch.setattr(nodes, "parse", None)
     assert read(records, paths) == read(Documents(records.frame), paths)
+
+
+@pytest.mark.usefixtures("recovering_small_batches")
+def test_a_recursive_type_is_read_by_column_as_deep_as_its_leaves_go_and_parsed_beyond():
+    part = {
+        "properties": {
+            "name": {"datatype": "string"},
+            "parts": {"datatype": "array", "items": {"$ref": "#/definitions/Part"}},
+        }
+    }
+    entity_type = read_models({"part": model("Part", {"Part": part})})["Part"]
+    shallow, deep = {"name": "a", "parts": [{"name": "b"}]}, {"parts": [{"parts": [{"name": "c"}]}]}
+    documents = batch(*(json_envelope(entity_type, each, {}) for each in [shallow, deep] * FEW * 2))
+
+    assert with_columns(documents, entity_type).flat.known.to_list() == [True, False] * FEW * 2
+    assert sorted(leaf_values(documents, entity_type).filter(pl.col("row") < 2).rows()) == [
+        (0, "name", "", 0, "a"),
+        (0, "parts.name", "parts/1", 0, "b"),
+        (1, "parts.parts.name", "parts/1/parts/1", 0, "c"),
+    ]

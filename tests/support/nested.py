@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from semhub.model.documents import Documents
+from semhub.paths import recovery
 from semhub.paths.conversion import json_to_elements
 from semhub.paths.parsing import Numeral, dump_json, dump_xml
 from tests.support.mapping import STAMP, batch, mapper
@@ -28,13 +29,8 @@ PROPERTIES = {
 def only_parsing():
     """Within it, every batch counts as too small to be worth working on by column."""
     with pytest.MonkeyPatch.context() as patch:
-        for module in (
-            "paths.recovery",
-            "paths.columns",
-            "paths.instances",
-            "merging.merger",
-            "views.generated",
-        ):
+        patch.setattr(recovery, "QUICKER_PARSED", math.inf)
+        for module in ("paths.columns", "paths.instances", "merging.merger", "views.generated"):
             patch.setattr(f"semhub.{module}.FEW", math.inf)
         yield
 

@@ -4,10 +4,15 @@ import polars as pl
 import pytest
 
 from semhub.model.documents import Documents
-from semhub.paths import nodes
+from semhub.paths import nodes, recovery
 from semhub.views.generated import EntityColumns, GeneratedViews
 from tests.support.mapping import MODELS
 from tests.support.nested import mapped_readers, only_parsing
+
+
+@pytest.fixture(autouse=True)
+def recovering_small_batches(monkeypatch):
+    monkeypatch.setattr(recovery, "QUICKER_PARSED", 0)
 
 
 @pytest.mark.parametrize("format_", ["json", "xml"])
