@@ -9,7 +9,8 @@ from semhub.model.columns import find_header
 from semhub.model.entity_types import EntityType, Models
 from semhub.model.errors import ConfigError, suggest
 from semhub.model.explorer import Explorer, Lookup, SourceObject
-from semhub.project.spelling import Section, open_options
+from semhub.project.sections import Section
+from semhub.project.spelling import open_options
 
 FILE = "source_explorer.json"
 MERGE_SOURCE = "ProviderMerge"

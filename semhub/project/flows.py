@@ -7,7 +7,8 @@ from pathlib import PurePosixPath
 from semhub.model.errors import ConfigError, Faults, is_misspelt, suggest
 from semhub.model.flows import Flow, Options, Step, StepKind
 from semhub.project.files import Files
-from semhub.project.spelling import Section, open_options
+from semhub.project.sections import Section
+from semhub.project.spelling import open_options
 from semhub.project.steps import BUILT_IN, flattened, read_step
 
 _BUILT_IN_NAMES = (*BUILT_IN.values(), "default-mapping")

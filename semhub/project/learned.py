@@ -20,7 +20,8 @@ from semhub.model.learned import (
     Points,
     Role,
 )
-from semhub.project.spelling import Section, filled, plain
+from semhub.project.sections import Section
+from semhub.project.spelling import filled, plain
 
 MAX_CAP = 5000
 """A block of this many records is already twelve million pairs."""

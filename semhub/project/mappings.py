@@ -12,7 +12,8 @@ from semhub.model.errors import ConfigError, NotFoundError, suggest
 from semhub.model.mapping import SOURCE_URI, EntityMapping, MappingSpec, PropertyMapping, Validation
 from semhub.paths.nodes import members
 from semhub.project.models import find_type
-from semhub.project.spelling import Section, open_options
+from semhub.project.sections import Section
+from semhub.project.spelling import open_options
 
 _RESERVED_PREFIXES = ("m", "map")
 _SCOPES = ("instanceOnly", "entireRecord")

@@ -11,7 +11,8 @@ from semhub.model.entity_types import Definition, EntityType, ForeignKey, Models
 from semhub.model.errors import ConfigError, Faults, NotFoundError, suggest
 from semhub.paths.datatypes import DATATYPES
 from semhub.paths.parsing import dump_json
-from semhub.project.spelling import Section, open_options
+from semhub.project.sections import Section
+from semhub.project.spelling import open_options
 
 _LOCAL = "#/definitions/"
 _REFERENCE = re.compile(f'"{_LOCAL}([^"]+)"')

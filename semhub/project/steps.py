@@ -24,7 +24,8 @@ from semhub.paths.datatypes import DATATYPES
 from semhub.paths.parsing import dump_json
 from semhub.project.mappings import read_permissions
 from semhub.project.models import type_name
-from semhub.project.spelling import Section, open_options
+from semhub.project.sections import Section
+from semhub.project.spelling import open_options
 
 DEFAULT_BATCH_SIZE = 100
 BUILT_IN = {

@@ -21,7 +21,8 @@ from semhub.paths.compiler import compile_path
 from semhub.paths.datatypes import DATATYPES, cast_text
 from semhub.paths.parsing import parse_json, parse_xml
 from semhub.paths.path import ExpressionError
-from semhub.project.spelling import Section, from_xml, is_xml
+from semhub.project.sections import Section
+from semhub.project.spelling import from_xml, is_xml
 
 _TEMPLATE_KEYS = (
     "context",

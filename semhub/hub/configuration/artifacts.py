@@ -15,7 +15,8 @@ from semhub.project.files import FOLDERS, MAX_FILE_BYTES, Files
 from semhub.project.mastering import MATCH_OPTIONS, MERGE_OPTIONS, named_options
 from semhub.project.project import Project
 from semhub.project.resources import REFERENCE_DATA, inside
-from semhub.project.spelling import Section, open_options
+from semhub.project.sections import Section
+from semhub.project.spelling import open_options
 
 _NAME = re.compile(r"\w[\w .()+@-]{0,119}(?<![ .])")
 _XML_ROOT = re.compile(r"(?:<\?.*?\?>|<!--.*?-->|\s)*+<(?:[\w.-]+:)?([\w.-]+)", re.DOTALL)

@@ -9,7 +9,7 @@ from semhub.model.entity_types import EntityType
 from semhub.model.errors import ConfigError, NotFoundError, suggest
 from semhub.model.match_options import Field, Locator, Normaliser
 from semhub.paths.compiler import compile_path
-from semhub.project.spelling import Section
+from semhub.project.sections import Section
 
 FIELD_KEYS = ("entityPropertyPath", "documentXPath", "propertyName")
 

@@ -17,7 +17,8 @@ from semhub.project.match_options.fields import FIELD_KEYS, Names, read_aliases,
 from semhub.project.match_options.filters import parse_filter
 from semhub.project.match_options.rulesets import RulesetReader
 from semhub.project.models import find_type, type_name
-from semhub.project.spelling import STEP_KEYS, Section, open_options
+from semhub.project.sections import Section
+from semhub.project.spelling import STEP_KEYS, open_options
 
 _SCORERS = ("matchRulesets", "scoring", "learnedModel")
 _QUERY_HOOKS = ("baselineQueryInterceptors", "filterQueryInterceptors")

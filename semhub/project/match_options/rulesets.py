@@ -21,7 +21,8 @@ from semhub.model.match_options import (
 )
 from semhub.paths.parsing import parse_xml
 from semhub.project.match_options.fields import FIELD_KEYS, Names, read_normaliser
-from semhub.project.spelling import Section, kebab_case
+from semhub.project.sections import Section
+from semhub.project.spelling import kebab_case
 
 FUNCTIONS = {
     "exact": "standard-reduction",

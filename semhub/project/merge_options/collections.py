@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from semhub.model.merge_options import CollectionChange, CustomFunction, Event
-from semhub.project.spelling import Section, camel_case
+from semhub.project.sections import Section
+from semhub.project.spelling import camel_case
 
 _NAMES = ("content", "merged", "archived", "notification", "auditing")
 _FUNCTION_KEYS = ("at", "function", "namespace")

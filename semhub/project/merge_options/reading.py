@@ -26,7 +26,8 @@ from semhub.paths.compiler import compile_path
 from semhub.project.merge_options.collections import read_events, read_function, read_names
 from semhub.project.merge_options.settings import SettingsReader
 from semhub.project.models import find_type, type_name
-from semhub.project.spelling import STEP_KEYS, Section, filled, open_options
+from semhub.project.sections import Section
+from semhub.project.spelling import STEP_KEYS, filled, open_options
 
 CONVENTIONS = {"data-hub": DATA_HUB, "smart-mastering": SMART_MASTERING}
 PREFERENCES = {"complete": True, "rank": False}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from semhub.model.errors import suggest
 from semhub.model.hooks import HookRef
 from semhub.model.merge_options import ALL, Criterion, Settings
-from semhub.project.spelling import Section
+from semhub.project.sections import Section
 
 _KEYS = (
     *("strategy", "algorithmRef", "maxValues", "maxSources", "length", "sourceWeights", "timeWeight"),
