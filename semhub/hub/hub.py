@@ -11,6 +11,7 @@ from semhub.hub.configuration.previews import Previews
 from semhub.hub.entities.entities import Entities
 from semhub.hub.entities.explanations import Explanations
 from semhub.hub.entities.history import History
+from semhub.hub.entities.matches import Matching
 from semhub.hub.flows.background import BackgroundRuns
 from semhub.hub.hierarchies import Hierarchies
 from semhub.hub.loading import Loading
@@ -52,6 +53,7 @@ class Hub(
     ReviewFiles,
     Entities,
     History,
+    Matching,
     Explanations,
     Stewardship,
     Previews,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Self
 
@@ -15,6 +16,7 @@ from semhub.hub.outcome import Outcome
 from semhub.hub.references import type_named
 from semhub.hub.workspace import Workspace
 from semhub.model.access import Principal, Role, not_cleared
+from semhub.model.decisions import Bundle, Pin
 from semhub.model.documents import Documents
 from semhub.model.entity_types import EntityType
 from semhub.model.errors import HookError, InputError
@@ -122,6 +124,17 @@ class Session:
         """The rows whose `property` this principal may read."""
         hidden = [path for path in rows["property"].unique() if self.hides(entity_type, path)]
         return rows.filter(~pl.col("property").is_in(hidden)) if hidden else rows
+
+    def visible_bundle(self, bundle: Bundle) -> Bundle:
+        """Without the pinned values that this principal may not read."""
+        models = self.workspace.served.models
+        decisions = (
+            replace(d, value=None)
+            if isinstance(d, Pin) and self.hides(models.get(d.entity_type), d.property)
+            else d
+            for d in bundle.decisions
+        )
+        return replace(bundle, decisions=tuple(decisions))
 
     @property
     def is_restricted(self) -> bool:

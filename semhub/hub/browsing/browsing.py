@@ -7,15 +7,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import unquote
 
-from semhub.hub.browsing.roster import Census, Roster
+from semhub.hub.browsing.overview import Overview
+from semhub.hub.browsing.roster import Roster
 from semhub.hub.browsing.selections import Order, Position, Selection, Window, check_page_size
 from semhub.hub.browsing.statements import Statement
 from semhub.hub.entities.entities import Entities, Entity
 from semhub.hub.mastering.ids import PREFIX
 from semhub.hub.querying.queries import Queries
-from semhub.hub.stewardship.queue import Queue
-from semhub.hub.stewardship.stewardship import visible_bundle
-from semhub.model.decisions import Bundle
 from semhub.model.errors import NotFoundError
 from semhub.store import vocabulary as v
 from semhub.store.lookups import Lookups
@@ -44,31 +42,7 @@ class Facet:
     """Each value with its number of entities, the commonest first."""
 
 
-@dataclass(frozen=True, slots=True)
-class SourceCounts:
-    source: str
-    records: int
-    entities: int
-
-
-@dataclass(frozen=True, slots=True)
-class TypeCounts:
-    entity_type: str
-    records: int
-    entities: int
-    merged_entities: int
-    open_reviews: int
-    sources: Sequence[SourceCounts]
-    sizes: Mapping[int, int]
-    """How many entities have each number of records."""
-
-    @property
-    def duplicate_rate(self) -> float:
-        """The share of records that repeat another."""
-        return 1 - self.entities / self.records if self.records else 0.0
-
-
-class Browsing(Queries, Entities):
+class Browsing(Queries, Entities, Overview):
     def browse(
         self, selection: Selection | str, order: Sequence[Order] = (), window: Window = _FIRST_PAGE
     ) -> EntityPage:
@@ -161,20 +135,6 @@ class Browsing(Queries, Entities):
             found = self.entities(homes.values())
         return [found[home] for home in dict.fromkeys(map(homes.get, keys)) if home]
 
-    def overview(self) -> list[TypeCounts]:
-        """Records, entities and open reviews, by type and source."""
-        queue = self.workspace.service(Queue)
-        with self.workspace.service(Roster).reading() as censuses:
-            held = (name for name, census in censuses.items() if census.entities())
-            names = sorted({*self.workspace.served.models, *held})
-            return [_counted(name, censuses[name], queue.total(name)) for name in names]
-
-    def latest_decisions(self, limit: int, offset: int = 0) -> tuple[int, list[Bundle]]:
-        """How many decisions there are, and a page of them, the newest first."""
-        bundles = self.workspace.decisions.bundles
-        numbers = sorted(bundles, reverse=True)
-        return len(numbers), [visible_bundle(self, bundles[n]) for n in numbers[offset : offset + limit]]
-
     def _selection(self, selection: Selection | str) -> Selection:
         if isinstance(selection, str):
             selection = Selection(selection)
@@ -238,15 +198,6 @@ class Browsing(Queries, Entities):
 def _position(row: Sequence[Any]) -> Position:
     entity_id, _, *values = row
     return Position(int(entity_id.removeprefix(PREFIX)), tuple(values))
-
-
-def _counted(entity_type: str, census: Census, open_reviews: int) -> TypeCounts:
-    sources = [SourceCounts(name, census.records(name), census.entities(name)) for name in census.sources]
-    records, sizes = sum(source.records for source in sources), census.sizes()
-    entities = sum(sizes.values())
-    return TypeCounts(
-        entity_type, records, entities, entities - sizes.get(1, 0), open_reviews, sources, sizes
-    )
 
 
 def _ages(window: Window) -> range:

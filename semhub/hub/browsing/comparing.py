@@ -12,7 +12,7 @@ from semhub.hub.mastering.pending import PendingRecords
 from semhub.hub.mastering.revision import revise
 from semhub.hub.references import locate_live
 from semhub.hub.session import Session
-from semhub.hub.stewardship.stewardship import same_of
+from semhub.hub.stewardship.decisions import same_of
 from semhub.model.decisions import Bundle
 
 

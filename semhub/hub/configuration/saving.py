@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from semhub.hub.configuration.artifacts import require_readable, stored_text
 from semhub.hub.configuration.editor import Editor, Edits
@@ -24,6 +25,11 @@ class Checked:
     warnings: tuple[str, ...] = ()
     rules: tuple[str, ...] = ()
     """What is enough to reach each threshold."""
+
+    @classmethod
+    def stopped_by(cls, error: SemhubError) -> Self:
+        (faults := Faults()).add(error)
+        return cls(tuple(faults.found))
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +57,7 @@ class Saving(Session):
         except ForbiddenError:
             raise
         except SemhubError as error:
-            (faults := Faults()).add(error)
-            return Checked(tuple(faults.found))
+            return Checked.stopped_by(error)
 
     def save(self, edits: Mapping[str, str | None], *, reason: str = "") -> Saved:
         """Writes the files and masters the types concerned again. If that fails, the files are put back."""

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from semhub.hub.entities.entities import records_in_order
 from semhub.hub.mastering.golden import merger_for
 from semhub.hub.session import Session
 from semhub.model.documents import Documents
 from semhub.project.project import Project
-from semhub.store.shelves import shelves_of
 
 
 def in_order(session: Session, entity_type: str, keys: Sequence[str]) -> Documents:
-    rows = session.workspace.store.rows_in_order(shelves_of(entity_type).records, keys)
-    return Documents.from_columns(rows)
+    """Records as plain documents, so that they can stand beside ones that are not records yet."""
+    return Documents.from_columns(records_in_order(session, entity_type, keys).frame)
 
 
 def trial_merge(

@@ -1,6 +1,6 @@
 """Reads entities, their records and their lineage. A batch costs a fixed number of store reads."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
@@ -100,6 +100,11 @@ class Entities(Session):
         for name, rows in entity_rows(self.workspace, ids):
             if (live := rows.drop_nulls("members")).height:
                 yield name, live
+
+
+def records_in_order(session: Session, entity_type: str, keys: Sequence[str]) -> Documents:
+    """With every value, whoever asks: they are for the engines."""
+    return Documents(session.workspace.store.rows_in_order(shelves_of(entity_type).records, keys))
 
 
 def entities_in(session: Session, entity_type: str, rows: pl.DataFrame) -> Iterator[Entity]:

@@ -1,4 +1,4 @@
-"""Why: what a record matches, what each rule makes of a pair, and how each golden value won."""
+"""Why: what each rule makes of a pair, and how each golden value won."""
 
 from __future__ import annotations
 
@@ -10,44 +10,26 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from semhub.hub.entities.entities import records_in_order
 from semhub.hub.mastering.golden import merger_for
 from semhub.hub.mastering.pinning import pins_by_entity, stored_overrides
 from semhub.hub.references import Located, locate, locate_live
 from semhub.hub.session import Session
-from semhub.hub.stewardship.stewardship import visible_bundle
 from semhub.model.decisions import Bundle, named_keys
 from semhub.model.documents import Documents
-from semhub.model.errors import ConfigError, InputError
+from semhub.model.errors import InputError
 from semhub.model.flows import StepKind
 from semhub.model.linking import Evidence, Threshold
 from semhub.project.mappings import read_mapping
 from semhub.project.project import Project
 from semhub.store.lookups import Lookups
 from semhub.store.reader import among
-from semhub.store.shelves import shelves_of
 
 if TYPE_CHECKING:
     from semhub.matching.index import MatchIndex
     from semhub.merging.explanation import PropertyExplanation
 
 _COMPARED_MEMBERS = 200  # Of each entity, when looking for their best pair of records.
-
-
-@dataclass(frozen=True, slots=True)
-class Hit:
-    key: str
-    entity_id: str
-    score: float
-    threshold: Threshold
-    step: str
-
-
-@dataclass(frozen=True, slots=True)
-class Matches:
-    entity_type: str
-    total: int
-    hits: Sequence[Hit]
-    """One page, best first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,30 +94,6 @@ class EntityExplanation:
 
 
 class Explanations(Session):
-    def match(
-        self, record: str | Documents, entity_type: str | None = None, *, offset: int = 0, limit: int = 20
-    ) -> Matches:
-        """The records that a stored one matches, or one that is not stored. Nothing is written."""
-        if isinstance(record, str):
-            located = locate(self.workspace, record, entity_type)
-            name = located.entity_type
-            probe = self._records(name, [str(located.key or located.anchor)])
-        else:
-            name = self.entity_type_named(entity_type or "")
-            # A guess at a hidden value must not score, or the score would tell whether it was right.
-            probe = self.visible(record, self.workspace.served.models.get(name))
-        best: dict[str, tuple[float, Threshold, str]] = {}
-        with self.running_hooks():
-            for step, index in self._indexes(name).items():
-                for key, score in index.search(probe).iter_rows():
-                    threshold = index.matcher.linking.reached(score)
-                    if threshold and (key not in best or score > best[key][0]):
-                        best[key] = score, threshold, step
-        homes = dict(Lookups(self.workspace.store, name).entity_ids(best).iter_rows())
-        hits = [Hit(key, home, *best[key]) for key, home in homes.items()]
-        hits.sort(key=lambda hit: (-hit.score, hit.key))
-        return Matches(name, len(hits), hits[offset : offset + limit])
-
     def explain_pair(self, one: str, other: str, entity_type: str | None = None) -> PairExplanation:
         """Scores any two records, even ones never compared. Of two entities it takes the best pair."""
         left, right = (locate(self.workspace, reference, entity_type) for reference in (one, other))
@@ -147,13 +105,13 @@ class Explanations(Session):
         pairs = [(a, b) for a, b in product(_stand_ins(left), _stand_ins(right)) if a != b]
         if not pairs:
             raise InputError("both ids name the same record", "Give two different ids.")
-        indexes = self._indexes(name, required=False)
+        indexes = self.workspace.match_indexes(name).steps
         with self.running_hooks():
             pair = self._best_pair(name, pairs, indexes)
-            records = self._records(name, pair)
+            records = records_in_order(self, name, pair)
             scores = [self._score(name, step, index, records, pair) for step, index in indexes.items()]
         bundles = [
-            visible_bundle(self, bundle)
+            self.visible_bundle(bundle)
             for bundle in self.workspace.decisions.bundles_naming(name, pair[:1])
             if any(set(pair) <= set(named_keys(decision)) for decision in bundle.decisions)
         ]
@@ -173,18 +131,17 @@ class Explanations(Session):
         with workspace.store.gate.reading():
             entity = locate_live(workspace, id, entity_type)
             name, entity_id = entity.entity_type, str(entity.entity_id)
-            records = self._records(name, entity.members)
+            records = records_in_order(self, name, entity.members)
             overrides = stored_overrides(workspace.decisions, workspace.store, name, entity.members)
         pins = pins_by_entity(*overrides).get(entity_id, {})
         model = workspace.served.models.get(name)
         with self.running_hooks():
             explained = merger_for(project, name).explain(records, pins)
             properties = [each for each in explained if not self.hides(model, each.property)]
-            indexes = self._indexes(name, required=False) if len(records) > 1 else {}
+            indexes = workspace.match_indexes(name).steps if len(records) > 1 else {}
             links = [link for index in indexes.values() for link in _links_within(index, entity.members)]
         bundles = [
-            visible_bundle(self, bundle)
-            for bundle in workspace.decisions.bundles_naming(name, entity.members)
+            self.visible_bundle(bundle) for bundle in workspace.decisions.bundles_naming(name, entity.members)
         ]
         loads = records.frame.select("key", "commit", "file", "line", "step").iter_rows()
         described = [
@@ -214,22 +171,13 @@ class Explanations(Session):
                     return str(reason)
         return None
 
-    def _indexes(self, name: str, required: bool = True) -> Mapping[str, MatchIndex]:
-        steps = self.workspace.match_indexes(name).steps
-        if required and not steps:
-            raise ConfigError(f"{name} has no match options", "Add a matching step for it.")
-        return steps
-
-    def _records(self, name: str, keys: Sequence[str]) -> Documents:
-        return Documents(self.workspace.store.rows_in_order(shelves_of(name).records, keys))
-
     def _best_pair(
         self, name: str, pairs: list[tuple[str, str]], indexes: Mapping[str, MatchIndex]
     ) -> tuple[str, str]:
         if len(pairs) == 1 or not indexes:
             return pairs[0]
         rows = {key: row for row, key in enumerate(sorted({key for pair in pairs for key in pair}))}
-        records = self._records(name, list(rows))
+        records = records_in_order(self, name, list(rows))
         left, right = np.array([(rows[a], rows[b]) for a, b in pairs], np.uint32).T.copy()
         scores = [
             index.matcher.score(index.matcher.features(records), left, right) for index in indexes.values()

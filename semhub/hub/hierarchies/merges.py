@@ -3,32 +3,23 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import polars as pl
 
 from semhub.hierarchy.problems import PlanRefusedError, Problems, StalePlanError
 from semhub.hierarchy.tables import INPUTS
 from semhub.hub.hierarchies import folders
-from semhub.hub.hierarchies.inputs import Inputs, known, read_inputs, settled
+from semhub.hub.hierarchies.duplicates import DuplicateCheck
+from semhub.hub.hierarchies.inputs import Inputs, read_inputs, settled
 from semhub.hub.hierarchies.plans import APPLY, PLANS, HierarchyPlan, Status, StoredTables, plan_id, put_plan
 from semhub.hub.outcome import Outcome
-from semhub.hub.session import Session
-from semhub.hub.stewardship.stewardship import visible_bundle
-from semhub.model.access import Role, not_cleared
+from semhub.model.access import Role
 from semhub.model.decisions import Bundle, Relink, named_keys
-from semhub.model.errors import ConfigError, InputError, NotFoundError
-from semhub.store.shelves import shelves_of
-
-if TYPE_CHECKING:
-    from semhub.hierarchy.duplicates import Proposal
-    from semhub.hub.draft import Draft
-    from semhub.hub.hierarchies.survey import Survey
+from semhub.model.errors import InputError, NotFoundError
 
 PlanReference = HierarchyPlan | Path | str
 """A plan, its folder, or its id. Text is always an id, so a request can never name a folder."""
@@ -42,50 +33,15 @@ class HierarchyChange:
     """False if the plan was already in the state that was asked for."""
 
 
-class Hierarchies(Session):
-    def check_duplicates(
-        self,
-        keys: Mapping[str, Sequence[str]] | None = None,
-        *,
-        trust: Sequence[str] = (),
-        out: str | PathLike[str] | None = None,
-        overwrite: bool = False,
-    ) -> Proposal:
-        """Proposes duplicate keys and root pairs.
-
-        `keys` lists each type's key properties, with `a+b` for a key of several. For a type that has none,
-        each pair that its match options send to review gets a key. Masters come from the sources in `trust`.
-        """
-        from semhub.hierarchy.duplicates import propose
-
-        with self.drafting("duplicate check", Role.STEWARD) as draft:
-            survey = self._survey(draft)
-            given = {
-                known(name, draft.project.models, "entity type"): own for name, own in (keys or {}).items()
-            }
-            found = [self._property_keys(survey, name, key) for name, own in given.items() for key in own]
-            found += [
-                self._review_keys(survey, name)
-                for name in draft.project.models
-                if not given.get(name) and draft.project.mastering(name).matching
-            ]
-            if not found:
-                raise InputError(
-                    "no type has match options", "Name key properties, as in --key account=tax_id."
-                )
-            sources = [known(name, survey.entities["source"].unique().to_list(), "source") for name in trust]
-            proposal = propose(survey.holdings(), pl.concat(found), sources)
-        if out is not None:
-            folders.write_proposal(proposal, Path(out), overwrite)
-        return proposal
-
+class Hierarchies(DuplicateCheck):
     def plan_hierarchy(self, inputs: Inputs, out: str | PathLike[str] | None = None) -> HierarchyPlan:
         """Changes no record. The plan is kept, with or without errors, and SQL shows its tables."""
         from semhub.hierarchy.planner import plan as plan_merge
+        from semhub.hub.hierarchies.survey import survey_of
 
         with self.drafting("plan hierarchy", Role.STEWARD) as draft:
             given = read_inputs(inputs)
-            survey = self._survey(draft)
+            survey = survey_of(draft)
             tables, notes = settled(given, survey)
             self.progress("Planning", 0, None)
             planned = plan_merge(survey.holdings(), tables, draft.project.resources)
@@ -126,6 +82,7 @@ class Hierarchies(Session):
         """All or nothing. Records with no master are retired only with `delete_unmatched`."""
         from semhub.hierarchy.planner import plan as plan_merge
         from semhub.hub.hierarchies.decisions import decisions_for
+        from semhub.hub.hierarchies.survey import survey_of
 
         with self.drafting(APPLY, Role.STEWARD, reason=reason) as draft:
             found = self.hierarchy_plan(plan)
@@ -138,7 +95,7 @@ class Hierarchies(Session):
             stored = StoredTables(self, found.id)
             self._check_again(found, stored, plan if isinstance(plan, Path) else None)
 
-            survey, inputs = self._survey(draft), {name: stored.whole(name) for name in INPUTS}
+            survey, inputs = survey_of(draft), {name: stored.whole(name) for name in INPUTS}
             holdings = survey.holdings()
             planned = plan_merge(holdings, inputs, draft.project.resources)
             if plan_id(survey, inputs, planned) != found.id:
@@ -174,17 +131,6 @@ class Hierarchies(Session):
             outcome.warnings += others
         return HierarchyChange(self.hierarchy_plan(found), outcome, changed=True)
 
-    def _survey(self, draft: Draft) -> Survey:
-        from semhub.hub.hierarchies.survey import Survey
-
-        if not draft.project.models:
-            raise ConfigError(
-                "the project has no entity model", "Add one.", draft.project.folder / "entities"
-            )
-        draft.commit()  # Edited options take effect first, so that what is surveyed is current.
-        self.progress("Reading hierarchies", 0, None)
-        return Survey(self.workspace.store, draft.project)
-
     def _plans(self, rows: pl.DataFrame) -> list[HierarchyPlan]:
         bundles = {
             b.reference: b for _, b in sorted(self.workspace.decisions.bundles.items()) if b.action == APPLY
@@ -196,7 +142,7 @@ class Hierarchies(Session):
                 author,
                 time,
                 json.loads(counts),
-                visible_bundle(self, bundles[id_]) if id_ in bundles else None,
+                self.visible_bundle(bundles[id_]) if id_ in bundles else None,
                 StoredTables(self, id_),
                 StoredTables(self, id_).trees,
             )
@@ -236,23 +182,3 @@ class Hierarchies(Session):
             if isinstance(link, Relink) and (key := keys.get(link.entity_type, {}).get(link.property)):
                 named.add((key.entity_type, link.target_key))
         return named
-
-    def _property_keys(self, survey: Survey, name: str, key: str) -> pl.DataFrame:
-        from semhub.hierarchy.duplicates import keys_of
-
-        model = survey.project.models[name]
-        columns = [
-            known(part.strip(), model.root.properties, f"property of {name}") for part in key.split("+")
-        ]
-        if any(self.hides(model, column) for column in columns):
-            raise not_cleared(f"{key} is personal data")
-        return keys_of(survey.column_cells(name, list(dict.fromkeys(columns))), columns)
-
-    def _review_keys(self, survey: Survey, name: str) -> pl.DataFrame:
-        ids = survey.entities.select("entity_id", "id")
-        tasks = self.workspace.store.rows(shelves_of(name).reviews).select("left_id", "right_id")
-        pairs = tasks.join(ids, left_on="left_id", right_on="entity_id").join(
-            ids, left_on="right_id", right_on="entity_id"
-        )
-        both = pairs.select(id=pl.concat_list("id", "id_right").list.sort())
-        return both.with_columns(key="match " + pl.col("id").list.join(" ~ ")).explode("id").drop_nulls()

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import polars as pl
 
 from semhub.hierarchy.holdings import MIGRATION_ID, OTHER_NAME, OWN_ID, RECORD_NAME, Holdings
+from semhub.hub.draft import Draft
 from semhub.model.columns import find_header
 from semhub.model.documents import Documents
 from semhub.model.entity_types import EntityType
+from semhub.model.errors import ConfigError
 from semhub.model.explorer import Lookup
 from semhub.model.records import SOURCE_ID_OF_KEY, SOURCE_OF_KEY
 from semhub.paths.columns import extract, property_path
@@ -199,3 +201,11 @@ class Survey:
         )
         asked = asked.join(near, on=["source", "value"], how="left").join(anywhere, on="value", how="left")
         return asked.select("id", "column_name", "value", target=pl.coalesce("target", "target_right"))
+
+
+def survey_of(draft: Draft) -> Survey:
+    if not draft.project.models:
+        raise ConfigError("the project has no entity model", "Add one.", draft.project.folder / "entities")
+    draft.commit()  # Edited options take effect first, so that what is surveyed is current.
+    draft.progress("Reading hierarchies", 0, None)
+    return Survey(draft.workspace.store, draft.project)

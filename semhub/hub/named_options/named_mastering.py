@@ -22,7 +22,8 @@ from semhub.hub.named_options.setups import Choice, Setup, Setups, locate_uri
 from semhub.hub.outcome import Outcome
 from semhub.hub.references import Located, locate_live
 from semhub.hub.session import Session
-from semhub.hub.stewardship.stewardship import Stewardship, parting
+from semhub.hub.stewardship.decisions import parting
+from semhub.hub.stewardship.stewardship import Stewardship
 from semhub.model.access import Role
 from semhub.model.decisions import Retire, Same
 from semhub.model.documents import Database, Document, Documents

@@ -15,8 +15,8 @@ from semhub.hub.mastering.tasks import reviewed_pair
 from semhub.hub.outcome import Outcome
 from semhub.hub.references import entity_rows, locate_live
 from semhub.hub.session import Session
+from semhub.hub.stewardship.decisions import require_unchanged, same_of
 from semhub.hub.stewardship.queue import Lane, Queue
-from semhub.hub.stewardship.stewardship import require_unchanged, same_of
 from semhub.model.access import Role
 from semhub.model.decisions import Bundle, Decision, NotSame
 from semhub.model.errors import InputError, NotFoundError, OutdatedError

@@ -13,10 +13,11 @@ from semhub.hub.mastering.pinning import placed, stored_overrides
 from semhub.hub.outcome import Outcome
 from semhub.hub.references import Located, checked_id, locate, locate_live
 from semhub.hub.session import Session
+from semhub.hub.stewardship.decisions import apart_within, parting, require_unchanged, same_of
 from semhub.hub.stewardship.pins import checked_value
 from semhub.model.access import Role, not_cleared
 from semhub.model.decisions import Bundle, Decision, NotSame, Pin, Same, named_keys
-from semhub.model.errors import InputError, NotFoundError, OutdatedError
+from semhub.model.errors import InputError, NotFoundError
 
 if TYPE_CHECKING:
     from semhub.hub.draft import Draft
@@ -29,30 +30,6 @@ class Decided:
     entity_ids: tuple[str, ...]
     """The entities that the records concerned are now in."""
     outcome: Outcome
-
-
-def same_of(entities: Sequence[Located], surviving_id: str | None = None) -> Same:
-    """A steward judges whole entities, so the decision names all their records, the ones asked for first."""
-    keys = (key for entity in entities for key in (entity.key, *entity.members) if key)
-    return Same(entities[0].entity_type, tuple(dict.fromkeys(keys)), surviving_id)
-
-
-def parting(entity: Located, parts: Sequence[tuple[str, ...]], block: bool) -> list[NotSame]:
-    """Keeps each of these parts of an entity from the rest of it."""
-    staying, decisions = entity.members, []
-    for part in parts:
-        if staying := tuple(key for key in staying if key not in part):
-            decisions.append(NotSame(entity.entity_type, part, staying, lapses=not block))
-    return decisions
-
-
-def require_unchanged(entities: Sequence[Located], seen: int | None) -> None:
-    for entity in entities:
-        if seen is not None and entity.commit > seen:
-            raise OutdatedError(
-                f"{entity.entity_id} has changed since you saw it, and now holds {', '.join(entity.members)}",
-                "Look at it again, then decide.",
-            )
 
 
 class Stewardship(Session):
@@ -123,7 +100,7 @@ class Stewardship(Session):
             entities = self._of_one_type([one, other], entity_type)
             keys, others = (entity.records for entity in entities)
             if entities[0].entity_id == entities[1].entity_id:
-                keys, others = _apart_within(keys, others)
+                keys, others = apart_within(keys, others)
             return self._decide(draft, [NotSame(entities[0].entity_type, keys, others)])
 
     def pin(
@@ -183,7 +160,7 @@ class Stewardship(Session):
         else:
             entity = locate(self.workspace, id, entity_type)
             bundles = log.bundles_naming(entity.entity_type, entity.members or [str(entity.key)])
-        return [visible_bundle(self, bundle) for bundle in bundles]
+        return [self.visible_bundle(bundle) for bundle in bundles]
 
     def _revoked(self, draft: Draft, number: int) -> Bundle:
         bundle = self.workspace.decisions.bundles.get(number)
@@ -235,28 +212,8 @@ class Stewardship(Session):
         for decision in bundle.decisions:
             lookups = draft.records(decision.entity_type).lookups
             homes.extend(lookups.entity_ids(named_keys(decision))["entity_id"])
-        return Decided(visible_bundle(self, bundle), tuple(dict.fromkeys(homes)), outcome)
-
-
-def visible_bundle(session: Session, bundle: Bundle) -> Bundle:
-    models = session.workspace.served.models
-    decisions = (
-        replace(d, value=None)
-        if isinstance(d, Pin) and session.hides(models.get(d.entity_type), d.property)
-        else d
-        for d in bundle.decisions
-    )
-    return replace(bundle, decisions=tuple(decisions))
+        return Decided(self.visible_bundle(bundle), tuple(dict.fromkeys(homes)), outcome)
 
 
 def _unordered(decision: Decision) -> Decision:
     return replace(decision, keys=tuple(sorted(decision.keys))) if isinstance(decision, Same) else decision
-
-
-def _apart_within(keys: tuple[str, ...], others: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Two sides of one entity. Where one side is the whole entity, it stands for the rest of it."""
-    leaving, staying = sorted((keys, others), key=len) if len(keys) != len(others) else (others, keys)
-    staying = tuple(key for key in staying if key not in leaving)
-    if not staying:
-        raise InputError("both ids name the same thing", "Name two of its records, or use unmerge.")
-    return leaving, staying
