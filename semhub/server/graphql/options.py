@@ -1,4 +1,4 @@
-"""Match and merge options and hooks: read, tried on the data, and saved."""
+"""Match and merge options: read, tried on the data, and saved."""
 
 from typing import Annotated, Any
 
@@ -9,8 +9,7 @@ from semhub.hub.configuration.editor import Edits, Part
 from semhub.hub.configuration.options import MATCHING, MERGING, Side
 from semhub.hub.configuration.previews import Preview
 from semhub.hub.configuration.saving import Checked
-from semhub.hub.references import locate
-from semhub.model.errors import ConfigError, Faults, InputError
+from semhub.model.errors import ConfigError, InputError
 from semhub.project.spelling import Spelling
 from semhub.server.graphql.artifacts import (
     Content,
@@ -30,13 +29,9 @@ from semhub.server.graphql.declaring import (
     Id,
     Json,
     Reason,
-    References,
     TypeName,
-    about,
-    copied,
     json_object,
     meaning,
-    stated,
 )
 from semhub.server.graphql.feed import Outcome, outcome_of
 
@@ -47,26 +42,6 @@ Named = Annotated[
     str | None, meaning("Keeps them under this name. Without `entityType`, no type starts to use them.")
 ]
 Step = Annotated[str | None, meaning("Which of the type's matching steps, if it has several.")]
-
-
-@strawberry.type
-class Hook:
-    """A function in the project's modules."""
-
-    at: str
-    function: str
-    signature: str
-    description: str
-    can_merge_triples: bool
-
-
-@strawberry.input
-class HookCall:
-    """A hook, and what it is given."""
-
-    at: str = about("Its module, as `hooks` lists it.")
-    function: str
-    parameters: Json | None = None
 
 
 @strawberry.type
@@ -143,13 +118,6 @@ def _saving(
     return edits if name and not entity_type else _activating(info, edits, side, options, entity_type, step)
 
 
-def _hooking(info: Info, entity_type: str, hook: HookCall | None) -> Edits:
-    if hook is None:
-        return editor(info).triple_merge(entity_type, None)
-    parameters = json_object(hook.parameters or {}, "parameters")
-    return editor(info).triple_merge(entity_type, hook.at, hook.function, parameters)
-
-
 @strawberry.type
 class OptionsQueries:
     @strawberry.field
@@ -186,8 +154,7 @@ class OptionsQueries:
                 default = "unsaved" if kind in (Kind.MATCH_OPTIONS, Kind.MERGE_OPTIONS) else None
                 edits = editor(info, edits).put(kind, content_of(content), name or default)
         except (ConfigError, InputError) as error:
-            (faults := Faults()).add(error)
-            return validation_of(Checked(tuple(faults.found)))
+            return validation_of(Checked.stopped_by(error))
         return validation_of(info.context.hub.check(edits))
 
     @strawberry.field
@@ -202,23 +169,6 @@ class OptionsQueries:
         whole = info.context.hub.preview(_trying(info, match_options, merge_options, entity_type))
         count = whole.changed_values.height
         return RulePreview(outcome=outcome_of(whole.outcome), changed_value_count=count, whole=whole)
-
-    @strawberry.field
-    def hooks(self, info: Info) -> list[Hook]:
-        """The functions that options can name. Needs a developer."""
-        return [copied(Hook, hook) for hook in info.context.hub.hooks()]
-
-    @strawberry.field
-    def preview_triples(
-        self,
-        info: Info,
-        ids: References,
-        hook: Annotated[HookCall | None, meaning("To try in place of the type's own.")] = None,
-    ) -> list[str]:
-        """The triples that a merge of these would carry, as N-Triples. Needs a developer."""
-        hub = info.context.hub
-        edits = _hooking(info, locate(hub.workspace, ids[0]).entity_type, hook) if hook and ids else None
-        return [f"{triple} ." for triple in hub.preview_triples(ids, edits)]
 
 
 @strawberry.type
@@ -275,17 +225,3 @@ class OptionsMutations:
         """Deletes one entry of the options. Needs a developer."""
         of = info.context.type_named(entity_type)
         return saved(info, unless_absent(lambda: editor(info).delete_part(kind, of, name, step)), reason)
-
-    @strawberry.mutation
-    def set_triple_merge(
-        self,
-        info: Info,
-        hook: Annotated[
-            HookCall | None, meaning("Null gives a merged entity its records' own triples.")
-        ] = strawberry.UNSET,
-        entity_type: TypeName = None,
-        reason: Reason = "",
-    ) -> SaveResult:
-        """Chooses the hook that gives a merged entity's triples. Needs a developer."""
-        edits = _hooking(info, info.context.type_named(entity_type), stated(hook, "hook"))
-        return saved(info, edits, reason)

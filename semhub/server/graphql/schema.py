@@ -22,11 +22,13 @@ from semhub.server.graphql.connections import ListingQueries
 from semhub.server.graphql.context import Context
 from semhub.server.graphql.entities import Entity, EntityQueries, UntypedEntity
 from semhub.server.graphql.execution import Schema
+from semhub.server.graphql.explanations import ExplanationQueries
 from semhub.server.graphql.feed import FeedQueries, Subscription
 from semhub.server.graphql.filters import VALUE_FILTERS, Direction
 from semhub.server.graphql.flows import FlowMutations, FlowQueries
 from semhub.server.graphql.generating import blank, fill_object
 from semhub.server.graphql.hierarchies import HierarchyMutations, HierarchyQueries
+from semhub.server.graphql.hooks import HookMutations, HookQueries
 from semhub.server.graphql.listings import OverviewQueries
 from semhub.server.graphql.matching import MatchingQueries
 from semhub.server.graphql.models import ModelTypes, Taken
@@ -44,6 +46,7 @@ _QUERIES = (
     ListingQueries,
     OverviewQueries,
     MatchingQueries,
+    ExplanationQueries,
     ReviewQueries,
     StewardshipQueries,
     FeedQueries,
@@ -51,6 +54,7 @@ _QUERIES = (
     FlowQueries,
     ArtifactQueries,
     OptionsQueries,
+    HookQueries,
     HierarchyQueries,
     UserQueries,
 )
@@ -60,6 +64,7 @@ _MUTATIONS = (
     ReviewMutations,
     FlowMutations,
     OptionsMutations,
+    HookMutations,
     ArtifactMutations,
     HierarchyMutations,
     UserMutations,

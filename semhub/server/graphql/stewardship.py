@@ -4,6 +4,7 @@ from typing import Annotated
 
 import strawberry
 
+from semhub.hub.browsing import Browsing
 from semhub.hub.browsing.selections import check_page_size
 from semhub.hub.stewardship.stewardship import Decided
 from semhub.server.graphql.context import Info, Later
@@ -55,7 +56,8 @@ class StewardshipQueries:
     def decisions(self, info: Info, first: int = 100, offset: int = 0) -> list[Decision]:
         """Stewards' decisions, the newest first, revoked ones included."""
         check_page_size(first, offset)
-        return list(map(decision_of, info.context.hub.decisions()[::-1][offset : offset + first]))
+        _, bundles = Browsing.of(info.context.hub).latest_decisions(first, offset)
+        return list(map(decision_of, bundles))
 
 
 @strawberry.type
