@@ -5,6 +5,7 @@ from starlette.staticfiles import StaticFiles
 
 from semhub.server.access import SIGN_IN
 from semhub.server.console.pages import (
+    decisions,
     entities,
     explore,
     files,
@@ -29,6 +30,7 @@ _AREAS = (
     overview,
     explore,
     entities,
+    decisions,
     reviews,
     hierarchies,
     queries,

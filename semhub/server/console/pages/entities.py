@@ -1,4 +1,4 @@
-"""One entity beside its records, and the decisions that a steward makes about it."""
+"""One entity beside its records, with its history."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,17 +10,14 @@ from semhub.hub.browsing.selections import Selection
 from semhub.hub.entities.entities import Entity, Record
 from semhub.hub.entities.explanations import EntityExplanation, Member
 from semhub.hub.entities.history import Version
-from semhub.hub.stewardship.stewardship import Decided
 from semhub.merging.explanation import PINNED, CandidateValue
-from semhub.model.access import Role
-from semhub.model.errors import HookError, InputError, RetiredError
+from semhub.model.errors import HookError, RetiredError
 from semhub.server.console import values
 from semhub.server.console.rendering import url
-from semhub.server.console.visits import Visit, action, page
+from semhub.server.console.visits import Visit, page
 
 _RECORDS = 12
 _VERSIONS = 30
-_DECISIONS = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +72,7 @@ class Row:
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class Difference:
     """A version, as what it changed."""
 
     version: Version
@@ -89,7 +86,7 @@ def _entity(visit: Visit) -> Response:
     try:
         entity = hub.entity(visit["id"])
     except RetiredError as error:
-        return visit.page("retired.html", fault=error, steps=_steps(hub.history(visit["id"])))
+        return visit.page("retired.html", fault=error, differences=_differences(hub.history(visit["id"])))
     explanation = _explanation(visit, entity)
     start = visit.fields.count("start") or 0
     members = explanation.members[start : start + _RECORDS]
@@ -107,7 +104,7 @@ def _entity(visit: Visit) -> Response:
         children=visit.explorer.children(entity),
         objects=visit.explorer.source_objects(),
         reviews=hub.reviews(entity_id=entity.id, limit=5),
-        steps=_steps(hub.history(entity.id)),
+        differences=_differences(hub.history(entity.id)),
     )
 
 
@@ -136,16 +133,16 @@ def _rows(
         yield Row(path, golden.get(path), is_hidden, rule, decided_as, candidates, keys)
 
 
-def _steps(versions: Sequence[Version]) -> list[Step]:
+def _differences(versions: Sequence[Version]) -> list[Difference]:
     """The latest, newest first."""
-    steps = []
+    differences = []
     for earlier, version in list(zip([None, *versions], versions, strict=False))[-_VERSIONS:]:
         if earlier is None or not (earlier.members and version.members):
-            steps.append(Step(version, version.members, (), ()))
+            differences.append(Difference(version, version.members, (), ()))
             continue
         old, new = values.cells(earlier.values), values.cells(version.values)
-        steps.append(
-            Step(
+        differences.append(
+            Difference(
                 version,
                 sorted(set(version.members) - set(earlier.members)),
                 sorted(set(earlier.members) - set(version.members)),
@@ -156,7 +153,7 @@ def _steps(versions: Sequence[Version]) -> list[Step]:
                 ],
             )
         )
-    return steps[::-1]
+    return differences[::-1]
 
 
 def _find(visit: Visit) -> Response:
@@ -169,52 +166,7 @@ def _find(visit: Visit) -> Response:
     return visit.done(url("/explore", type=next(having, None), q=text))
 
 
-def _unmerge(visit: Visit) -> Response:
-    fields = visit.fields
-    members = [] if fields.flag("all") else fields.texts("member")
-    if not (members or fields.flag("all")):
-        raise InputError("no record is chosen", "Tick the records to take out.")
-    decided = visit.hub.unmerge(
-        visit["id"],
-        members=members,
-        block=fields.flag("block"),
-        reason=fields.text("reason"),
-        seen=fields.count("seen"),
-    )
-    return announce(visit, visit["id"], decided, f"Unmerged into {', '.join(decided.entity_ids[:10])}.")
-
-
-def _pin(visit: Visit) -> Response:
-    fields, path = visit.fields, visit.fields.required("property")
-    if fields.flag("unpin"):
-        outcome = visit.hub.unpin(visit["id"], path, reason=fields.text("reason")).outcome
-        return visit.done(url("/entities", visit["id"]), f"The rules choose {path} again.", outcome)
-    value = fields.text("value") or None
-    decided = visit.hub.pin(visit["id"], path, value, reason=fields.text("reason"), seen=fields.count("seen"))
-    return announce(visit, visit["id"], decided, f"Pinned {path}.")
-
-
-def announce(visit: Visit, entity_id: str, decided: Decided, text: str) -> Response:
-    undo = [decided.bundle.number] if decided.bundle else []
-    return visit.done(url("/entities", entity_id), text, decided.outcome, undo)
-
-
-def _decisions(visit: Visit) -> Response:
-    start = visit.fields.count("start") or 0
-    total, bundles = visit.explorer.latest_decisions(_DECISIONS, start)
-    return visit.page("decisions.html", bundles=bundles, total=total, start=start, size=_DECISIONS)
-
-
-def _revoke(visit: Visit) -> Response:
-    revoked = visit.hub.revoke_all(visit.fields.counts("decision"))
-    return visit.done(visit.back("/decisions"), "Undone.", revoked)
-
-
 routes = [
     page("/find", _find),
     page("/entities/{id:path}", _entity),
-    action("/entities/{id}/unmerge", _unmerge, Role.STEWARD),
-    action("/entities/{id}/pin", _pin, Role.STEWARD),
-    page("/decisions", _decisions),
-    action("/decisions/revoke", _revoke, Role.STEWARD),
 ]

@@ -16,7 +16,7 @@ from semhub.model.access import Role
 from semhub.model.errors import HookError, InputError, NotFoundError
 from semhub.model.linking import Threshold
 from semhub.server.console import values
-from semhub.server.console.pages.entities import announce
+from semhub.server.console.pages.decisions import announce
 from semhub.server.console.visits import Visit, action, page
 
 _PAGE_SIZES = (25, 100, 500)
