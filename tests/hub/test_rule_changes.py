@@ -2,9 +2,10 @@
 
 import pytest
 
+from semhub.model.access import Principal, Role
 from semhub.model.errors import ConfigError, HookError
 from tests.hub.test_identity import ALDER, load_singly
-from tests.support.suppliers import set_matching, set_merging, write, write_orders
+from tests.support.suppliers import set_matching, set_merging, write, write_orders, write_project
 
 
 def test_s19_why_and_why_not(scenario):
@@ -215,3 +216,17 @@ def test_a_custom_action_runs_after_the_merge_and_may_write(scenario):
     set_matching(scenario.folder, thresholds=thresholds)
     scenario.load({"erp/1": ALDER | {"tax": "T1"}, "crm/1": ALDER | {"tax": "T1"}})
     assert scenario.values("erp/1")["status"] == "2 records, score 120"
+
+
+def test_a_preview_hides_a_property_that_the_files_have_just_made_personal(scenario):
+    scenario.load({"erp/1": {"tax": "T1", "phone": "100"}, "crm/1": {"tax": "T1", "phone": "200"}})
+    write_project(scenario.folder, pii=["phone"])
+    crm_first = {"sources": [{"sourceName": "crm", "weight": 9}]}
+    set_merging(
+        scenario.folder,
+        mergeRules=[{"entityPropertyPath": "phone", "priorityOrder": crm_first, "maxValues": 1}],
+    )
+    steward = scenario.hub.acting_as(Principal("sam", Role.STEWARD, cleared=False))
+
+    assert scenario.hub.preview().changed_values.select("old", "new").rows() == [("100", "200")]
+    assert steward.preview().changed_values.is_empty()
