@@ -19,11 +19,12 @@ from semhub.hub.configuration.artifacts import (
     new_file,
     stored_text,
 )
+from semhub.hub.configuration.flows import with_step, without_step
 from semhub.hub.configuration.mappings import mapping_home
 from semhub.hub.configuration.options import MATCHING, MERGING, Home, Settings, Side, home_of, settings_of
 from semhub.hub.configuration.texts import Content, as_object, text_of
 from semhub.model.entity_types import UNTYPED
-from semhub.model.errors import ConfigError, Faults, InputError, NotFoundError, suggest
+from semhub.model.errors import Faults, InputError, NotFoundError, suggest
 from semhub.project.files import Files
 from semhub.project.models import find_type
 from semhub.project.project import Project
@@ -101,23 +102,13 @@ class Editor:
         """At the end, or as step number `position`. A flow that does not exist is made."""
         known = next((found for found in self.artifacts(Kind.FLOW) if found.name == flow), None)
         data = as_object(known.text, known.file) if known else {"name": flow}
-        entries, entry = _in_order(_steps_of(data, flow)), {"stepId": self.artifact(Kind.STEP, step_id).name}
-        if position is not None and not 1 <= position <= len(entries) + 1:
-            raise InputError(f"{flow} can have no step {position}", f"Use 1 to {len(entries) + 1}.")
-        if position is None and entry in entries:
-            return self._with({})
-        entries = [other for other in entries if other != entry]
-        entries.insert(position - 1 if position else len(entries), entry)
-        return self.put(Kind.FLOW, data | _numbered(entries), flow)
+        longer = with_step(data, flow, self.artifact(Kind.STEP, step_id).name, position)
+        return self.put(Kind.FLOW, longer, flow) if longer else self._with({})
 
     def remove_step(self, flow: str, number: int) -> Edits:
         """The step's own file stays."""
         known = self.artifact(Kind.FLOW, flow)
-        data = as_object(known.text, known.file)
-        steps = _steps_of(data, flow)
-        if steps.pop(str(number), None) is None:
-            raise NotFoundError(f"{flow} has no step {number}", suggest(str(number), steps))
-        return self.put(Kind.FLOW, data | _numbered(_in_order(steps)), flow)
+        return self.put(Kind.FLOW, without_step(as_object(known.text, known.file), flow, number), flow)
 
     def mapping(self, step_id: str, settings: Settings) -> Edits:
         """Gives a mapping step these settings, in whichever layout it is written."""
@@ -228,17 +219,3 @@ def _make_way(settings: Settings, strategy: Mapping[str, Any], former_name: str,
             settings[part.value.key] = [
                 entry for entry in entries if part.name_of(entry) or entry.get("default")
             ]
-
-
-def _steps_of(flow: Mapping[str, Any], name: str) -> dict[str, Any]:
-    if not isinstance(steps := flow.get("steps") or {}, Mapping):
-        raise ConfigError(f"the steps of {name} are not an object", 'Number them, as in {"1": {...}}.')
-    return dict(steps)
-
-
-def _in_order(steps: Mapping[str, Any]) -> list[Any]:
-    return [steps[number] for number in sorted(steps, key=lambda number: (len(number), number))]
-
-
-def _numbered(entries: list[Any]) -> Settings:
-    return {"steps": {str(number): entry for number, entry in enumerate(entries, 1)}}

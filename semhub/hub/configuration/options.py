@@ -28,7 +28,6 @@ Settings = dict[str, Any]
 
 _OLDER_SPELLING = {"options", "scoring", "merging"}
 _LISTS = ("matchRulesets", "thresholds", "mergeRules", "mergeStrategies", "mergeGroups")
-_OF_A_STEP = STEP_KEYS | {"modulePath", "excludeAlreadyProcessed"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -184,7 +183,7 @@ def _other_key(side: Side[Any]) -> str:
 
 
 def _is_of_step(key: str, value: object) -> bool:
-    return key in _OF_A_STEP and not (key == "collections" and isinstance(value, dict))
+    return key in STEP_KEYS and not (key == "collections" and isinstance(value, dict))
 
 
 def _without_step(held: Mapping[str, Any]) -> Settings:
