@@ -44,6 +44,10 @@ class Fields:
     def flag(self, name: str) -> bool:
         return bool(self.text(name))
 
+    def answer(self, name: str) -> bool | None:
+        """Of a filter that offers yes, no and either."""
+        return {"yes": True, "no": False}.get(self.text(name))
+
     def number(self, name: str) -> float | None:
         return _number(text, name) if (text := self.text(name)) else None
 

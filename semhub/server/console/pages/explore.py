@@ -93,7 +93,7 @@ def _selection(visit: Visit, name: str, but: str = "") -> Selection:
         AllOf(filters) if filters else None,
         fields.text("q"),
         fields.text("source") or None,
-        {"yes": True, "no": False}.get(fields.text("merged")),
+        fields.answer("merged"),
     )
 
 

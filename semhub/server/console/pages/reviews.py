@@ -100,7 +100,7 @@ def _queue(visit: Visit) -> Response:
         fields.text("type") or None,
         min_score=fields.number("min"),
         max_score=fields.number("max"),
-        ambiguous={"yes": True, "no": False}.get(fields.text("ambiguous")),
+        ambiguous=fields.answer("ambiguous"),
         entity_id=fields.text("entity") or None,
         offset=at - at % size,
         limit=size,
