@@ -12,7 +12,7 @@ from semhub import Hub, SemhubError
 from semhub.matching.compile import compile_matcher
 from semhub.merging.merger import Merger
 from semhub.project.match_options.reader import read_match_options
-from semhub.project.merge_options.reading import read_merge_options
+from semhub.project.merge_options.reader import read_merge_options
 from semhub.project.project import Project
 from semhub.project.source_queries import parse_query
 from semhub.project.templates import read_template

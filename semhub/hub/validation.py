@@ -20,7 +20,7 @@ from semhub.project.explorer import read_explorers
 from semhub.project.files import Overlay
 from semhub.project.mastering import MATCH_OPTIONS, MERGE_OPTIONS, named_options, unread_settings
 from semhub.project.match_options.reader import read_match_options
-from semhub.project.merge_options.reading import read_merge_options
+from semhub.project.merge_options.reader import read_merge_options
 from semhub.project.models import loose_keys
 from semhub.project.project import Project
 from semhub.project.readings import mapping_of

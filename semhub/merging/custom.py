@@ -19,7 +19,7 @@ from semhub.paths.nodes import Iri
 from semhub.paths.parsing import dump_json, parse
 from semhub.paths.terms import XSD
 from semhub.paths.triples import Triple
-from semhub.project.merge_options.writing import (
+from semhub.project.merge_options.writer import (
     as_json,
     json_event,
     json_function,

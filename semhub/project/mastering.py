@@ -12,7 +12,7 @@ from semhub.model.match_options import MatchOptions
 from semhub.model.merge_options import MergeOptions
 from semhub.project.files import Files
 from semhub.project.match_options.reader import OPTION_KEYS, read_match_options
-from semhub.project.merge_options.reading import MERGE_KEYS, read_merge_options
+from semhub.project.merge_options.reader import MERGE_KEYS, read_merge_options
 from semhub.project.spelling import STEP_KEYS, open_options
 
 MATCH_OPTIONS, MERGE_OPTIONS = "match-options", "merge-options"

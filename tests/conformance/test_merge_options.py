@@ -9,8 +9,8 @@ import pytest
 from semhub.merging.merger import Merger
 from semhub.model.documents import Document, Documents, Format
 from semhub.model.merge_options import Event
-from semhub.project.merge_options.reading import read_merge_options
-from semhub.project.merge_options.writing import write_merge_options
+from semhub.project.merge_options.reader import read_merge_options
+from semhub.project.merge_options.writer import write_merge_options
 from semhub.project.models import read_models
 from semhub.project.resources import ProjectResources
 from semhub.project.spelling import Spelling

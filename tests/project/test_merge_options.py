@@ -4,8 +4,8 @@ import pytest
 
 from semhub.model.errors import ConfigError, FaultsError
 from semhub.model.merge_options import ALL, DATA_HUB, SMART_MASTERING, MergeOptions, Settings, trusting
-from semhub.project.merge_options.reading import read_merge_options
-from semhub.project.merge_options.writing import write_merge_options
+from semhub.project.merge_options.reader import read_merge_options
+from semhub.project.merge_options.writer import write_merge_options
 from semhub.project.spelling import Spelling
 from tests.support.merging import SUPPLIER, TRUST, step, weights
 

@@ -11,7 +11,7 @@ from semhub.model.documents import Document, Documents
 from semhub.model.entity_types import Definition, EntityType, Property
 from semhub.paths.envelopes import json_envelope
 from semhub.paths.instances import instance_of
-from semhub.project.merge_options.reading import read_merge_options
+from semhub.project.merge_options.reader import read_merge_options
 
 
 def definition(name, *properties, **more):

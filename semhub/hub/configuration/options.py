@@ -14,10 +14,10 @@ from semhub.model.flows import Step, StepKind
 from semhub.model.match_options import MatchOptions
 from semhub.model.merge_options import MergeOptions
 from semhub.project.mastering import named_options
-from semhub.project.match_options import writer
+from semhub.project.match_options import writer as match_writer
 from semhub.project.match_options.reader import read_match_options
-from semhub.project.merge_options import writing
-from semhub.project.merge_options.reading import read_merge_options
+from semhub.project.merge_options import writer as merge_writer
+from semhub.project.merge_options.reader import read_merge_options
 from semhub.project.project import Project
 from semhub.project.spelling import STEP_KEYS, Spelling, filled, is_xml
 from semhub.project.steps import flattened
@@ -51,16 +51,16 @@ MATCHING = Side(
     StepKind.MATCHING,
     "match",
     read_match_options,
-    writer.write_match_options,
-    writer.as_step,
+    match_writer.write_match_options,
+    match_writer.as_step,
 )
 MERGING = Side(
     Kind.MERGE_OPTIONS,
     StepKind.MERGING,
     "merge",
     read_merge_options,
-    writing.write_merge_options,
-    writing.as_step,
+    merge_writer.write_merge_options,
+    merge_writer.as_step,
 )
 SIDES: Mapping[Kind, Side[Any]] = {side.kind: side for side in (MATCHING, MERGING)}
 

@@ -225,7 +225,7 @@ def _merging(
 ) -> Callable[[], tuple[MergeOptions, Resources | None]]:
     """Checks now what can be checked, and leaves the import of the merge engine to those who merge."""
     if file is not None:
-        from semhub.project.merge_options.reading import read_merge_options
+        from semhub.project.merge_options.reader import read_merge_options
 
         if trust:
             raise InputError("both merge options and an order of trust are given", "Keep one of them.")

@@ -5,7 +5,7 @@ import polars as pl
 
 from semhub.model.errors import SemhubError
 from semhub.model.linking import Action, Linking
-from semhub.project.merge_options.writing import write_merge_options
+from semhub.project.merge_options.writer import write_merge_options
 from semhub.project.project import Project
 from semhub.project.spelling import Spelling
 from semhub.store.reader import Reader

@@ -20,7 +20,7 @@ from semhub.model.merge_options import (
     NamedProperty,
     Settings,
 )
-from semhub.project.merge_options.reading import CONVENTIONS
+from semhub.project.merge_options.reader import CONVENTIONS
 from semhub.project.spelling import Spelling, camel_case, filled, plain, to_xml
 
 Json = dict[str, Any]
