@@ -121,22 +121,30 @@ def _typed(entity_type: EntityType, definition: Definition, cells: Mapping[str, 
 
 
 def _members(entity_type: EntityType, definition: Definition, values: Mapping[str, pl.Series]) -> list[Piece]:
+    """Joining costs by the piece, so all that stands between two values is one: closing, comma and key."""
     pieces: list[Piece] = []
-    earlier: pl.Series | None = None  # The rows that already have a member, and so need a comma.
+    closings: list[str] = []
+    last: pl.Series | None = None  # For each row, the place in `closings` of its latest member's, from 1.
     for name, step in definition.properties.items():
         if name not in values or not (present := values[name].is_not_null()).any():
             continue
         opening, content, closing = _value(entity_type, step, values[name])
+        last = pl.zeros(len(present), pl.UInt32, eager=True) if last is None else last
         key = f"{dump_json(name)}:{opening}"
-        if earlier is None:
-            pieces += where(present, key)
-        elif earlier.all():
-            pieces += where(present, f",{key}")
-        else:
-            pieces += [*where(present & earlier, ","), *where(present, key)]
-        pieces += [*content, *where(present, closing)]
-        earlier = present if earlier is None else earlier | present
+        pieces += [
+            _chosen([key, *(f"{each},{key}" for each in closings)], last.set(~present, None)),
+            *content,
+        ]
+        closings += [] if closing in closings else [closing]
+        last = last.set(present, closings.index(closing) + 1)
+    if last is not None:
+        pieces.append(_chosen(["", *closings], last))
     return pieces
+
+
+def _chosen(texts: list[str], places: pl.Series) -> Piece:
+    is_one = not places.has_nulls() and places.min() == places.max()
+    return texts[places[0]] if is_one else pl.lit(pl.Series(texts).gather(places))
 
 
 def _value(entity_type: EntityType, step: Property, column: pl.Series) -> tuple[str, Iterable[Piece], str]:
