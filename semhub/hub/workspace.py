@@ -14,8 +14,10 @@ from semhub.hub.mastering.activation import Activation
 from semhub.hub.mastering.decision_log import DecisionLog
 from semhub.hub.mastering.indexes import Indexes, TypeIndexes
 from semhub.hub.restored_files import finish_restore
+from semhub.model.entity_types import UNTYPED
 from semhub.model.errors import ConfigError, InputError
 from semhub.project.project import Project
+from semhub.store.shelves import shelves_of
 from semhub.store.store import Store
 
 if TYPE_CHECKING:
@@ -92,11 +94,15 @@ class Workspace:
     def served(self) -> Project:
         """What readers see by: the files as they are now, unless an edit has broken them."""
         try:
-            return self.project
+            project = self.project
         except ConfigError:
             if not self.activation.types:
                 raise
             return self.active
+        # Records whose model is gone would be shown with no pii flags.
+        unmodelled = self.activation.types.keys() - project.models.keys() - {UNTYPED}
+        is_broken = any(self.store.holds(shelves_of(name).records.predicate) for name in unmodelled)
+        return self.active if is_broken else project
 
     def extractor(self, project: Project) -> Extractor:
         from semhub.views.extraction import Extractor

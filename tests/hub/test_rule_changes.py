@@ -1,5 +1,7 @@
 """Understanding rules, and changing them."""
 
+import shutil
+
 import pytest
 
 from semhub.model.access import Principal, Role
@@ -230,3 +232,17 @@ def test_a_preview_hides_a_property_that_the_files_have_just_made_personal(scena
 
     assert scenario.hub.preview().changed_values.select("old", "new").rows() == [("100", "200")]
     assert steward.preview().changed_values.is_empty()
+
+
+def test_values_stay_hidden_while_their_model_and_its_steps_are_gone(scenario):
+    write_project(scenario.folder, pii=["phone"])
+    scenario.load({"erp/1": {"name": "Alder", "phone": "555"}})
+    reader = scenario.hub.acting_as(Principal("rae", Role.READER, cleared=False))
+    for folder in ("entities", "steps"):
+        shutil.rmtree(scenario.folder / folder)
+
+    assert reader.entity("erp/1").values == {"name": "Alder"}
+    assert reader.sql("SELECT name, phone FROM Supplier").rows() == [("Alder", None)]
+    assert reader.sparql("SELECT ?s { GRAPH ?g { ?s ?p '555' } }").rows() == []
+    with pytest.raises(ConfigError, match="Put the model back"):
+        scenario.hub.save({})

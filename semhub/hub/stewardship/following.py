@@ -17,10 +17,7 @@ class ReviewChanges(NamedTuple):
 
 
 def review_changes(workspace: Workspace, reached: MutableMapping[str, int]) -> Iterator[ReviewChanges]:
-    """Since the commit that each type has `reached`, which it moves on. A type that is not there is read whole.
-
-    The types are the store's, since the project's files can lose and regain one with no commit.
-    """
+    """Since the commit that each type has `reached`, which it moves on. A type that is not there is read whole."""
     store = workspace.store
     head = store.head
     for name in workspace.activation.types:
