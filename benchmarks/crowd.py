@@ -30,6 +30,12 @@ _RECORDS_OF_A_CLIENT = 20
 _SAMPLES = 100
 
 
+def own_bytes(process: psutil.Process) -> int:
+    """Without the pages of files, which the system drops when it likes, and which would then hide growth."""
+    memory = process.memory_info()
+    return memory.rss - getattr(memory, "shared", 0)
+
+
 @dataclass(frozen=True)
 class Sample:
     server_mb: float
@@ -43,10 +49,10 @@ class Sample:
         workers_bytes, open_files = 0, server.num_fds()
         for worker in server.children(recursive=True):
             with suppress(psutil.NoSuchProcess):
-                workers_bytes += worker.memory_info().rss
+                workers_bytes += own_bytes(worker)
                 open_files += worker.num_fds()
         checkpoints = len(list(project.glob(".semhub/checkpoints/*")))
-        return cls(server.memory_info().rss / 2**20, workers_bytes / 2**20, open_files, checkpoints)
+        return cls(own_bytes(server) / 2**20, workers_bytes / 2**20, open_files, checkpoints)
 
     @classmethod
     def median(cls, samples: Sequence["Sample"]) -> "Sample":
@@ -56,8 +62,8 @@ class Sample:
 def growing(warm: Sample, last: Sample) -> list[str]:
     """What has not stayed level. Workers come and go with the queries, so there may be one more of those."""
     allowed = Sample(
-        server_mb=warm.server_mb * 1.05,
-        workers_mb=warm.workers_mb * 1.05 + 35,
+        server_mb=warm.server_mb + 18,
+        workers_mb=warm.workers_mb * 1.05 + 20,
         open_files=warm.open_files * 1.05 + 25,
         checkpoints=warm.checkpoints + 1,
     )

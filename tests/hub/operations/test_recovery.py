@@ -68,7 +68,7 @@ def test_checkpoints_leave_no_growing_manifest_and_readers_notice_nothing(scenar
 
 def test_the_crowd_tells_growth_from_one_more_worker():
     warm = crowd.Sample(server_mb=340, workers_mb=73, open_files=100, checkpoints=1)
-    assert crowd.growing(warm, crowd.Sample(350, 109, 122, 2)) == []
+    assert crowd.growing(warm, crowd.Sample(350, 91, 122, 2)) == []
     assert crowd.growing(warm, crowd.Sample(426, 73, 100, 5)) == ["server_mb", "checkpoints"]
 
 
