@@ -1,5 +1,7 @@
 """The web application: its routes, behind one access check."""
 
+from http import HTTPStatus
+
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
 
@@ -8,6 +10,7 @@ from semhub.model.errors import SemhubError
 from semhub.server import monitoring, sparql
 from semhub.server.access import Access
 from semhub.server.console import routes as console
+from semhub.server.console.visits import no_such_page
 from semhub.server.faults import fault_response
 from semhub.server.graphql import routes as graphql
 from semhub.server.rest import mastering
@@ -29,7 +32,7 @@ def create_app(hub: Hub) -> Starlette:
             *console.routes,
         ],
         middleware=[Middleware(Access, hub=hub, public={"/health", *console.PUBLIC}, refuse=fault_response)],
-        exception_handlers={SemhubError: fault_response},
+        exception_handlers={SemhubError: fault_response, HTTPStatus.NOT_FOUND: no_such_page},
         max_body_size=MAX_BODY_BYTES,
     )
     app.add_middleware(monitoring.Observer, metrics=metrics)
