@@ -240,6 +240,7 @@ class Draft:
             self.progress(f"Storing {what}", done, total)
             done += rows
             yield changes
+            del changes  # Or it would stay while the next is built.
 
 
 def _stamp(time: datetime) -> str:

@@ -1,10 +1,10 @@
 """Reads of the store. No result iterator leaves the call that made it: on another thread it aborts the process."""
 
-from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import chain, islice
-from typing import Any
+from typing import Any, TypeVar
 
 import orjson
 import polars as pl
@@ -14,11 +14,13 @@ from semhub.store.handle import Handle
 from semhub.store.shelves import Shelf
 from semhub.store.vocabulary import BASE, COMMIT, DOCUMENTS_GRAPH
 
-_SCAN_ROWS = 20_000
+_SCAN_ROWS = 5_000
 _MANY = 2_000
+_SLICE = 500
 _THREADS = 2
 _SCANNED_PER_LOOKUP = 3  # As measured: a lookup costs what scanning this many quads does.
 
+Found = TypeVar("Found")
 Texts = Collection[str] | pl.Series
 
 
@@ -45,9 +47,14 @@ class Reader:
             return pl.concat(self._scan(shelf, _SCAN_ROWS))
         if self.scan_is_cheaper(shelf.predicate, len(keys)):
             return self.rows_where(shelf, among("key", keys))
-        return shelf.decode(
-            pl.Series(self.literals(map(shelf.subject, keys), shelf.predicate), dtype=pl.String)
-        )
+
+        def read(some: Sequence[str]) -> pl.DataFrame:
+            return shelf.decode(
+                pl.Series(self.literals(map(shelf.subject, some), shelf.predicate), dtype=pl.String)
+            )
+
+        found = _in_slices(read, list(keys))
+        return pl.concat(found, rechunk=True) if len(found) > 1 else found[0]
 
     def rows_in_order(self, shelf: Shelf, keys: Sequence[str]) -> pl.DataFrame:
         """The rows with these keys, in the order asked."""
@@ -149,19 +156,24 @@ class Reader:
     def _for_each(self, variables: str, values: Sequence[str], pattern: str, selected: str) -> Iterator[Any]:
         """The solutions of a pattern for each of some values, in their order, as SPARQL's JSON has them."""
 
-        def solved(start: int) -> Any:
-            given = f"VALUES {variables} {{ {' '.join(values[start : start + _MANY])} }}"
+        def solved(some: Sequence[str]) -> Any:
+            given = f"VALUES {variables} {{ {' '.join(some)} }}"
             query = f"SELECT {selected} {{ {given} LATERAL {{ {pattern} }} }}"
             with self.handle.borrowed():  # Serialising lets go of the GIL, which iterating does not.
                 text = self._answer(query).serialize(format=QueryResultsFormat.JSON)
             return orjson.loads(text)["results"]["bindings"]
 
-        starts = range(0, len(values), _MANY)
-        if len(starts) <= 1:
-            yield from chain.from_iterable(map(solved, starts))
-            return
-        with ThreadPoolExecutor(_THREADS) as threads:
-            yield from chain.from_iterable(threads.map(solved, starts))
+        return chain.from_iterable(_in_slices(solved, values) if values else ())
+
+
+def _in_slices(read: Callable[[Sequence[str]], Found], texts: Sequence[str]) -> list[Found]:
+    """Many are read on threads, in slices small enough to use the same memory again."""
+    if len(texts) <= _SLICE:
+        return [read(texts)]
+    with ThreadPoolExecutor(_THREADS) as threads:
+        return list(
+            threads.map(read, (texts[start : start + _SLICE] for start in range(0, len(texts), _SLICE)))
+        )
 
 
 def _pattern(predicate: str, graph: str) -> str:

@@ -61,6 +61,7 @@ class Store(Reader):
                         self._start_load(threads, writes, number, n_quads(new))
                     else:
                         self._start_update(threads, writes, number, changes.subjects(), new)
+                    del changes, new  # Or they would stay while the next are built.
                 self._await(writes)
         except OSError as error:
             problem = f"the store could not be written: {error}"

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from semhub.hub.mastering.parts import PartMaker
     from semhub.hub.mastering.planner import Plan, TypePlan
 
-# Rows a commit, as measured: bulk loads want to be large, and updates slow down when they are.
-BULK_ROWS = 20_000
+# Rows a commit, as measured: bulk loads want to be as large as memory allows, and updates slow down when they are.
+BULK_ROWS = 15_000
 UPDATE_ROWS = 1_500
 
 

@@ -75,7 +75,8 @@ def _entities_following(pending: PendingRecords, keys: pl.Series, known: pl.Data
     """`known`, with the rows of the ids that follow or hold these records."""
     store, lookups, shelf = pending.store, pending.lookups, pending.shelves.entities
     keys = _unseen(keys, _members(known)["key"]) if known.height else keys
-    homes = lookups.entity_ids(keys)
+    written = pending.written.frame
+    homes = lookups.entity_ids(_unseen(keys, written["key"].filter(written["fresh"])))
     live = homes["entity_id"].unique()
     # An id that follows a member redirects to the member's entity. Others follow records that are in none.
     former = [lookups.redirected_ids(live), lookups.anchored_ids(_unseen(keys, homes["key"]))]
