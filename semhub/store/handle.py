@@ -13,8 +13,8 @@ from semhub.store import generations
 from semhub.store.durable import sync
 from semhub.store.gate import Gate
 
-_FLUSHES_PER_OPENING = 24
-"""And one more for each megabyte, since closing breaks off compactions, which take long in a large store."""
+_FLUSHES_PER_OPENING = 6
+"""And one more for each 4 MB, since closing breaks off compactions, which take long in a large store."""
 
 
 class Handle:
@@ -119,7 +119,7 @@ class Handle:
     def _adopt(self, oxigraph: pyoxigraph.Store, fault: StoreError | None = None) -> None:
         self._oxigraph, self.fault = oxigraph, fault
         self.unflushed, self._logs = 0, set()
-        self._flushes_left = _FLUSHES_PER_OPENING + (_table_bytes(self.folder) >> 20)
+        self._flushes_left = _FLUSHES_PER_OPENING + (_table_bytes(self.folder) >> 22)
 
 
 def _table_bytes(folder: Path) -> int:
