@@ -6,12 +6,12 @@ import subprocess
 import sys
 
 import benchmarks.hubs  # noqa: F401 - makes the scratch folder in which the benchmarks share their hubs.
+from benchmarks.projects import PEOPLE_PROJECTS
 
 SIZES = (1_000, 100_000, 1_000_000)
-AT_EVERY_SIZE = ("run", "doors")
 AT_THE_LARGEST = ("incremental", "api", "console", "queries", "ingestion", "mapping", "rules", "merging")
 AT_THEIR_OWN = ("splink", "matching", "hierarchy", "batching")
-SEEDED = ("splink", "run", "doors", "incremental", "api", "batching")
+SEEDED = ("splink", "run", "doors", "incremental", "api", "console", "batching")
 
 
 def main() -> None:
@@ -20,10 +20,13 @@ def main() -> None:
     parser.add_argument("--sizes", type=int, nargs="+", default=SIZES)
     parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="by default, a new one")
     arguments = parser.parse_args()
+    largest, sizes = str(max(arguments.sizes)), [str(size) for size in arguments.sizes]
     runs = [
-        *((name, ["--rows", str(size)]) for size in arguments.sizes for name in AT_EVERY_SIZE),
-        *((name, ["--rows", str(max(arguments.sizes))]) for name in AT_THE_LARGEST),
+        *((name, ["--rows", largest]) for name in AT_THE_LARGEST),
         *((name, []) for name in AT_THEIR_OWN),
+        *(("doors", ["--rows", size]) for size in sizes),
+        ("run", ["--shapes", "historical"]),
+        *(("run", ["--rows", size, "--shapes", *PEOPLE_PROJECTS]) for size in sizes),
     ]
     failed = False
     for name, flags in runs:

@@ -1,6 +1,5 @@
 """What each page of the console costs in a large hub, beside a small hub and beside the bare SQL."""
 
-import argparse
 import statistics
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -14,7 +13,7 @@ from starlette.testclient import TestClient
 
 from benchmarks.hubs import people_hub
 from benchmarks.projects import ENTITY
-from benchmarks.timing import Row, report, seconds
+from benchmarks.timing import Row, report, seconds, sized
 from semhub import Hub
 from semhub.hub.browsing import Browsing
 from semhub.hub.browsing.selections import Selection, Window
@@ -151,10 +150,7 @@ def searches(console: Console) -> Iterator[Row]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--seed", type=int, default=1)
-    arguments = parser.parse_args()
+    arguments = sized(__doc__, 1_000_000).parse_args()
     with (
         tempfile.TemporaryDirectory() as scratch,
         console_of(people_hub(SMALL_ROWS, arguments.seed).copy(Path(scratch, "small"))) as small,

@@ -1,5 +1,6 @@
 """A whole run, from file to queryable store, beside a bare Oxigraph bulk load of the same quads."""
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -19,7 +20,10 @@ _BARE_LOAD = "import sys, pyoxigraph; pyoxigraph.Store(sys.argv[1]).bulk_load(pa
 def build(shape: str, rows: int, seed: int, scratch: Path) -> tuple[Path, int, TimedRun]:
     if shape in PEOPLE_PROJECTS:
         built = people_hub(rows, seed, shape)
-        return built.copy(scratch / "project"), rows, built.run
+        project = built.copy(scratch / "project")
+        if shape in ("json", "xml"):  # No other benchmark uses these, and each may take gigabytes.
+            shutil.rmtree(built.project.parent)
+        return project, rows, built.run
     records = SHARED.resolve() / "data" / "historical_50k" / "records.csv"
     project = write_project(scratch / "project", records, HISTORICAL_RULES)
     return project, pl.read_csv(records, infer_schema=False).height, timed_run(project)

@@ -1,6 +1,5 @@
 """Checks that a scheduler and two workers give the results of a local run, also when one worker is killed."""
 
-import argparse
 import os
 import subprocess
 import sys
@@ -11,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.dask_cluster import cluster
-from benchmarks.timing import SHARED, Row, people, report
+from benchmarks.timing import SHARED, Row, people, report, sized
 
 _COLUMNS = ("--id", "id", "--source", "source", "--updated", "updated_at")
 
@@ -48,9 +47,7 @@ def run(records: Path, project: Path, options: Sequence[object], where: Sequence
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--seed", type=int, default=1)
+    parser = sized(__doc__, 1_000_000)
     parser.add_argument("--rules", action="store_true", help="match by rules, and not by a learned model")
     parser.add_argument("--run", action="store_true", help="run a project's flow, and not dedupe")
     arguments = parser.parse_args()
