@@ -30,6 +30,11 @@ def structures(table: Table) -> list[str]:
     ]
 
 
+def list_columns(table: Table) -> frozenset[str]:
+    """The columns that hold lists of plain values."""
+    return table.nested.difference(structures(table))
+
+
 def unnested(table: Table) -> Table:
     """With a column for each value inside its structures."""
     return _opened(table, structures(table), None)

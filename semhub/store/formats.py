@@ -23,9 +23,9 @@ def too_new(format_: int, file: Path) -> StoreError:
     return StoreError(problem, "Upgrade semhub.", file)
 
 
-def upgrade(reader: Reader) -> None:
+def upgrade(reader: Reader, found: int | None) -> None:
     """A migration and its number are one write, so one that is cut short runs again."""
-    if (found := format_of(reader)) is None:
+    if found is None:
         reader.handle.oxigraph.update(_numbered("INSERT", v.FORMAT_VERSION))
     for number in range(found or v.FORMAT_VERSION, v.FORMAT_VERSION):
         steps = _MIGRATIONS[number](reader), _numbered("DELETE", number), _numbered("INSERT", number + 1)

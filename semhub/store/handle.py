@@ -54,6 +54,13 @@ class Handle:
         with self._borrowers.reading():
             yield
 
+    def bytes_on_disk(self, files: str = "*") -> int:
+        size = 0
+        for file in self.folder.glob(files):
+            with suppress(FileNotFoundError):  # Compacted meanwhile.
+                size += file.stat().st_size
+        return size
+
     def sync_logs(self) -> None:
         """Oxigraph writes its log without syncing it."""
         logs = {name for name in os.listdir(self.folder) if name.endswith(".log")}  # noqa: PTH208
@@ -119,15 +126,7 @@ class Handle:
     def _adopt(self, oxigraph: pyoxigraph.Store, fault: StoreError | None = None) -> None:
         self._oxigraph, self.fault = oxigraph, fault
         self.unflushed, self._logs = 0, set()
-        self._flushes_left = _FLUSHES_PER_OPENING + (_table_bytes(self.folder) >> 22)
-
-
-def _table_bytes(folder: Path) -> int:
-    size = 0
-    for file in folder.glob("*.sst"):
-        with suppress(FileNotFoundError):  # Compacted meanwhile.
-            size += file.stat().st_size
-    return size
+        self._flushes_left = _FLUSHES_PER_OPENING + (self.bytes_on_disk("*.sst") >> 22)
 
 
 def _opened(folder: Path) -> pyoxigraph.Store:

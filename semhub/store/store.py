@@ -123,7 +123,7 @@ class Store(Reader):
             self.handle.close()
             raise formats.too_new(found, self.handle.folder)
         if not self.handle.fault:
-            formats.upgrade(self)
+            formats.upgrade(self, found)
         elif found != v.FORMAT_VERSION:
             raise self.handle.fault
 

@@ -14,7 +14,7 @@ import polars as pl
 
 from semhub.ingest.columns import Identified, identify, source_of
 from semhub.ingest.frames import table_of
-from semhub.ingest.nesting import first_values, structures, unnested
+from semhub.ingest.nesting import first_values, list_columns, unnested
 from semhub.ingest.table import Table
 from semhub.ingest.tables import read_table
 from semhub.matching.matcher import Rows
@@ -83,7 +83,7 @@ def read_records(
             parts[0].table.file if parts else None,
         )
     tables = [part.columns for part in parts]
-    lists = [part.table.nested.difference(structures(part.table)) for part in parts]
+    lists = [list_columns(part.table) for part in parts]
     firsts = list(map(first_values, tables, lists))
     if len(parts) == 1 and not corrections:
         return records_of(parts, tables[0], firsts[0] if any(lists) else None)

@@ -76,10 +76,8 @@ class Reruns:
 
     def _digest(self, records: Iterable[pl.DataFrame]) -> str:
         """Of the records and their configuration, but not of when they were loaded."""
-        draft, digest = (
-            self.draft,
-            blake2b(repr(sorted(self.draft.project.files.items())).encode(), digest_size=16),
-        )
+        draft = self.draft
+        digest = blake2b(repr(sorted(draft.project.files.items())).encode(), digest_size=16)
         for name, rows in zip(draft.entity_types, records, strict=True):
             timeless = pl.col("content").str.replace_all(_STAMP, "")
             hashes = rows.select(_FACTS).with_columns(timeless).hash_rows().sort()

@@ -2,7 +2,7 @@
 
 import shutil
 import threading
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from os import PathLike
@@ -79,8 +79,7 @@ class Operations(Session):
                 finish_erasure(self)
 
     def usage(self) -> Usage:
-        store, size = self.workspace.store, 0
-        for file in store.handle.folder.glob("*"):
-            with suppress(FileNotFoundError):  # Compacted meanwhile.
-                size += file.stat().st_size
-        return Usage(store.issued_ids, size, shutil.disk_usage(self.workspace.data).free)
+        store = self.workspace.store
+        return Usage(
+            store.issued_ids, store.handle.bytes_on_disk(), shutil.disk_usage(self.workspace.data).free
+        )

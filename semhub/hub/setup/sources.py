@@ -16,7 +16,7 @@ import polars as pl
 from semhub.hub.dedupe.inputs import as_table, is_file
 from semhub.hub.intake import file_name
 from semhub.ingest.columns import Identified, identify, source_of
-from semhub.ingest.nesting import MAX_LEAVES, first_values, structures, unnested
+from semhub.ingest.nesting import MAX_LEAVES, first_values, list_columns, unnested
 from semhub.ingest.table import Table
 from semhub.model.columns import Columns
 from semhub.model.errors import InputError, suggest
@@ -45,7 +45,7 @@ class Source:
 
     @cached_property
     def lists(self) -> frozenset[str]:
-        return self.rows.table.nested.difference(structures(self.rows.table))
+        return list_columns(self.rows.table)
 
     @property
     def unopened(self) -> list[str]:
