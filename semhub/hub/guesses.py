@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 
 def refuse_guesses(session: Session, model: EntityType, records: Documents) -> None:
-    if session.hides(model):
-        for path in _personal(model, records)["property"].head(1):
+    if session.hides(model.name):
+        for path in _personal(session, model, records)["property"].head(1):
             raise ForbiddenError(
                 f"{path} is personal data", "Leave it out, or ask an admin for the pii right."
             )
@@ -28,12 +28,12 @@ def refuse_guesses(session: Session, model: EntityType, records: Documents) -> N
 
 def with_hidden_kept(session: Session, draft: Draft, model: EntityType, records: Documents) -> Documents:
     """New versions of records, with the stored values that their writer could not see and so did not send."""
-    if not session.hides(model) or not len(records):
+    if not session.hides(model.name) or not len(records):
         return records
     refuse_guesses(session, model, records)
     keys = record_keys(records)
     stored = draft.records(model.name).get(keys.unique())
-    kept = _personal(model, stored)
+    kept = _personal(session, model, stored)
     for path in kept["property"].unique():
         step, *below = model.chain(path)
         if below or step.many:  # Nothing says which member of the new version each would belong to.
@@ -44,7 +44,7 @@ def with_hidden_kept(session: Session, draft: Draft, model: EntityType, records:
     return replace_values(records, model, kept.join(keys.to_frame().with_row_index("row"), on="key"))
 
 
-def _personal(model: EntityType, records: Documents) -> pl.DataFrame:
-    values = leaf_values(records, model)
-    hidden = list(filter(model.is_pii, values["property"].unique()))
+def _personal(session: Session, model: EntityType, records: Documents) -> pl.DataFrame:
+    values, flagged = leaf_values(records, model), session.hidden.paths(model.name)
+    hidden = [path for path in values["property"].unique() if path in flagged or model.is_pii(path)]
     return values.filter(pl.col("property").is_in(hidden))

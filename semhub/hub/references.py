@@ -40,7 +40,7 @@ class Located:
 
 def type_named(workspace: Workspace, name: str) -> str:
     """The type's name as its model spells it."""
-    models = workspace.served.models
+    models = workspace.project.models
     if name in models or name in workspace.activation.types:
         return name
     for known in (*models, UNTYPED):

@@ -40,7 +40,7 @@ class Retraining(Saving):
 
         self.principal.require(Role.DEVELOPER)
         self.require_clearance("a learned model")
-        project, only = self.workspace.project, entity_type and self.entity_type_named(entity_type)
+        project, only = self.workspace.latest, entity_type and self.entity_type_named(entity_type)
         edits, statistics, notes = Edits(), dict[str, bytes](), []
         for name, step, former in learned_steps(project):
             if only in (None, name):
@@ -80,7 +80,7 @@ class Retraining(Saving):
     def recover_statistics(self) -> None:
         """A clone gets them back from its input files, if those give just the same. If not, a write says what to do."""
         with suppress(SemhubError):
-            project = self.workspace.project
+            project = self.workspace.latest
             for name, _, options in learned_steps(project):
                 if absent_statistics(project, options):
                     from semhub.hub.setup.lessons import measured_again

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Self
 
 import polars as pl
 
+from semhub.hub.flags import Flags
 from semhub.hub.mastering.actions import run_actions
 from semhub.hub.outcome import Outcome
 from semhub.hub.references import type_named
@@ -18,10 +19,9 @@ from semhub.hub.workspace import Workspace
 from semhub.model.access import Principal, Role, not_cleared
 from semhub.model.decisions import Bundle, Pin
 from semhub.model.documents import Documents
-from semhub.model.entity_types import EntityType
+from semhub.model.entity_types import Models
 from semhub.model.errors import HookError, InputError
 from semhub.model.progress import Progress, silent
-from semhub.paths.instances import redact
 from semhub.project.project import Project
 from semhub.store.changes import Activity, Changes, Part
 from semhub.store.shelves import ACTIONS
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from semhub.hub.draft import Draft
     from semhub.hub.hub import Hub
 
+_NOTHING = Flags()
 _HOOK_FAILED = "a hook failed; its error is for readers with the pii right"
 
 _current: ContextVar[Session] = ContextVar("current")
@@ -79,7 +80,7 @@ class Session:
         self.principal.require(role)
         with self.workspace.exclusive(), self.running_hooks():
             activity = Activity(datetime.now(UTC), self.principal.name, action, reason, job)
-            draft = Draft(self.workspace, project or self.workspace.project, activity, self.progress)
+            draft = Draft(self.workspace, project or self.workspace.latest, activity, self.progress)
             try:
                 yield draft
             finally:
@@ -90,6 +91,17 @@ class Session:
         if draft.outcome is not None:
             draft.outcome.failures += self._run_actions(draft)
             self.told(draft.outcome)
+
+    @property
+    def awaits_flags(self) -> bool:
+        """Whether what is stored could still show this principal a value that has been flagged by hand."""
+        return self.is_restricted and self.workspace.has_new_flags
+
+    def apply_configuration(self) -> None:
+        """A write of no facts, which any reader may need. If a new flag cannot be applied, it fails."""
+        project = self.workspace.latest if self.awaits_flags else self.workspace.project
+        with self.drafting("apply configuration", Role.READER, project=project) as draft:
+            draft.commit()
 
     @contextmanager
     def running_hooks(self) -> Iterator[None]:
@@ -107,39 +119,42 @@ class Session:
     def entity_type_named(self, name: str) -> str:
         return type_named(self.workspace, name)
 
-    def hides(self, entity_type: EntityType | None, path: str | None = None) -> bool:
+    @property
+    def models(self) -> Models:
+        return self.workspace.project.models
+
+    @property
+    def hidden(self) -> Flags:
+        """What this principal may not read."""
+        return _NOTHING if self.principal.cleared else self.workspace.flags
+
+    @property
+    def is_restricted(self) -> bool:
+        """Whether the project has any value that this principal may not read."""
+        return bool(self.hidden)
+
+    def hides(self, entity_type: str, path: str | None = None) -> bool:
         """Whether this principal may not read a property or, with no path, some property of the type."""
-        if self.principal.cleared or entity_type is None or not entity_type.has_pii:
-            return False
-        if path is None:
-            return True
-        below = {leaf for leaf in entity_type.leaves() if f"{leaf}.".startswith(f"{path}.")}
-        return not below or not below.isdisjoint(entity_type.pii_paths())
+        return self.hidden.cover(entity_type, path)
 
-    def visible(self, documents: Documents, entity_type: EntityType | None) -> Documents:
+    def visible(self, documents: Documents, entity_type: str) -> Documents:
         """Envelopes as this principal may read them."""
-        return redact(documents, entity_type) if entity_type and self.hides(entity_type) else documents
+        return self.hidden.redact(documents, entity_type)
 
-    def visible_values(self, rows: pl.DataFrame, entity_type: EntityType | None) -> pl.DataFrame:
+    def visible_values(self, rows: pl.DataFrame, entity_type: str) -> pl.DataFrame:
         """The rows whose `property` this principal may read."""
         hidden = [path for path in rows["property"].unique() if self.hides(entity_type, path)]
         return rows.filter(~pl.col("property").is_in(hidden)) if hidden else rows
 
     def visible_bundle(self, bundle: Bundle) -> Bundle:
         """Without the pinned values that this principal may not read."""
-        models = self.workspace.served.models
+        if not (hidden := self.hidden):
+            return bundle
         decisions = (
-            replace(d, value=None)
-            if isinstance(d, Pin) and self.hides(models.get(d.entity_type), d.property)
-            else d
+            replace(d, value=None) if isinstance(d, Pin) and hidden.cover(d.entity_type, d.property) else d
             for d in bundle.decisions
         )
         return replace(bundle, decisions=tuple(decisions))
-
-    @property
-    def is_restricted(self) -> bool:
-        """Whether the project has any value that this principal may not read."""
-        return any(self.hides(model) for model in self.workspace.served.models.values())
 
     def told(self, outcome: Outcome) -> Outcome:
         """Warnings and hooks' errors may quote any value."""

@@ -9,13 +9,14 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from semhub.hub.flags import Flags
 from semhub.hub.folders import CHECKPOINTS, INDEXES, STORE, data_folder, lock_project
 from semhub.hub.mastering.activation import Activation
 from semhub.hub.mastering.decision_log import DecisionLog
 from semhub.hub.mastering.indexes import Indexes, TypeIndexes
 from semhub.hub.restored_files import finish_restore
 from semhub.model.entity_types import UNTYPED
-from semhub.model.errors import ConfigError, InputError
+from semhub.model.errors import Faults, InputError
 from semhub.project.project import Project
 from semhub.store.shelves import shelves_of
 from semhub.store.store import Store
@@ -27,6 +28,8 @@ Service = TypeVar("Service")
 
 
 class Workspace:
+    """No reading of the project decides what is hidden; only `flags` does, through a `Session`."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
         self.data = data_folder(folder)
@@ -53,8 +56,9 @@ class Workspace:
         self._writing_thread: int | None = None
         self._services: dict[object, Any] = {}
         self._starting = threading.RLock()
-        self._project: Project | None = None
+        self._read: tuple[Project, bool] | None = None
         self._active: Project | None = None
+        self._flags: tuple[Project, Mapping[str, str], Flags] | None = None
         self._extractor: tuple[Project, Extractor] | None = None
         self.forget()
 
@@ -74,35 +78,52 @@ class Workspace:
 
     @property
     def project(self) -> Project:
-        """The files as they are now. A fault in them is raised."""
-        if self._project is None or not self._project.is_current():
-            self._project = Project.read(self.folder)
-        return self._project
+        """What readers go by: the files as they are now, or the active ones if an edit has broken them."""
+        project, is_sound = self._files_now()
+        if not self.activation.types:
+            return project if is_sound else self.latest
+        unmodelled = self.activation.types.keys() - project.models.keys() - {UNTYPED}
+        is_orphaning = any(self.store.holds(shelves_of(name).records.predicate) for name in unmodelled)
+        return project if is_sound and not is_orphaning else self.active
+
+    @property
+    def latest(self) -> Project:
+        """What a write activates: the files as they are now. A fault in them is raised."""
+        project, is_sound = self._files_now()
+        return project if is_sound else Project.read(self.folder)
 
     @property
     def active(self) -> Project:
-        """The files as they were at the last write, which is what the stored entities were made with."""
-        files = self.activation.files
-        with suppress(ConfigError):
-            if self.project.files == files or not self.activation.types:
-                return self.project
+        """What the stored entities were made with, and so what explains them: the files at the last write."""
+        (project, is_sound), files = self._files_now(), self.activation.files
+        if is_sound and (project.files == files or not self.activation.types):
+            return project
         if self._active is None or self._active.files != files:
             self._active = Project.of(self.folder, files)
         return self._active
 
     @property
-    def served(self) -> Project:
-        """What readers see by: the files as they are now, unless an edit has broken them."""
-        try:
-            project = self.project
-        except ConfigError:
-            if not self.activation.types:
-                raise
-            return self.active
-        # Records whose model is gone would be shown with no pii flags.
-        unmodelled = self.activation.types.keys() - project.models.keys() - {UNTYPED}
-        is_broken = any(self.store.holds(shelves_of(name).records.predicate) for name in unmodelled)
-        return self.active if is_broken else project
+    def flags(self) -> Flags:
+        """A flag in a sound model counts even while another file is broken."""
+        (project, _), activation, known = self._files_now(), self.activation, self._flags
+        if known is None or known[0] is not project or known[1] is not activation.files:
+            known = self._flags = project, activation.files, Flags.of(project.models, self.active.models)
+        return known[2]
+
+    @property
+    def has_new_flags(self) -> bool:
+        """Whether stored triples and record keys have yet to be sorted by a flag."""
+        flags, stored = self.flags, self.active.models
+        return any(
+            name in stored and flags.paths(name) != {*stored[name].pii_paths()}
+            for name in flags.models.keys() & self.activation.types.keys()
+        )
+
+    def _files_now(self) -> tuple[Project, bool]:
+        """The parts that are sound, and whether all are."""
+        if self._read is None or not self._read[0].is_current():
+            self._read = Project.read(self.folder, faults=(faults := Faults())), not faults.found
+        return self._read
 
     def extractor(self, project: Project) -> Extractor:
         from semhub.views.extraction import Extractor

@@ -81,10 +81,12 @@ class Browsing(Queries, Entities, Overview):
         check_page_size(limit)
         selection = self._selection(selection)
         if properties is None:
-            model = self.workspace.served.models.get(selection.entity_type)
+            model = self.models.get(selection.entity_type)
             leaves = model.leaves() if model else {}
             properties = [
-                p for p, chain in leaves.items() if chain[-1].facetable and not self.hides(model, p)
+                p
+                for p, chain in leaves.items()
+                if chain[-1].facetable and not self.hides(selection.entity_type, p)
             ]
         statements = {path: Statement(self, selection) for path in properties}
         return [Facet(path, self._answers(s, s.facet(path, limit))) for path, s in statements.items()]
@@ -178,8 +180,8 @@ class Browsing(Queries, Entities, Overview):
     def _pointing_at(self, ids: Collection[str], entity_type: str, path: str) -> Mapping[str, set[str]]:
         """Reads the edges that foreign keys are stored as. One inside a structure starts at `E1#lines/2`."""
         found: dict[str, set[str]] = {entity_id: set() for entity_id in ids}
-        model = self.workspace.served.models.get(entity_type)
-        if model is None or self.hides(model, path):
+        model = self.models.get(entity_type)
+        if model is None or self.hides(entity_type, path):
             return found
         parents = [step.name for step in model.chain(path)[:-1]]
         stored = self.workspace.active.models.get(entity_type, model)

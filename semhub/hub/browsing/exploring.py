@@ -26,7 +26,7 @@ class Children:
 class Exploring(Browsing):
     def source_objects(self) -> dict[str, SourceObject]:
         """Every modelled type, as the first source that lists it shows it."""
-        return shown_objects(self.workspace.folder, self.workspace.served.models)
+        return shown_objects(self.workspace.folder, self.models)
 
     def parents(self, entity: Entity) -> list[tuple[Lookup, Entity]]:
         """What each of its lookups points at."""
@@ -49,10 +49,9 @@ class Exploring(Browsing):
         found, window = [], Window(limit)
         for holder in self.source_objects().values():
             for lookup in holder.lookups:
-                model = self.workspace.served.models[holder.name]
-                if lookup.object != entity.entity_type or self.hides(model, lookup.field):
+                if lookup.object != entity.entity_type or self.hides(holder.name, lookup.field):
                     continue
-                if lookup.field in model.foreign_keys():
+                if lookup.field in self.models[holder.name].foreign_keys():
                     by_target = self.referrers([entity.id], holder.name, lookup.field, window=window)
                     total, page = by_target[entity.id].total, by_target[entity.id].page
                 elif condition := self.pointing_at(entity, holder.name, lookup.field):
@@ -82,8 +81,7 @@ class Exploring(Browsing):
             return None
 
     def _targets(self, entity: Entity, lookup: Lookup) -> Sequence[Entity]:
-        models = self.workspace.served.models
-        if lookup.field in models[entity.entity_type].foreign_keys():
+        if lookup.field in self.models[entity.entity_type].foreign_keys():
             ids = [one.target for one in entity.references if one.property == lookup.field and one.target]
             return list(self.entities(ids).values())
         value = entity.values.get(lookup.field)
@@ -96,7 +94,7 @@ class Exploring(Browsing):
                     [row[0] for row in self.sql(named, [lookup.object, str(value)]).rows()]
                 ).values()
             )
-        if self.hides(models[lookup.object], lookup.ref_field):
+        if self.hides(lookup.object, lookup.ref_field):
             return []
         try:
             return self.browse(

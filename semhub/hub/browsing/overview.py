@@ -39,7 +39,7 @@ class Overview(Session):
         queue = self.workspace.service(Queue)
         with self.workspace.service(Roster).reading() as censuses:
             held = (name for name, census in censuses.items() if census.entities())
-            names = sorted({*self.workspace.served.models, *held})
+            names = sorted({*self.models, *held})
             return [_counted(name, censuses[name], queue.total(name)) for name in names]
 
     def latest_decisions(self, limit: int, offset: int = 0) -> tuple[int, list[Bundle]]:

@@ -49,7 +49,7 @@ class Statement:
 
         self.parameters: list[Any] = []
         self._session, self._selection, self._among = session, selection, among
-        self._model = session.workspace.served.models.get(selection.entity_type)
+        self._model = session.models.get(selection.entity_type)
         self._type = self._parameter(selection.entity_type)
         self._conditions = 0
         self._columns: dict[str, str] = {}
@@ -206,7 +206,7 @@ class Statement:
 
     def _chain(self, path: str) -> tuple[Property, ...]:
         chain = self._model.chain(path) if self._model else (Property(path),)
-        if self._session.hides(self._model, path):
+        if self._session.hides(self._selection.entity_type, path):
             raise not_cleared(f"{path} is personal data")
         if chain[-1].structure:
             raise InputError(f"{path} is structured", "Name one of its properties, after a dot.")

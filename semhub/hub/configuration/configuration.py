@@ -50,7 +50,7 @@ class Configuration(Saving):
     ) -> str | None:
         """What the type is matched or merged by. None if it is not matched."""
         name = self.entity_type_named(entity_type)
-        mastering = self.workspace.served.mastering(name)
+        mastering = self.workspace.project.mastering(name)
         if side.kind is Kind.MERGE_OPTIONS:
             return side.write(mastering.merging, spelling)
         if step and step not in mastering.matching:
@@ -75,7 +75,7 @@ class Configuration(Saving):
         if len(keys) < 2 or len({one.entity_type for one in found}) > 1:
             raise InputError("a merge takes two records of one type", "Name two, or an entity that has two.")
         name = found[0].entity_type
-        if self.hides(self.workspace.served.models.get(name)):
+        if self.hides(name):
             raise not_cleared(f"{name}'s triples may hold personal data")
         golden = trial_merge(self, project, name, in_order(self, name, keys), str(found[0].entity_id))
         return embedded_triples(golden)["triple"].to_list()
@@ -92,7 +92,7 @@ class Configuration(Saving):
 
         self.principal.require(Role.DEVELOPER)
         self.require_clearance("staging documents")
-        project = self.workspace.served
+        project = self.workspace.project
         if isinstance(step, str) and not step.lstrip().startswith("{"):
             spec = mapping_of(mapping_home(project, step).step, project)
         else:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from semhub.hub.configuration.artifacts import require_writable, stored_text, vocabulary_kind
+from semhub.hub.flags import Flags
 from semhub.hub.session import Session
 from semhub.model.access import Role, not_cleared
 from semhub.model.documents import Database
@@ -42,10 +43,9 @@ def edited_project(session: Session, edits: Mapping[str, str | None]) -> Project
             raise InputError("this is neither a thesaurus nor a dictionary", "Save only those here.", file)
     before, after = Project.read(workspace.folder, faults=Faults()), Project.read(workspace.folder, edits)
     _require_inputs_inside(before, after)
-    if not session.principal.cleared:
-        for project in (before, workspace.active):
-            _require_flags_kept(project, after)
-        _require_no_new_reach(session, before, after, edits)
+    if hidden := session.hidden:
+        _require_flags_kept(hidden, after)
+        _require_no_new_reach(hidden, before, after, edits)
     return after
 
 
@@ -66,9 +66,9 @@ def _require_inputs_inside(before: Project, after: Project) -> None:
                 raise ConfigError(problem, fix, step.file, "inputFilePath")
 
 
-def _require_flags_kept(before: Project, after: Project) -> None:
+def _require_flags_kept(flags: Flags, after: Project) -> None:
     """A property that could be removed could be added again without its flag."""
-    for name, model in before.models.items():
+    for name, model in ((name, model) for name, versions in flags.models.items() for model in versions):
         kept = _flagged(after.models[name]) if name in after.models else {}
         for path, shape in _flagged(model).items():
             if kept.get(path) != shape:
@@ -83,24 +83,20 @@ def _flagged(model: EntityType) -> dict[str, object]:
     }
 
 
-def _require_no_new_reach(session: Session, before: Project, after: Project, files: Collection[str]) -> None:
-    models = [*session.workspace.active.models.items(), *before.models.items()]
-    guarded = {name: model for name, model in models if model.has_pii}
-    if not guarded:
-        return
-    granted = [value for _, value in _reaches(session, before, guarded)]
-    for what, value in _reaches(session, after, guarded):
+def _require_no_new_reach(flags: Flags, before: Project, after: Project, files: Collection[str]) -> None:
+    granted = [value for _, value in _reaches(before, flags)]
+    for what, value in _reaches(after, flags):
         if value not in granted:
             raise not_cleared(f"{what} could copy or probe personal data")
     edited = {after.folder / file for file in files}
-    for name in guarded:
+    for name in flags.models:
         for options in after.mastering(name).matching.values():
             for uri in options.resource_uris():
                 if edited.intersection(after.resources.candidates(uri)):
                     raise not_cleared(f"{uri} could probe personal data, since {name} is matched by it")
 
 
-def _reaches(session: Session, project: Project, guarded: Mapping[str, EntityType]) -> Iterator[Reach]:
+def _reaches(project: Project, flags: Flags) -> Iterator[Reach]:
     for step in _all_steps(project):
         masters = step.kind.matches or step.kind.merges
         if not masters or step.has_hooks or step.source_database is Database.STAGING:
@@ -112,10 +108,10 @@ def _reaches(session: Session, project: Project, guarded: Mapping[str, EntityTyp
     yield from ((f"the mapping {file}", text) for file, text in project.files.below("mappings").items())
     for name, model in project.models.items():
         for path, key in model.foreign_keys().items():
-            if session.hides(guarded.get(key.entity_type), key.join_property):
+            if flags.cover(key.entity_type, key.join_property):
                 yield f"the foreign key {name}.{path}", (name, path, key)
-    for name, model in guarded.items():
-        mastering, hidden = project.mastering(name), partial(session.hides, model)
+    for name, (model, *_) in flags.models.items():
+        mastering, hidden = project.mastering(name), partial(flags.cover, name)
         concepts = [c for d in project.models.get(name, model).definitions.values() for c in d.concepts]
         reaches: list[Reach] = [("a related concept", concept) for concept in concepts]
         reaches += _merge_reaches(mastering.merging, hidden)

@@ -53,10 +53,7 @@ def preview_of(session: Session, project: Project, plan: Plan) -> Preview:
             reviews.append(part.tasks.rows.filter("fresh").with_columns(named).select(_REVIEWS.names()))
         for revision in part.revisions:
             changed = _changed_values(model, revision).with_columns(named).select(_VALUES.names())
-            # A flag in the store or in the files hides a value: an edit must not lift its own.
-            for flagging in (session.workspace.active, session.workspace.served):
-                changed = session.visible_values(changed, flagging.models.get(name))
-            values.append(changed)
+            values.append(session.visible_values(changed, name))
     return Preview(
         session.told(plan.outcome),
         pl.concat(reviews).sort(-pl.col("score"), "left", "right"),

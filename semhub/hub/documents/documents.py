@@ -114,7 +114,7 @@ class DocumentAccess(Session):
         claims = defaultdict(list)
         for name in draft.entity_types:
             records = draft.records(name).get(draft.records(name).with_uri(uris)["key"])
-            if len(records) and self.hides(draft.project.models.get(name)):
+            if len(records) and self.hides(name):
                 # Writing back the redacted envelope that was read would lose the hidden values.
                 raise not_cleared(f"{name} records hold personal data")
             for key, record in sorted(zip(records.frame["key"], records, strict=True)):

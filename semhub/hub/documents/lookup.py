@@ -45,10 +45,10 @@ def read_final(session: Session, uris: Collection[str]) -> dict[str, Document]:
 
 def read_fragments(session: Session, names: Collection[str]) -> dict[str, Document]:
     """By URI or, as the rows of an entity's views name their document, by entity id."""
-    models, found = session.workspace.served.models, read_final(session, names)
+    found = read_final(session, names)
     for name, rows in entity_rows(session.workspace, set(names) - found.keys()):
         live = rows.drop_nulls("members")
-        found.update(zip(live["key"], session.visible(served(live), models.get(name)), strict=True))
+        found.update(zip(live["key"], session.visible(served(live), name), strict=True))
     return found
 
 
@@ -66,13 +66,12 @@ def read_suppliers(session: Session) -> list[tuple[str, str]]:
 
 def visible_plain(session: Session, documents: Documents) -> Documents:
     """An envelope that was written before its model is no record, but is redacted like one. The order may change."""
-    if not session.is_restricted:
+    if not (hidden := session.hidden):
         return documents
-    models = session.workspace.served.models
-    claimed = entity_type_of(documents, models)
+    flagged = {name: versions[0] for name, versions in hidden.models.items()}
+    claimed = entity_type_of(documents, {**flagged, **session.models})
     return Documents.concat(
-        session.visible(documents.filter(claimed.eq_missing(name)), models.get(name))
-        for name in claimed.unique()
+        hidden.redact(documents.filter(claimed.eq_missing(name)), name) for name in claimed.unique()
     )
 
 
@@ -90,13 +89,13 @@ def _records(session: Session, uris: Collection[str]) -> Iterator[Documents]:
         with session.running_hooks():
             collections = event_collections(workspace, name, Documents(rows))
         records = Documents.from_columns(rows.with_columns(collections))
-        yield session.visible(records, workspace.served.models.get(name))
+        yield session.visible(records, name)
 
 
 def _golden(session: Session, uris: Collection[str]) -> Iterator[Documents]:
     ids = {entity_id for uri in uris if (entity_id := merged_entity_id(uri))}
     for name, rows in entity_rows(session.workspace, ids):
-        yield session.visible(golden(rows.drop_nulls("members")), session.workspace.served.models.get(name))
+        yield session.visible(golden(rows.drop_nulls("members")), name)
 
 
 def _notified(session: Session, uris: Collection[str]) -> Iterator[Documents]:

@@ -11,7 +11,7 @@ TEMPLATE_COLLECTION = "http://marklogic.com/xdmp/tde"
 
 class TemplateFiles(Saving):
     def read_templates(self, uris: Collection[str]) -> dict[str, Document]:
-        files = self.workspace.served.files
+        files = self.workspace.project.files
         texts = {uri: files[_file(uri)] for uri in uris if _file(uri) in files}
         return {
             uri: Document(

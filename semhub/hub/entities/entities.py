@@ -72,9 +72,9 @@ class Entities(Session):
         return {entity.id: entity for name, rows in found for entity in entities_in(self, name, rows)}
 
     def records(self, entity_type: str, keys: Collection[str]) -> dict[str, Record]:
-        model = self.workspace.served.models.get(entity_type)
+        model = self.models.get(entity_type)
         rows = self.workspace.store.rows(shelves_of(entity_type).records, keys)
-        documents = self.visible(Documents(rows), model)
+        documents = self.visible(Documents(rows), entity_type)
         return {
             row["key"]: Record(
                 entity_type,
@@ -109,9 +109,11 @@ def records_in_order(session: Session, entity_type: str, keys: Sequence[str]) ->
 
 def entities_in(session: Session, entity_type: str, rows: pl.DataFrame) -> Iterator[Entity]:
     """Rows of live entities, or of their revisions, as this principal may read them."""
-    model = session.workspace.served.models.get(entity_type)
-    envelopes = session.visible(served(rows), model)
-    whole = envelopes if rows["golden"].null_count() == rows.height else session.visible(golden(rows), model)
+    model, hidden = session.models.get(entity_type), session.hidden
+    envelopes = hidden.redact(served(rows), entity_type)
+    whole = (
+        envelopes if rows["golden"].null_count() == rows.height else hidden.redact(golden(rows), entity_type)
+    )
     for row, envelope, merged in zip(rows.iter_rows(named=True), envelopes, whole, strict=True):
         references = (Reference(**link) for link in row["links"] or ())
         yield Entity(
@@ -121,7 +123,7 @@ def entities_in(session: Session, entity_type: str, rows: pl.DataFrame) -> Itera
             commit=row["commit"],
             values=instance_of(envelope, model),
             members=tuple(row["members"]),
-            references=tuple(one for one in references if not session.hides(model, one.property)),
+            references=tuple(one for one in references if not hidden.cover(entity_type, one.property)),
             envelope=envelope,
             golden=merged,
             stale=row["stale"],

@@ -134,10 +134,9 @@ class Explanations(Session):
             records = records_in_order(self, name, entity.members)
             overrides = stored_overrides(workspace.decisions, workspace.store, name, entity.members)
         pins = pins_by_entity(*overrides).get(entity_id, {})
-        model = workspace.served.models.get(name)
         with self.running_hooks():
             explained = merger_for(project, name).explain(records, pins)
-            properties = [each for each in explained if not self.hides(model, each.property)]
+            properties = [each for each in explained if not self.hides(name, each.property)]
             indexes = workspace.match_indexes(name).steps if len(records) > 1 else {}
             links = [link for index in indexes.values() for link in _links_within(index, entity.members)]
         bundles = [
@@ -187,12 +186,12 @@ class Explanations(Session):
     def _score(
         self, name: str, step: str, index: MatchIndex, records: Documents, pair: tuple[str, str]
     ) -> Score:
-        matcher, model = index.matcher, self.workspace.served.models.get(name)
+        matcher = index.matcher
         features = matcher.features(records)
         score = float(matcher.score(features, np.array([0], np.uint32), np.array([1], np.uint32))[0])
         evidence = [
             replace(item, left=(), right=())
-            if any(self.hides(model, path) for path in item.properties)
+            if any(self.hides(name, path) for path in item.properties)
             else item
             for item in matcher.explain(features, 0, 1)
         ]

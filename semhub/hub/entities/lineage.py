@@ -26,7 +26,7 @@ LINEAGE_SCHEMA = pl.Schema(
 def lineage_of(session: Session, entity_type: str, entities: pl.DataFrame) -> pl.DataFrame:
     """A row per value of these live entities and record that has it. Rank 1 is the value that is served."""
     workspace = session.workspace
-    model = workspace.served.models.get(entity_type)
+    model = session.models.get(entity_type)
     members = entities.select(key="members", entity_id="key").explode("key")
     records = workspace.store.rows(shelves_of(entity_type).records, members["key"])
     # In one batch, since for a page most of the cost is that of setting up the scan.
@@ -47,6 +47,6 @@ def lineage_of(session: Session, entity_type: str, entities: pl.DataFrame) -> pl
         # A pinned structure holds for each value below it.
         is_pinned = pl.format(" {} {}.", "entity_id", "property").str.contains_any(pinned)
         rows = rows.with_columns(source=pl.coalesce("source", pl.when(is_pinned).then(pl.lit(STEWARD))))
-    rows = session.visible_values(rows, model).with_columns(entity_type=pl.lit(entity_type))
+    rows = session.visible_values(rows, entity_type).with_columns(entity_type=pl.lit(entity_type))
     rows = rows.select(LINEAGE_SCHEMA.names()).cast(LINEAGE_SCHEMA)
     return rows.sort(age("entity_id"), "property", "rank", "source", "source_id")

@@ -41,7 +41,7 @@ class Matching(Session):
         else:
             name = self.entity_type_named(entity_type or "")
             # A guess at a hidden value must not score, or the score would tell whether it was right.
-            probe = self.visible(record, self.workspace.served.models.get(name))
+            probe = self.visible(record, name)
         best: dict[str, tuple[float, Threshold, str]] = {}
         with self.running_hooks():
             if not (indexes := self.workspace.match_indexes(name).steps):

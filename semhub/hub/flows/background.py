@@ -59,7 +59,7 @@ class BackgroundRuns(Flows):
         runs, job_id = self.workspace.service(_watched), str(uuid4())
         if sum(run.is_running for run in list(runs.values())) >= MAX_WAITING_RUNS:
             raise LimitError(f"{MAX_WAITING_RUNS} runs are waiting already", "Let them finish.")
-        watched = runs[job_id] = Watched(self.workspace.project.flow(flow).name)
+        watched = runs[job_id] = Watched(self.workspace.latest.flow(flow).name)
         if len(runs) > REMEMBERED_JOBS:
             runs.popitem(last=False)
         thread = threading.Thread(

@@ -52,7 +52,7 @@ class Flows(Session):
         `scheduler` is the address of a Dask scheduler to spread matching and merging over.
         """
         self.principal.require(Role.DEVELOPER)
-        project, picked = self.workspace.project, None if steps is None else list(steps)
+        project, picked = self.workspace.latest, None if steps is None else list(steps)
         chosen = [project.flow(name) for name in flows] or [project.flow()]
         jobs = self._jobs([(flow, picked) for flow in chosen], options or {}, job_id)
         with on_cluster(scheduler):
@@ -71,7 +71,7 @@ class Flows(Session):
         report = self.job(job_id) if job_id else next(iter(self.jobs(1)), None)
         if not report or not report["remainingSteps"]:
             raise InputError("there is nothing to resume", "Run the flow: it skips what is unchanged.")
-        flow = self.workspace.project.flow
+        flow = self.workspace.latest.flow
         broken_off = report["jobStatus"] in (JobStatus.CANCELED, JobStatus.STOPPED)
         following = [(flow(name), None) for name in report["followingFlows"] if broken_off]
         jobs = self._jobs(

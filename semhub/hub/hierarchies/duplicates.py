@@ -66,7 +66,7 @@ class DuplicateCheck(Session):
         columns = [
             known(part.strip(), model.root.properties, f"property of {name}") for part in key.split("+")
         ]
-        if any(self.hides(model, column) for column in columns):
+        if any(self.hides(name, column) for column in columns):
             raise not_cleared(f"{key} is personal data")
         return keys_of(survey.column_cells(name, list(dict.fromkeys(columns))), columns)
 

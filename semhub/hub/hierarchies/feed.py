@@ -22,7 +22,7 @@ class PlanFeed:
 
     @property
     def fingerprint(self) -> str:
-        return repr([SHAPES, self._session.is_restricted and self._session.workspace.served.models])
+        return repr([SHAPES, self._session.hidden])
 
     @cached_property
     def views(self) -> Mapping[ViewName, pl.Schema]:

@@ -177,7 +177,7 @@ class Hierarchies(DuplicateCheck):
 
     def _records_in(self, bundle: Bundle) -> set[tuple[str, str]]:
         named = {(decision.entity_type, key) for decision in bundle.decisions for key in named_keys(decision)}
-        keys = {name: model.foreign_keys() for name, model in self.workspace.served.models.items()}
+        keys = {name: model.foreign_keys() for name, model in self.models.items()}
         for link in bundle.decisions:
             if isinstance(link, Relink) and (key := keys.get(link.entity_type, {}).get(link.property)):
                 named.add((key.entity_type, link.target_key))

@@ -143,12 +143,10 @@ def visible_table(session: Session, name: str, table: pl.DataFrame) -> pl.DataFr
     if "duplicate_key" in table:
         return table.with_columns(duplicate_key=pl.lit(None, pl.String))
     if values := [column for column in _VALUES if column in table]:
-        models = session.workspace.served.models
+        models = session.models
         cells = table.select("object_type", "column_name").unique().drop_nulls().iter_rows()
         shown = [
-            f"{type_} {path}"
-            for type_, path in cells
-            if type_ in models and not session.hides(models[type_], path)
+            f"{type_} {path}" for type_, path in cells if type_ in models and not session.hides(type_, path)
         ]
         is_shown = pl.concat_str("object_type", "column_name", separator=" ").is_in(shown)
         return table.with_columns(pl.when(is_shown).then(column).alias(column) for column in values)

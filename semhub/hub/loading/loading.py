@@ -115,7 +115,7 @@ class Loading(Saving):
 
     def _declare_sources_unique(self, entity: str | None) -> list[str]:
         """It goes into the match options, since entities must not depend on which load brought a record."""
-        project = self.workspace.project
+        project = self.workspace.latest
         names = [self.entity_type_named(entity)] if entity else list(project.models)
         if len(names) != 1:
             raise InputError("--unique-per-source is about one entity type", "Name it with --entity.")

@@ -152,7 +152,7 @@ class NamedMastering(Session):
         oldest = pl.DataFrame({"id": ids}).sort(age("id"))["id"][0]
         entity_id = next(filter(None, map(merged_entity_id, uris)), oldest)
         golden = trial_merge(self, setup.project, name, Documents.concat(batches), entity_id)
-        return next(iter(self.visible(golden, models.get(name))))
+        return next(iter(self.visible(golden, name)))
 
     def _merged(self, name: str, entity_ids: Sequence[str]) -> list[Document]:
         rows = self.workspace.store.rows(shelves_of(name).entities, entity_ids)

@@ -75,17 +75,17 @@ class Searching(Session):
         setups = Setups.of(self)
         document = setups.documents([probe])[0] if isinstance(probe, str) else probe
         setup = setups.setup([document], setups.options(MATCHING, options))
-        name, model = setup.entity_type, setup.project.models.get(setup.entity_type)
+        name = setup.entity_type
         # A guess at a hidden value must not score, or the score would tell whether it was right.
-        record = self.visible(Documents.of([replace(document, source="", source_id=document.uri)]), model)
+        record = self.visible(Documents.of([replace(document, source="", source_id=document.uri)]), name)
         with self.running_hooks():
             pool = self._pool(setup)
             found = self._candidates(name, pool.index.search(record), pool.plain)
-            found = found.filter(parse_filter(filter_query).matches(self.visible(Documents(found), model)))
+            found = found.filter(parse_filter(filter_query).matches(self.visible(Documents(found), name)))
             found = self._unblocked(found, document.uri).sort(-pl.col("score"), "shown")
             found = found.unique("shown", keep="first", maintain_order=True)
             page, hits = found.slice(offset, limit), []
-            matcher, seen = pool.index.matcher, self.visible(Documents(page), model)
+            matcher, seen = pool.index.matcher, self.visible(Documents(page), name)
             for (uri, score), candidate in zip(page.select("shown", "score").iter_rows(), seen, strict=True):
                 nodes = []
                 if details and isinstance(matcher, RuleMatcher):

@@ -64,7 +64,7 @@ class Setups(Configuration):
     def options(self, side: Side[Options], choice: Choice) -> Options | None:
         if choice is None:
             return None
-        models = self.workspace.served.models
+        models = self.models
         if isinstance(choice, Given):
             self.principal.require(Role.STEWARD)
             return side.read(choice.content, models, f"the {side.kind}", False)
@@ -89,7 +89,7 @@ class Setups(Configuration):
     ) -> Setup:
         from semhub.matching.rules.pool import MASTERED_CONTENT
 
-        project = self.workspace.project
+        project = self.workspace.latest
         targets = [options.entity_type for options in (match, merge) if options and options.entity_type]
         name = self._type_of(documents, [target for target in targets if target in project.models])
         active = project.mastering(name)
@@ -105,13 +105,13 @@ class Setups(Configuration):
             edits = self._activating(edits, MERGING, name, settings_of(MERGING, merge))
         if all(project.files.get(file) == text for file, text in edits.items()):
             return Setup(name, project, Edits())
-        if self.hides(project.models.get(name)):
+        if self.hides(name):
             raise ForbiddenError(f"other options could probe {name}'s personal data", "Use the active ones.")
         return Setup(name, Project.read(self.workspace.folder, edits), edits)
 
     def _type_of(self, documents: Sequence[Document], targets: Sequence[str]) -> str:
         """A record keeps its type. A plain document takes that of the options, or else the one that it claims."""
-        claims = entity_type_of(Documents.of(documents), self.workspace.served.models)
+        claims = entity_type_of(Documents.of(documents), self.models)
         located = [locate_uri(self.workspace, document.uri) for document in documents]
         found = (one.entity_type if one else claim for one, claim in zip(located, claims, strict=True))
         if len(names := sorted({*targets, *filter(None, found)})) > 1:

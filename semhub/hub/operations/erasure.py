@@ -96,7 +96,7 @@ def begin_erasure(
         for name, keys in subjects.keys.items():
             scrub_frequencies(draft, name, keys)
         # Other frequencies are another model, which the same commit must apply.
-        draft.project = session.workspace.project
+        draft.project = session.workspace.latest
         own = Documents.concat(Documents.from_columns(each.frame) for each in own_documents(draft, subjects))
         ids = (key.partition("/")[2] for keys in subjects.keys.values() for key in keys)
         values = values_of(own) | {id_ for id_ in ids if len(id_) >= SHORTEST_VALUE}
@@ -139,7 +139,7 @@ def finish_erasure(session: Session) -> None:
         return
     note = _Note(**orjson.loads(text))
     try:
-        with session.drafting("erase", Role.ADMIN, project=workspace.served) as draft:
+        with session.drafting("erase", Role.ADMIN, project=workspace.project) as draft:
             _merge_stale_entities(draft, note)
             _clean_history(draft, note)
             _copy_store(draft, note)

@@ -100,7 +100,7 @@ class Export(Queries):
 
     def _find(self, name: str | None) -> View:
         if name is None:
-            models = list(self.workspace.served.models)
+            models = list(self.models)
             if len(models) != 1:
                 views = ", ".join([*models, f"{HUB_SCHEMA}.crosswalk"])
                 raise InputError("no view is named", f"Name one, such as {views}; or write a .nq file.")

@@ -137,19 +137,20 @@ class Feeds:
         types = [entity_type] if entity_type and entity_type in models else list(models)
         fingerprint = "".join([self.extractor.fingerprint(None), *map(self._project.shape, types)])
         session, horizon = self._session, self._horizon
+        fingerprint += repr(session.hidden) if session.is_restricted else ""
         return ShelfFeed(name, fingerprint, dict(views), session, horizon, shelf, extract, also_changed)
 
     def _entities(self, name: str, rows: pl.DataFrame) -> Rows:
-        model, named = self._project.models.get(name), pl.lit(name).alias("entity_type")
+        named = pl.lit(name).alias("entity_type")
         live, former = rows.drop_nulls("members"), rows.filter(pl.col("members").is_null())
         links = live.select("key", "links").explode("links").drop_nulls()
         links = links.select("key", *(pl.col("links").struct.field(field.name) for field in LINK.fields))
         links = links.with_columns(named, entity_id="key", target_entity_id="target")
-        links = self._session.visible_values(links, model)
+        links = self._session.visible_values(links, name)
         entities = EntityColumns(name, live["key"], links.select("entity_id", "property", "target_entity_id"))
         found: dict[ViewName, pl.DataFrame] = {}
         if live.height:
-            found |= self.extractor.rows(self._session.visible(served(live), model), entities)
+            found |= self.extractor.rows(self._session.visible(served(live), name), entities)
         if links.height:
             found |= shaped(LINKS, links)
         if former.height:

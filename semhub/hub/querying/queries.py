@@ -5,14 +5,12 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from semhub.hub.documents.lookup import read_fragments, read_suppliers
 from semhub.hub.folders import CHECKPOINTS
 from semhub.hub.session import Session
 from semhub.hub.workspace import Workspace
-from semhub.model.access import Role
 from semhub.query.limits import Limits
 from semhub.query.sparql.requests import Answer, Dataset, SparqlRequest
 from semhub.store import vocabulary as v
@@ -146,16 +144,14 @@ class Queries(Session):
     def _reshape(self) -> None:
         """Triples are stored, so an edited model or template (a new pii flag above all) is applied first."""
         workspace = self.workspace
-        project, activation = workspace.served, workspace.activation
+        project, activation = workspace.project, workspace.activation
         reshaped = any(
             name in project.models and state.shape != project.shape(name)
             for name, state in activation.types.items()
         )
         retemplated = activation.files and activation.templates_differ(project)
-        if (reshaped or retemplated) and not workspace.is_writing:
-            writer = self.acting_as(replace(self.principal, role=Role.DEVELOPER))
-            with writer.drafting("apply configuration", Role.DEVELOPER, project=project) as draft:
-                draft.commit()
+        if (reshaped or retemplated or self.awaits_flags) and not workspace.is_writing:
+            self.apply_configuration()
 
 
 def _request(query: SparqlRequest | str) -> SparqlRequest:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
+from semhub.hub.flags import Flags
 from semhub.hub.hierarchies.feed import PlanFeed
 from semhub.hub.querying.feeds import Feeds, Horizon
 from semhub.hub.session import Session
@@ -23,6 +24,7 @@ from semhub.views.tables import ViewTables
 @dataclass(frozen=True, slots=True)
 class Configured:
     project: Project
+    hidden: Flags
     feeds: list[Feed]
     catalog: Catalog
 
@@ -37,11 +39,12 @@ class Views:
         workspace.forgetting.append(self.tables.clear)
 
     def configured(self) -> Configured:
-        project, known = self._session.workspace.served, self._configured
-        if known is None or known.project is not project:
+        project, hidden, known = self._session.workspace.project, self._session.hidden, self._configured
+        if known is None or known.project is not project or known.hidden != hidden:
             feeds = Feeds(self._session, project, self._horizon)
             listed: list[Feed] = [*feeds.all(), PlanFeed(self._session)]
-            known = self._configured = Configured(project, listed, Catalog(listed, feeds.extractor.datatypes))
+            catalog = Catalog(listed, feeds.extractor.datatypes)
+            known = self._configured = Configured(project, hidden, listed, catalog)
         return known
 
     def snapshot(

@@ -59,7 +59,7 @@ class Adding(Retraining):
 
         self.principal.require(Role.DEVELOPER)
         self.require_clearance("a file")
-        project = self.workspace.project
+        project = self.workspace.latest
         name = find_header(entity, project.models) or entity
         if name not in project.models and (not is_legal(name) or name == UNTYPED):
             raise InputError(
@@ -91,7 +91,7 @@ class Adding(Retraining):
         for file, content in addition.others.items():
             if (folder / file).exists() and (folder / file).read_bytes() != content:
                 raise InputError("this file would be overwritten", "Move it, or rename the source.", file)
-        had = set(map(str, validate(folder).faults)) if self.workspace.project.files else set()
+        had = set(map(str, validate(folder).faults)) if self.workspace.latest.files else set()
         faults = Faults()
         faults.found += [
             fault

@@ -64,11 +64,8 @@ class ReviewFiles(Reviews):
         ids = {entity_id for review in reviews for entity_id in (review.left_id, review.right_id)}
         found = [pl.DataFrame(schema={_ENTITY: pl.String})]
         for name in sorted({review.entity_type for review in reviews}):
-            model, rows = (
-                self.workspace.served.models.get(name),
-                self.workspace.store.rows(shelves_of(name).entities, ids),
-            )
-            values = leaf_values(self.visible(served(rows), model), model).sort("position")
+            model, rows = self.models.get(name), self.workspace.store.rows(shelves_of(name).entities, ids)
+            values = leaf_values(self.visible(served(rows), name), model).sort("position")
             values = values.with_columns(rows["key"][values["row"]].alias(_ENTITY))
             wide = values.pivot(
                 "property", index=_ENTITY, values="value", aggregate_function=pl.element().str.join("; ")

@@ -118,7 +118,7 @@ class Stewardship(Session):
             entity = locate_live(self.workspace, id, entity_type)
             model = draft.project.models.get(entity.entity_type)
             value = checked_value(model, property, value)
-            if self.hides(model, property):
+            if self.hides(entity.entity_type, property):
                 raise not_cleared(f"{property} is personal data")
             require_unchanged([entity], seen)
             key = entity.key or str(entity.anchor)

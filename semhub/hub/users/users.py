@@ -13,9 +13,12 @@ class Users(Session):
     def sign_in(self, secret: str, name: str | None = None) -> Self | None:
         """The hub as the user with this secret sees it."""
         principal = UserFile(self.workspace.folder).authenticate(secret, name)
-        if principal and not principal.cleared:
-            self._require_impersonal_keys()
-        return self.acting_as(principal) if principal else None
+        if principal is None:
+            return None
+        user = self.acting_as(principal)
+        if not principal.cleared:
+            user._require_impersonal_keys()
+        return user
 
     def users(self) -> list[Principal]:
         return self._user_file().users()
@@ -34,11 +37,10 @@ class Users(Session):
 
     def _require_impersonal_keys(self) -> None:
         workspace = self.workspace
-        models, stored = workspace.served.models, workspace.activation.types
+        models, stored = self.models, workspace.activation.types
         guarded = [model for name, model in models.items() if model.has_pii and name in stored]
-        if not all(is_searched(workspace.store, model) for model in guarded):
-            with self.drafting("apply configuration", Role.READER, project=workspace.served) as draft:
-                draft.commit()  # A flag that was added by hand has yet to mark any record.
+        if self.awaits_flags or not all(is_searched(workspace.store, model) for model in guarded):
+            self.apply_configuration()  # A flag that was added by hand has yet to mark any record.
         for model in guarded:
             if path := path_in_keys(workspace.store, model):
                 raise ForbiddenError(

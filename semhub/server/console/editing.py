@@ -41,7 +41,7 @@ def updated(entry: Mapping[str, Any], **managed: Any) -> Settings:
 
 def chosen_type(visit: Visit) -> str | None:
     """The type in the address, or else the first that is matched. None if there is no type."""
-    project = visit.hub.workspace.served
+    project = visit.hub.workspace.project
     if name := visit.fields.text("type"):
         return visit.hub.entity_type_named(name)
     return min(project.models, key=lambda each: (not project.mastering(each).matching, each), default=None)

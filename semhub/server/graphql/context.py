@@ -64,7 +64,7 @@ class Context:
     def type_named(self, name: str | None) -> str:
         if name:
             return self.hub.entity_type_named(name)
-        project = self.hub.workspace.served
+        project = self.hub.workspace.project
         for names in (list(project.models), [n for n in project.models if project.mastering(n).matching]):
             if len(names) == 1:
                 return names[0]

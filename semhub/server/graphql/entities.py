@@ -179,7 +179,7 @@ class UntypedEntity(Entity):
 def _require_property(entity: Entity, path: str | None) -> None:
     """Or a misspelt one would seem to have no values."""
     if path:
-        models = entity.batch.once("models", lambda: entity.batch.hub.workspace.served.models)
+        models = entity.batch.once("models", lambda: entity.batch.hub.models)
         if model := models.get(entity.stored.entity_type):
             model.chain(path)
 

@@ -112,7 +112,7 @@ class FlowQueries:
         """The project's flows."""
         return [
             copied(Flow, flow, steps=[copied(FlowStep, step, number=n) for n, step in flow.steps.items()])
-            for flow in info.context.hub.workspace.served.flows.values()
+            for flow in info.context.hub.workspace.project.flows.values()
         ]
 
     @strawberry.field

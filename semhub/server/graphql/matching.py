@@ -85,7 +85,7 @@ class MatchingQueries:
             raise InputError("match takes either id or record", "Give one of them.")
         if id is None:
             name = context.type_named(entity_type)
-            probe = probe_of(hub.workspace.served.models.get(name), json_object(record, "record"), source)
+            probe = probe_of(hub.models.get(name), json_object(record, "record"), source)
             found, warnings = hub.match(probe.record, name, offset=offset, limit=first), probe.warnings
         else:
             found, warnings = hub.match(id, entity_type, offset=offset, limit=first), ()

@@ -110,7 +110,7 @@ class RecordMutations:
         hub, name = info.context.hub, info.context.type_named(entity_type)
         rows = [json_object(record, "a record") for record in records]
         given = Columns(id=id_field, updated=updated_field, deleted=deleted_field)
-        keys = usual_columns(hub.workspace.served, name, given, list({key for row in rows for key in row}))
+        keys = usual_columns(hub.workspace.project, name, given, list({key for row in rows for key in row}))
         source_field = None if source else keys.source
         loaded = hub.upsert(
             name,

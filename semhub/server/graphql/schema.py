@@ -91,7 +91,7 @@ class _Latest:
 def ready_api(hub: Hub) -> Api | None:
     """The API for the models as they are now, if it has been made. It does not wait."""
     api = hub.workspace.service(_Latest).api
-    return api if api and api.models == hub.workspace.served.models else None
+    return api if api and api.models == hub.models else None
 
 
 def api_of(hub: Hub) -> Api:
@@ -99,7 +99,7 @@ def api_of(hub: Hub) -> Api:
     latest = hub.workspace.service(_Latest)
     with latest.lock:
         if (api := ready_api(hub)) is None:
-            types = ModelTypes(models := hub.workspace.served.models, _taken())
+            types = ModelTypes(models := hub.models, _taken())
             api = latest.api = Api(models, _schema(types), types.entity_class)
         return api
 

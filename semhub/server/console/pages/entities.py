@@ -122,13 +122,13 @@ def _explanation(visit: Visit, entity: Entity) -> EntityExplanation:
 def _rows(
     visit: Visit, entity: Entity, explanation: EntityExplanation, records: Mapping[str, Record]
 ) -> Iterator[Row]:
-    model = visit.hub.workspace.served.models.get(entity.entity_type)
+    model = visit.hub.models.get(entity.entity_type)
     explained = {each.property: each for each in explanation.properties}
     golden, keys = values.cells(entity.values), [member.key for member in explanation.members]
     for path in values.paths(model, entity.values, *(record.values for record in records.values())):
         above = (path.rsplit(".", depth)[0] for depth in range(path.count(".") + 1))
         why = next((explained[each] for each in above if each in explained), None)
-        is_hidden = path not in golden and visit.hub.hides(model, path)
+        is_hidden = path not in golden and visit.hub.hides(entity.entity_type, path)
         rule, decided_as, candidates = (why.rule, why.property, why.candidates) if why else ("", path, ())
         yield Row(path, golden.get(path), is_hidden, rule, decided_as, candidates, keys)
 
@@ -161,7 +161,7 @@ def _find(visit: Visit) -> Response:
     hub, text = visit.hub, visit.fields.text("q")
     if entity := visit.explorer.entity_called(text):
         return visit.done(url("/entities", entity.id))
-    names = sorted(hub.workspace.served.models)
+    names = sorted(hub.models)
     having = (name for name in names if len(names) > 1 and visit.explorer.count(Selection(name, search=text)))
     return visit.done(url("/explore", type=next(having, None), q=text))
 

@@ -24,7 +24,7 @@ def _explore(visit: Visit) -> Response:
         return visit.page("no_types.html", area="explore")
     busiest = max(types, key=lambda each: (types[each].merged_entities, types[each].entities), default="")
     name = hub.entity_type_named(fields.text("type", busiest))
-    model, objects = hub.workspace.served.models.get(name), visit.explorer.source_objects()
+    model, objects = hub.models.get(name), visit.explorer.source_objects()
     selection = _selection(visit, name)
     order = [Order(fields.text("sort"), fields.flag("down"))] if fields.text("sort") else []
     before = fields.text("before") or None
@@ -34,9 +34,9 @@ def _explore(visit: Visit) -> Response:
     own = objects.get(name)
     labels = own.fields if own else {}
     paths = list(labels) or values.paths(model, *(entity.values for entity in found.entities))
-    columns = [path for path in paths if not hub.hides(model, path)][:_COLUMNS]
+    columns = [path for path in paths if not hub.hides(name, path)][:_COLUMNS]
     lookups = {lookup.field: lookup for lookup in own.lookups} if own else {}
-    faceted = [path for path in own.facet_fields if not hub.hides(model, path)] if own else []
+    faceted = [path for path in own.facet_fields if not hub.hides(name, path)] if own else []
     return visit.page(
         "explore.html",
         name=name,

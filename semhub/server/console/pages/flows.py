@@ -17,7 +17,7 @@ _JOBS = 20
 
 
 def _flows(visit: Visit) -> Response:
-    hub, project = visit.hub, visit.hub.workspace.served
+    hub, project = visit.hub, visit.hub.workspace.project
     listed = {step.id for flow in project.flows.values() for step in flow.steps.values()}
     return visit.page(
         "flows.html",
@@ -78,7 +78,7 @@ def _run(visit: Visit) -> Response:
 
 def _job(visit: Visit) -> Response:
     run = visit.hub.watch(visit["id"])
-    return visit.page("job.html", run=run, flow=visit.hub.workspace.served.flows.get(run.flow))
+    return visit.page("job.html", run=run, flow=visit.hub.workspace.project.flows.get(run.flow))
 
 
 def _cancel(visit: Visit) -> Response:

@@ -29,7 +29,7 @@ def _plans(visit: Visit) -> Response:
 def _new(visit: Visit) -> Response:
     """The inputs start blank, with one pair of roots, or as those of an earlier plan."""
     hub, fields = visit.hub, visit.fields
-    if not hub.workspace.served.models:
+    if not hub.models:
         return visit.page("no_types.html", area="hierarchies")
     if earlier := fields.text("from"):
         hub.require_clearance("a plan's duplicate keys")
@@ -55,7 +55,7 @@ def _propose(visit: Visit) -> Response:
 
 def _form(visit: Visit, tables: Mapping[str, pl.DataFrame]) -> Response:
     texts = {name: inert_frame(tables.get(name, shape.empty())).write_csv() for name, shape in INPUTS.items()}
-    return visit.page("hierarchy_inputs.html", texts=texts, types=sorted(visit.hub.workspace.served.models))
+    return visit.page("hierarchy_inputs.html", texts=texts, types=sorted(visit.hub.models))
 
 
 def _make_plan(visit: Visit) -> Response:

@@ -27,7 +27,7 @@ _SAMPLE_VALUES = 20
 
 
 def _home(visit: Visit) -> MappingHome:
-    return mapping_home(visit.hub.workspace.served, visit["step"])
+    return mapping_home(visit.hub.workspace.project, visit["step"])
 
 
 def _samples(visit: Visit, step: Step) -> list[str]:
@@ -36,7 +36,7 @@ def _samples(visit: Visit, step: Step) -> list[str]:
 
 
 def _mappings(visit: Visit) -> Response:
-    project, listed = visit.hub.workspace.served, []
+    project, listed = visit.hub.workspace.project, []
     for step in mapping_steps(project).values():
         try:
             listed.append((step, MappingHome(project, step).settings))

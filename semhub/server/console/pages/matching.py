@@ -46,14 +46,14 @@ def _target(rule: Settings | str) -> str:
 
 
 def _shared(visit: Visit, name: str) -> dict[str, Any]:
-    model = visit.hub.workspace.served.models.get(name)
+    model = visit.hub.models.get(name)
     return {"paths": list(model.leaves()) if model else [], "target": _target, "match_types": _MATCH_TYPES}
 
 
 def _matching(visit: Visit) -> Response:
     if (name := chosen_type(visit)) is None:
         return visit.page("no_types.html", area="matching")
-    steps = visit.hub.workspace.served.mastering(name).matching
+    steps = visit.hub.workspace.project.mastering(name).matching
     step = visit.fields.text("step") or None
     settings = visit.hub.editor().settings(MATCHING, name, step)
     options = steps.get(step or next(iter(steps), ""))

@@ -63,7 +63,7 @@ def _sources(visit: Visit, entity_type: str) -> list[str]:
         if own.entity_type == entity_type
         for each in own.sources
     }
-    ingestions = (step.ingestion for step in visit.hub.workspace.served.steps.values() if step.ingestion)
+    ingestions = (step.ingestion for step in visit.hub.workspace.project.steps.values() if step.ingestion)
     return sorted(held | {ingestion.source for ingestion in ingestions if not ingestion.columns.source})
 
 
@@ -91,7 +91,7 @@ def _form(part: Part, visit: Visit) -> Response:
         choices={_LENGTH: "Length"} | {_SOURCE + name: name for name in _sources(visit, form.entity_type)},
         criteria=[criterion.value for criterion in Criterion],
         strategies=[Part.STRATEGY.name_of(each) for each in form.settings.get("mergeStrategies") or ()],
-        paths=_paths(visit.hub.workspace.served.models.get(form.entity_type)),
+        paths=_paths(visit.hub.models.get(form.entity_type)),
         merge_type=_merge_type(form.entry),
         hooks=visit.hub.hooks(),
     )

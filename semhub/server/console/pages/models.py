@@ -19,7 +19,7 @@ _COMMON_DATATYPES = ("string", "integer", "decimal", "boolean", "date", "dateTim
 
 
 def _models(visit: Visit) -> Response:
-    return visit.page("models.html", models=visit.hub.workspace.served.models)
+    return visit.page("models.html", models=visit.hub.models)
 
 
 def _add_model(visit: Visit) -> Response:
@@ -29,7 +29,7 @@ def _add_model(visit: Visit) -> Response:
 
 
 def _model(visit: Visit) -> Response:
-    return visit.page("model.html", model=find_type(visit.hub.workspace.served.models, visit["type"]))
+    return visit.page("model.html", model=find_type(visit.hub.models, visit["type"]))
 
 
 def _add_structure(visit: Visit) -> Response:
@@ -45,7 +45,7 @@ def _property_form(visit: Visit) -> Response:
         raise NotFoundError(
             f"{definition.name} has no property {name!r}", suggest(name, definition.properties)
         )
-    models = visit.hub.workspace.served.models
+    models = visit.hub.models
     return visit.page(
         "model_property.html",
         model=editor.model,

@@ -26,7 +26,7 @@ def _overview(visit: Visit) -> Response:
 def _configuration_fault(visit: Visit) -> ConfigError | None:
     """Reads go on under the stored configuration, so no other figure here would show it."""
     try:
-        _ = visit.hub.workspace.project
+        _ = visit.hub.workspace.latest
     except ConfigError as fault:
         return fault
     return None

@@ -62,17 +62,17 @@ def _comparison(visit: Visit, one: str, other: str, left: Entity, right: Entity)
             merged, preview = merged_alone(hub, one, other), Preview.SHOWN
         except HookError:  # The pair can still be judged.
             preview = Preview.FAILED
-    model = hub.workspace.served.models.get(name)
+    model = hub.models.get(name)
     ours, theirs, golden = (values.cells(entity.values if entity else {}) for entity in (left, right, merged))
     rows = [
         Row(
             path,
             *values.compared(values.shown(ours.get(path)), values.shown(theirs.get(path))),
             golden.get(path),
-            path not in golden and hub.hides(model, path),
+            path not in golden and hub.hides(name, path),
         )
         for path in values.paths(model, left.values, right.values)
-        if path in ours or path in theirs or hub.hides(model, path)
+        if path in ours or path in theirs or hub.hides(name, path)
     ]
     matching = hub.workspace.active.mastering(name).matching
     return Comparison(
@@ -123,7 +123,7 @@ def _queue(visit: Visit) -> Response:
         sizes=_PAGE_SIZES,
         entities=entities,
         comparison=review and _of_review(visit, review, entities),
-        types=sorted(hub.workspace.served.models),
+        types=sorted(hub.models),
     )
 
 
