@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks.timing import Row, report, seconds
-from semhub.hub.hub import Hub
+from semhub import Hub
 from tests.support.accounts import load, write_project
 
 TREE = 50

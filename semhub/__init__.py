@@ -8,9 +8,8 @@ from semhub.model.errors import SemhubError
 if TYPE_CHECKING:
     from semhub.hub.dedupe.dedupe import dedupe
     from semhub.hub.dedupe.evaluation import evaluate
-    from semhub.hub.session import current
     from semhub.hub.setup.starting import init
-    from semhub.library import Hub
+    from semhub.library import Hub, current
     from semhub.query.optic import op
 
 __all__ = ["Hub", "SemhubError", "current", "dedupe", "evaluate", "init", "op"]
@@ -18,7 +17,7 @@ __all__ = ["Hub", "SemhubError", "current", "dedupe", "evaluate", "init", "op"]
 # Imported on first use, since start-up counts in every command.
 _HOMES = {
     "Hub": "semhub.library",
-    "current": "semhub.hub.session",
+    "current": "semhub.library",
     "dedupe": "semhub.hub.dedupe.dedupe",
     "evaluate": "semhub.hub.dedupe.evaluation",
     "init": "semhub.hub.setup.starting",

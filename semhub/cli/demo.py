@@ -15,7 +15,7 @@ from semhub.cli.output import opened, print_table, progress_bars, say
 from semhub.model.errors import NotFoundError
 
 if TYPE_CHECKING:
-    from semhub.hub.hub import Hub
+    from semhub.library import Hub
 
 _USER = "demo"
 _CUSTOMER = "crm/301"

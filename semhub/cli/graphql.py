@@ -23,11 +23,10 @@ def graphql(
     """Run a GraphQL query or mutation. A table or CSV has a row for each entry of the answer's list."""
     from semhub.paths.parsing import parse_json
     from semhub.server.graphql.declaring import json_object
-    from semhub.server.graphql.schema import answer
 
     given = json_object(parse_json(text_or_file(variables), "--variables"), "--variables")
     with opened(project) as hub:
-        response = answer(hub, text_or_file(text), given, operation)
+        response = hub.graphql(text_or_file(text), given, operation)
     if format == "json":
         print(_indented(response))
     elif response["data"]:

@@ -17,7 +17,7 @@ from semhub.model.errors import InputError, SemhubError
 from semhub.model.progress import Progress, silent
 
 if TYPE_CHECKING:
-    from semhub.hub.hub import Hub
+    from semhub.library import Hub
 
 HERE = Path()
 INTERRUPTED = 128 + signal.SIGINT
@@ -95,7 +95,7 @@ def progress_bars() -> Iterator[Progress]:
 @contextmanager
 def opened(project: Path) -> Iterator[Hub]:
     """The hub, as its owner. Print results after leaving this block, when the progress bar is gone."""
-    from semhub.hub.hub import Hub
+    from semhub.library import Hub
 
     with progress_bars() as progress:
         if caller := current_caller.get():

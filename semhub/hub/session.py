@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import getpass
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -28,7 +29,6 @@ from semhub.store.shelves import ACTIONS
 
 if TYPE_CHECKING:
     from semhub.hub.draft import Draft
-    from semhub.hub.hub import Hub
 
 _NOTHING = Flags()
 _HOOK_FAILED = "a hook failed; its error is for readers with the pii right"
@@ -37,12 +37,19 @@ _current: ContextVar[Session] = ContextVar("current")
 _acting: ContextVar[bool] = ContextVar("acting", default=False)
 
 
-def current() -> Hub:
-    """The hub that is running the calling hook. A hook may read it, and a custom action may also write."""
-    from semhub.hub.hub import Hub
-
+def owner() -> Principal:
+    """Whoever can open the project's folder can read all of it, so has every right."""
     try:
-        return Hub.of(_current.get())
+        name = getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        name = "owner"
+    return Principal(name, Role.ADMIN, cleared=True)
+
+
+def hook_session() -> Session:
+    """That of the hook which is running in this context."""
+    try:
+        return _current.get()
     except LookupError:
         raise InputError("no hub is running a hook here", "Open one with semhub.Hub.open.") from None
 

@@ -12,7 +12,7 @@ from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from semhub.hub.hub import Hub
+from semhub.hub.use_cases import UseCases
 from semhub.model.errors import ForbiddenError, SemhubError
 from semhub.server.sessions import Sessions
 
@@ -30,8 +30,8 @@ class UnauthenticatedError(SemhubError):
     code = "UNAUTHENTICATED"
 
 
-def hub_of(connection: HTTPConnection) -> Hub:
-    hub: Hub = connection.scope["user"]
+def hub_of(connection: HTTPConnection) -> UseCases:
+    hub: UseCases = connection.scope["user"]
     return hub
 
 
@@ -51,7 +51,7 @@ def is_deliberate(connection: HTTPConnection) -> bool:
     return connection.headers.get("authorization", "").lower().startswith("bearer ")
 
 
-def signed_in(hub: Hub, authorization: str) -> Hub | None:
+def signed_in(hub: UseCases, authorization: str) -> UseCases | None:
     scheme, _, credentials = authorization.partition(" ")
     if scheme.lower() == "bearer":
         return hub.sign_in(credentials.strip())
@@ -64,7 +64,7 @@ def signed_in(hub: Hub, authorization: str) -> Hub | None:
     return None
 
 
-def user_of(hub: Hub, connection: HTTPConnection) -> Hub | None:
+def user_of(hub: UseCases, connection: HTTPConnection) -> UseCases | None:
     """The owner's hub as the request's user sees it now."""
     if authorization := connection.headers.get("authorization"):
         return signed_in(hub, authorization)
@@ -76,7 +76,7 @@ class Access:
     def __init__(
         self,
         app: ASGIApp,
-        hub: Hub,
+        hub: UseCases,
         public: Collection[str],
         refuse: Callable[[HTTPConnection, SemhubError], Response],
     ) -> None:

@@ -5,7 +5,7 @@ from http import HTTPStatus
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
 
-from semhub.hub.hub import Hub
+from semhub.hub.use_cases import UseCases
 from semhub.model.errors import SemhubError
 from semhub.server import monitoring, sparql
 from semhub.server.access import Access
@@ -19,7 +19,7 @@ from semhub.server.rest import routes as rest
 MAX_BODY_BYTES = 64 * 2**20
 
 
-def create_app(hub: Hub) -> Starlette:
+def create_app(hub: UseCases) -> Starlette:
     """`hub` is the owner's; each request gets its user's."""
     metrics = monitoring.Metrics(hub)
     app = Starlette(

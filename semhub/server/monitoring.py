@@ -18,14 +18,14 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from semhub.hub.hub import Hub
+from semhub.hub.use_cases import UseCases
 from semhub.server.logs import REQUESTS, log_event
 
 _SECONDS = (0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30, 120)
 
 
 class Metrics:
-    def __init__(self, hub: Hub) -> None:
+    def __init__(self, hub: UseCases) -> None:
         disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 
 import uvicorn
 
-from semhub.hub.hub import Hub
+from semhub.hub.use_cases import UseCases
 from semhub.model.errors import InputError
 from semhub.server.app import create_app
 from semhub.server.exposure import Encryption
@@ -20,7 +20,7 @@ _NONE = Encryption()
 
 
 def serve(
-    hub: Hub,
+    hub: UseCases,
     host: str,
     port: int,
     pg_port: int | None,
@@ -74,7 +74,7 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _open_indexes(hub: Hub) -> None:
+def _open_indexes(hub: UseCases) -> None:
     """Opening one takes the write lock, so the first page that needs it would wait for any running load.
 
     A fault here comes up again in the first call that needs the index.

@@ -6,10 +6,10 @@ import shutil
 import polars as pl
 import pytest
 
+from semhub import Hub
 from semhub.cli.app import run
 from semhub.hierarchy.problems import PlanRefusedError, StalePlanError
 from semhub.hub.hierarchies.plans import forget_plan_tables
-from semhub.hub.hub import Hub
 from semhub.model.access import Principal, Role
 from semhub.model.errors import ForbiddenError, InputError, RetiredError
 from tests.support.accounts import ACCOUNT, CONTACT, TEXT, TO_ACCOUNT, inputs, load, table, write_project

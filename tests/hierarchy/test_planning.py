@@ -1,6 +1,6 @@
 import pytest
 
-from semhub.hub.hub import Hub
+from semhub import Hub
 from semhub.model.errors import InputError
 from tests.support.accounts import ACCOUNT, CONTACT, inputs, load, table, write_project
 from tests.support.suppliers import write

@@ -16,7 +16,7 @@ from semhub.cli.forwarding.channel import Channel, Kind
 from semhub.model.progress import Progress
 
 if TYPE_CHECKING:
-    from semhub.hub.hub import Hub
+    from semhub.library import Hub
 
 current_caller: ContextVar[Caller | None] = ContextVar("current_caller", default=None)
 

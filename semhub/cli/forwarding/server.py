@@ -13,7 +13,7 @@ from typing import IO, cast
 from semhub.cli.app import run
 from semhub.cli.forwarding.caller import Caller, Redirected, current_caller
 from semhub.cli.forwarding.channel import Channel, Kind, address_of, socket_file
-from semhub.hub.hub import Hub
+from semhub.library import Hub
 from semhub.model.errors import SemhubError
 
 _GRACE_SECONDS = 10

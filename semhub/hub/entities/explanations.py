@@ -94,6 +94,12 @@ class EntityExplanation:
 
 
 class Explanations(Session):
+    def explain(
+        self, id: str, other: str | None = None, entity_type: str | None = None
+    ) -> EntityExplanation | PairExplanation:
+        """How each value of an entity won or, for two ids, what each rule makes of them."""
+        return self.explain_pair(id, other, entity_type) if other else self.explain_entity(id, entity_type)
+
     def explain_pair(self, one: str, other: str, entity_type: str | None = None) -> PairExplanation:
         """Scores any two records, even ones never compared. Of two entities it takes the best pair."""
         left, right = (locate(self.workspace, reference, entity_type) for reference in (one, other))

@@ -1,13 +1,15 @@
 """Makes a project from files of records."""
 
 import shutil
+from contextlib import closing
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from semhub.hub.folders import DATA_FOLDER
-from semhub.hub.hub import Hub
-from semhub.hub.setup.adding import Added
+from semhub.hub.session import owner
+from semhub.hub.setup.adding import Added, Adding
+from semhub.hub.workspace import Workspace
 from semhub.model.errors import Faults, InputError
 from semhub.model.progress import Progress, silent
 from semhub.project.project import Project
@@ -28,8 +30,8 @@ def init(
     made = [path for path in (data_folder, *data_folder.parents) if not path.exists()]
     project.mkdir(parents=True, exist_ok=True)
     try:
-        with Hub.open(project, progress) as hub:
-            return hub.add(data, entity, **options)
+        with closing(Workspace(project)) as workspace:
+            return Adding(workspace, owner(), progress).add(data, entity, **options)
     except BaseException:
         if made:
             shutil.rmtree(made[-1], ignore_errors=True)

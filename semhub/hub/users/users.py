@@ -17,7 +17,7 @@ class Users(Session):
             return None
         user = self.acting_as(principal)
         if not principal.cleared:
-            user._require_impersonal_keys()
+            _require_impersonal_keys(user)
         return user
 
     def users(self) -> list[Principal]:
@@ -35,20 +35,21 @@ class Users(Session):
     def revoke_user(self, name: str) -> None:
         self._user_file().revoke(name)
 
-    def _require_impersonal_keys(self) -> None:
-        workspace = self.workspace
-        models, stored = self.models, workspace.activation.types
-        guarded = [model for name, model in models.items() if model.has_pii and name in stored]
-        if self.awaits_flags or not all(is_searched(workspace.store, model) for model in guarded):
-            self.apply_configuration()  # A flag that was added by hand has yet to mark any record.
-        for model in guarded:
-            if path := path_in_keys(workspace.store, model):
-                raise ForbiddenError(
-                    f"ids or URIs of {model.name} records are built from {path}, which is personal data",
-                    "Every user needs the pii right until those records are loaded under other ids and the old"
-                    " ones, even if deleted, are erased with `semhub erase`.",
-                )
-
     def _user_file(self) -> UserFile:
         self.principal.require(Role.ADMIN)
         return UserFile(self.workspace.folder)
+
+
+def _require_impersonal_keys(user: Session) -> None:
+    workspace = user.workspace
+    models, stored = user.models, workspace.activation.types
+    guarded = [model for name, model in models.items() if model.has_pii and name in stored]
+    if user.awaits_flags or not all(is_searched(workspace.store, model) for model in guarded):
+        user.apply_configuration()  # A flag that was added by hand has yet to mark any record.
+    for model in guarded:
+        if path := path_in_keys(workspace.store, model):
+            raise ForbiddenError(
+                f"ids or URIs of {model.name} records are built from {path}, which is personal data",
+                "Every user needs the pii right until those records are loaded under other ids and the old"
+                " ones, even if deleted, are erased with `semhub erase`.",
+            )

@@ -9,7 +9,7 @@ import polars as pl
 
 from semhub.hierarchy.problems import Problem
 from semhub.hub.hierarchies.plans import HierarchyPlan
-from semhub.hub.hub import Hub
+from semhub.hub.use_cases import UseCases
 from semhub.server.console.values import label
 
 MAX_NODES = 300
@@ -43,7 +43,7 @@ def tops(plan: HierarchyPlan) -> list[str]:
     return plan.trees["top"].unique().sort().to_list()
 
 
-def pairs(hub: Hub, plan: HierarchyPlan, wanted: Sequence[str]) -> Iterator[tuple[Side, Side]]:
+def pairs(hub: UseCases, plan: HierarchyPlan, wanted: Sequence[str]) -> Iterator[tuple[Side, Side]]:
     """For each of these master roots, its tree and those that fold into it."""
     trees, marked, instructions = plan.trees, plan.tables["marked"], plan.tables["merge_instructions"]
     problems = defaultdict(list)

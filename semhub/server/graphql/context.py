@@ -11,7 +11,7 @@ import strawberry
 
 from semhub.hub.browsing import Browsing
 from semhub.hub.entities.entities import Entity as Stored
-from semhub.hub.hub import Hub
+from semhub.hub.use_cases import UseCases
 from semhub.model.errors import InputError, suggest
 
 if TYPE_CHECKING:
@@ -36,9 +36,9 @@ class Batch:
 
 @dataclass(slots=True)
 class Context:
-    hub: Hub
+    hub: UseCases
     entity_class: Callable[[str], type[Entity]]
-    sign_in: Callable[[], Hub]
+    sign_in: Callable[[], UseCases]
     """Checks the caller's secret again, since a connection may outlive its user."""
 
     def batched(self, entities: Iterable[Stored]) -> dict[str, Entity]:

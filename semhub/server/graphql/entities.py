@@ -8,8 +8,8 @@ from typing import Annotated
 import strawberry
 
 from semhub.hub.entities import entities as stored
-from semhub.hub.hub import Hub
 from semhub.hub.outcome import Change
+from semhub.hub.use_cases import UseCases
 from semhub.server.graphql.context import Batch, Info
 from semhub.server.graphql.decisions import Commit, Decision, decision_of
 from semhub.server.graphql.declaring import Id, Json, Reference, TypeHint, about, copied, meaning
@@ -31,7 +31,7 @@ class Record:
     values: Json = about("Its properties, as the model names them.")
 
 
-def records_of(hub: Hub, entity_type: str, keys: Collection[str]) -> dict[str, Record]:
+def records_of(hub: UseCases, entity_type: str, keys: Collection[str]) -> dict[str, Record]:
     return {
         key: copied(Record, record, id=key, uri=record.envelope.uri)
         for key, record in hub.records(entity_type, keys).items()

@@ -5,11 +5,11 @@ from typing import Annotated
 import strawberry
 
 from semhub.hub.browsing import Browsing
-from semhub.hub.hub import Hub
 from semhub.hub.loading.loading import Loaded
 from semhub.hub.loading.saved import usual_columns
 from semhub.hub.outcome import Tally
 from semhub.hub.references import locate
+from semhub.hub.use_cases import UseCases
 from semhub.model.columns import Columns
 from semhub.model.errors import NotFoundError
 from semhub.server.graphql.context import Info
@@ -76,7 +76,7 @@ def _result(loaded: Loaded, entity_type: str | None = None) -> RecordsResult:
     )
 
 
-def _names_something(hub: Hub, reference: str, entity_type: str | None) -> bool:
+def _names_something(hub: UseCases, reference: str, entity_type: str | None) -> bool:
     name = entity_type and hub.entity_type_named(entity_type)
     try:
         locate(hub.workspace, reference, name)

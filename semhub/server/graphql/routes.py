@@ -11,7 +11,7 @@ from starlette.routing import BaseRoute, Route, WebSocketRoute
 from starlette.websockets import WebSocket
 from strawberry.asgi import GraphQL
 
-from semhub.hub.hub import Hub
+from semhub.hub.use_cases import UseCases
 from semhub.model.errors import InputError
 from semhub.paths.parsing import dump_json, parse_json
 from semhub.server.access import UnauthenticatedError, hub_of, user_of
@@ -41,7 +41,7 @@ async def _run(connection: Request | WebSocket) -> Any:
     return await _View(api.schema, graphql_ide=None).run(connection, context)
 
 
-def _signed_in_again(connection: HTTPConnection) -> Hub:
+def _signed_in_again(connection: HTTPConnection) -> UseCases:
     if hub := user_of(hub_of(connection), connection):
         return hub
     raise UnauthenticatedError("this user has been revoked", "Connect with another secret.")

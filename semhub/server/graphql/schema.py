@@ -13,7 +13,7 @@ from strawberry.schema.config import StrawberryConfig
 from strawberry.schema.exceptions import CannotGetOperationTypeError, InvalidOperationTypeError
 from strawberry.types.graphql import OperationType
 
-from semhub.hub.hub import Hub
+from semhub.hub.use_cases import UseCases
 from semhub.hub.workspace import Workspace
 from semhub.model.entity_types import Models
 from semhub.model.errors import QueryError
@@ -78,7 +78,7 @@ class Api:
     schema: Schema
     entity_class: Callable[[str], type[Entity]]
 
-    def context(self, hub: Hub, sign_in: Callable[[], Hub] | None = None) -> Context:
+    def context(self, hub: UseCases, sign_in: Callable[[], UseCases] | None = None) -> Context:
         return Context(hub, self.entity_class, sign_in or (lambda: hub))
 
 
@@ -88,13 +88,13 @@ class _Latest:
         self.api: Api | None = None
 
 
-def ready_api(hub: Hub) -> Api | None:
+def ready_api(hub: UseCases) -> Api | None:
     """The API for the models as they are now, if it has been made. It does not wait."""
     api = hub.workspace.service(_Latest).api
     return api if api and api.models == hub.models else None
 
 
-def api_of(hub: Hub) -> Api:
+def api_of(hub: UseCases) -> Api:
     """The API for the models as they are now."""
     latest = hub.workspace.service(_Latest)
     with latest.lock:
@@ -105,7 +105,7 @@ def api_of(hub: Hub) -> Api:
 
 
 def answer(
-    hub: Hub, text: str, variables: Mapping[str, Any] | None = None, operation: str | None = None
+    hub: UseCases, text: str, variables: Mapping[str, Any] | None = None, operation: str | None = None
 ) -> dict[str, Any]:
     """Runs a query or a mutation in this process, and gives the response that the server would."""
     api, allowed = api_of(hub), {OperationType.QUERY, OperationType.MUTATION}

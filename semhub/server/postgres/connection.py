@@ -8,7 +8,7 @@ from pg_mimic import PgError, messages
 from pg_mimic.connection import Connection
 from pg_mimic.stream import ConnectionClosed, PgStream
 
-from semhub.hub.hub import Hub
+from semhub.hub.use_cases import UseCases
 from semhub.model.errors import SemhubError
 from semhub.query.sql.dialect import split_statements
 from semhub.server.postgres.rows import data_rows, row_description
@@ -36,12 +36,12 @@ class BoundedStream(PgStream):  # type: ignore[misc]
 
 
 class HubConnection(Connection):  # type: ignore[misc]
-    def __init__(self, hub: Hub, stream: BoundedStream, *rest: Any) -> None:
+    def __init__(self, hub: UseCases, stream: BoundedStream, *rest: Any) -> None:
         super().__init__(stream, None, *rest)
         self._hub, self._password = hub, ""
         self.session = Session(self, self._signed_in)
 
-    def _signed_in(self) -> Hub:
+    def _signed_in(self) -> UseCases:
         try:
             hub = self._hub.sign_in(self._password, self.username)
         except SemhubError as refusal:

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pg_mimic import PgServer
 from pg_mimic.stream import ConnectionClosed
 
-from semhub.hub.hub import Hub
+from semhub.hub.use_cases import UseCases
 from semhub.server.postgres.connection import SIGN_IN_SECONDS, BoundedStream, HubConnection
 from semhub.server.postgres.encryption import EncryptedStream
 from semhub.server.postgres.session import FIXED_SETTINGS
@@ -21,7 +21,7 @@ MAX_CONNECTIONS = 200
 
 
 class _Server(PgServer):  # type: ignore[misc]
-    def __init__(self, hub: Hub, tls: ssl.SSLContext | None) -> None:
+    def __init__(self, hub: UseCases, tls: ssl.SSLContext | None) -> None:
         super().__init__(session_factory=None)
         self._hub, self._tls = hub, tls
         self.parameter_status = FIXED_SETTINGS
@@ -53,7 +53,9 @@ class _Server(PgServer):  # type: ignore[misc]
 
 
 @contextmanager
-def postgres_port(hub: Hub, listener: socket.socket, tls: ssl.SSLContext | None = None) -> Iterator[None]:
+def postgres_port(
+    hub: UseCases, listener: socket.socket, tls: ssl.SSLContext | None = None
+) -> Iterator[None]:
     """`hub` is the owner's; each client gets its user's. Leaving cancels the queries that are running."""
     loop, stopped = asyncio.new_event_loop(), asyncio.Event()
 

@@ -14,7 +14,7 @@ from pg_mimic import ARRAY_OID, PgError
 from pg_mimic.connection import Connection
 from pg_mimic.types import TEXT
 
-from semhub.hub.hub import Hub
+from semhub.hub.use_cases import UseCases
 from semhub.query.limits import Limits
 from semhub.query.results import Column, Result
 from semhub.query.sql.dialect import parameter_count
@@ -74,7 +74,7 @@ _system_tables = lru_cache(maxsize=2)(SystemTables)
 class Session:
     """Each query sees the commits made before it, in a transaction too: PostgreSQL's READ COMMITTED."""
 
-    def __init__(self, connection: Connection, hub: Callable[[], Hub]) -> None:
+    def __init__(self, connection: Connection, hub: Callable[[], UseCases]) -> None:
         """`hub` signs the user in again, so one who has been revoked is stopped at the next query."""
         self._connection, self._hub = connection, hub
         self._settings = dict(_SETTINGS)

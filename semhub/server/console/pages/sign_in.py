@@ -6,7 +6,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from semhub.hub.hub import Hub
+from semhub.hub.use_cases import UseCases
 from semhub.model.access import Role
 from semhub.model.errors import SemhubError
 from semhub.server.access import SIGN_IN, cookie_name, credentials_of
@@ -16,13 +16,13 @@ from semhub.server.console.visits import Visit, action, local
 from semhub.server.sessions import SESSION_SECONDS, Sessions
 
 
-def invitation(hub: Hub, secret: str) -> str:
+def invitation(hub: UseCases, secret: str) -> str:
     """The path of a link that signs in once, and leaves no secret in a browser's history."""
     return url(SIGN_IN, code=hub.workspace.service(Sessions).invitations.issue(secret))
 
 
 async def _sign_in(request: Request) -> Response:
-    hub: Hub = request.app.state.hub
+    hub: UseCases = request.app.state.hub
     sessions = hub.workspace.service(Sessions)
     if request.method == "POST":
         fields = Fields(await request.form(max_files=0, max_fields=10, max_part_size=8192))
