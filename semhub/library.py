@@ -24,7 +24,7 @@ class Hub(UseCases):
     def open(cls, folder: str | PathLike[str] = ".", progress: Progress = silent) -> Self:
         hub = cls(Workspace(Path(folder)), owner(), progress)
         try:
-            hub._recover()
+            hub.recover()
         except BaseException:
             hub.close()
             raise
@@ -58,7 +58,7 @@ class Hub(UseCases):
 
         return answer(self, text, variables, operation)
 
-    def _recover(self) -> None:
+    def recover(self) -> None:
         """Any write masters the types that a killed job left half written. If a hook is missing, a later one will."""
         self.recover_statistics()
         if not self.workspace.activation.is_settled:

@@ -199,6 +199,7 @@ import semhub
 
 def flag(uri, matches, merge_options):
     hub = semhub.current()
+    assert type(hub) is semhub.Hub and hub.explain(uri).members and hub.graphql("{ commit }")["data"]
     hub.pin(uri, "status", f"{len(hub.entity(uri).members)} records, score {matches[0]['score']:g}")
 """
 
