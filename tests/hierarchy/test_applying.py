@@ -364,3 +364,23 @@ def test_the_conformance_case_with_an_exclusion_then_no_remap_then_a_split_group
     assert command("pin erp/B1 city Southby") == 0
     assert ("GROUP_SPLIT", "A1") in problems(1)
     assert command("hierarchy apply plan --delete-unmatched") == 1
+
+
+def test_plans_that_name_records_by_a_flagged_id_are_for_the_cleared(tmp_path):
+    with Hub.open(write_project(tmp_path, pii=["id"])) as hub:
+        load(hub, "account", table(ACCOUNT, "M,crm", "N,erp"))
+        contacts = table(("row", *CONTACT), "1,passport-4711,erp,N")
+        hub.load(contacts, "contact", id="row", source="source")
+        plan = hub.plan_hierarchy(inputs(["M,N"]))
+        assert "passport-4711" in str(plan)
+        steward = hub.sign_in(hub.add_user("kim", "steward"))
+        assert rows(steward, "SELECT * FROM utilities.marked") == []
+        for attempt in (
+            lambda: str(steward.hierarchy_plan(plan.id)),
+            lambda: steward.hierarchy_plan(plan.id).trees,
+            lambda: steward.plan_hierarchy(inputs(["M,N"])),
+            lambda: steward.apply_hierarchy(plan.id),
+            lambda: steward.check_duplicates({"account": ["name"]}),
+        ):
+            with pytest.raises(ForbiddenError, match=r"contact\.id"):
+                attempt()

@@ -11,6 +11,7 @@ import polars as pl
 
 from semhub.hub.hierarchies import folders
 from semhub.hub.hierarchies.inputs import known
+from semhub.hub.hierarchies.plans import require_visible_names
 from semhub.hub.session import Session
 from semhub.model.access import Role, not_cleared
 from semhub.model.errors import InputError
@@ -38,6 +39,7 @@ class DuplicateCheck(Session):
         from semhub.hierarchy.duplicates import propose
         from semhub.hub.hierarchies.survey import survey_of
 
+        require_visible_names(self)
         with self.drafting("duplicate check", Role.STEWARD) as draft:
             survey = survey_of(draft)
             given = {

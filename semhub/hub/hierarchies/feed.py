@@ -6,7 +6,7 @@ from functools import cached_property
 import polars as pl
 
 from semhub.hierarchy.tables import SHAPES
-from semhub.hub.hierarchies.plans import PLAN_TABLES, PLANS, StoredTables
+from semhub.hub.hierarchies.plans import PLAN_TABLES, PLANS, StoredTables, hidden_name
 from semhub.hub.session import Session
 from semhub.model.templates import OWNER, ViewName
 from semhub.views.feeds import Batch
@@ -30,9 +30,8 @@ class PlanFeed:
 
     def changes(self, since: int | None) -> Iterator[Batch]:
         store = self._session.workspace.store
-        if since is not None and not any(
-            store.changed(own, since, store.head) for own in (PLANS, PLAN_TABLES)
-        ):
+        is_new = since is None or any(store.changed(own, since, store.head) for own in (PLANS, PLAN_TABLES))
+        if not is_new or hidden_name(self._session):
             return
         for latest in store.rows(PLANS).sort("commit")["key"].tail(1):
             tables, owner = StoredTables(self._session, latest), pl.lit(self.name).alias(OWNER)

@@ -15,7 +15,16 @@ from semhub.hierarchy.tables import INPUTS
 from semhub.hub.hierarchies import folders
 from semhub.hub.hierarchies.duplicates import DuplicateCheck
 from semhub.hub.hierarchies.inputs import Inputs, read_inputs, settled
-from semhub.hub.hierarchies.plans import APPLY, PLANS, HierarchyPlan, Status, StoredTables, plan_id, put_plan
+from semhub.hub.hierarchies.plans import (
+    APPLY,
+    PLANS,
+    HierarchyPlan,
+    Status,
+    StoredTables,
+    plan_id,
+    put_plan,
+    require_visible_names,
+)
 from semhub.hub.outcome import Outcome
 from semhub.model.access import Role
 from semhub.model.decisions import Bundle, Relink, named_keys
@@ -39,6 +48,7 @@ class Hierarchies(DuplicateCheck):
         from semhub.hierarchy.planner import plan as plan_merge
         from semhub.hub.hierarchies.survey import survey_of
 
+        require_visible_names(self)
         with self.drafting("plan hierarchy", Role.STEWARD) as draft:
             given = read_inputs(inputs)
             survey = survey_of(draft)
@@ -84,6 +94,7 @@ class Hierarchies(DuplicateCheck):
         from semhub.hub.hierarchies.decisions import decisions_for
         from semhub.hub.hierarchies.survey import survey_of
 
+        require_visible_names(self)
         with self.drafting(APPLY, Role.STEWARD, reason=reason) as draft:
             found = self.hierarchy_plan(plan)
             if found.status is Status.APPLIED:

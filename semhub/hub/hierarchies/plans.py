@@ -18,7 +18,9 @@ import polars as pl
 from semhub.hierarchy.problems import Code, Problem, Problems, listed
 from semhub.hierarchy.tables import SHAPES, TREES, Tables
 from semhub.hub.session import Session
+from semhub.model.access import not_cleared
 from semhub.model.decisions import Bundle
+from semhub.project.explorer import merge_explorer
 from semhub.store.shelves import shelf
 
 if TYPE_CHECKING:
@@ -112,6 +114,7 @@ class StoredTables(Mapping[str, pl.DataFrame]):
         self._session, self._plan_id = session, plan_id
 
     def __getitem__(self, name: str) -> pl.DataFrame:
+        require_visible_names(self._session)
         return visible_table(self._session, name, self.whole(name))
 
     def __iter__(self) -> Iterator[str]:
@@ -124,11 +127,28 @@ class StoredTables(Mapping[str, pl.DataFrame]):
         return self._read(name, SHAPES[name].schema)
 
     def trees(self) -> pl.DataFrame:
+        require_visible_names(self._session)
         return self._read(_TREES, TREES)
 
     def _read(self, name: str, schema: pl.Schema) -> pl.DataFrame:
         content = self._session.workspace.store.content(PLAN_TABLES, f"{self._plan_id}/{name}")
         return pl.read_parquet(b64decode(content)) if content else pl.DataFrame(schema=schema)
+
+
+def hidden_name(session: Session) -> str | None:
+    """A property by which plans name records, and which this principal may not read."""
+    if session.is_restricted:
+        for own in merge_explorer(session.workspace.folder, session.models).objects.values():
+            naming = [(own.name, own.id_col), (own.name, own.migration_id_col)]
+            for name, column in naming + [(lookup.object, lookup.ref_field) for lookup in own.lookups]:
+                if column and session.hides(name, column):
+                    return f"{name}.{column}"
+    return None
+
+
+def require_visible_names(session: Session) -> None:
+    if name := hidden_name(session):
+        raise not_cleared(f"plans name records by {name}, which is personal data")
 
 
 def visible_table(session: Session, name: str, table: pl.DataFrame) -> pl.DataFrame:
