@@ -56,7 +56,7 @@ class Ingesting:
         own, digest = OwnInput(self._draft, run.step), self._digest_if_own(given, places)
         if digest and inputs is None and not self._context.force and own.is_overtaken(digest):
             run.counts.warn(
-                [f"{self._place} is not read again, since later files were loaded. --force reads it."]
+                [f"{self._place} is not read again, as it would undo later changes. --force reads it."]
             )
             return
         try:

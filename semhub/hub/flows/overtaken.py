@@ -1,4 +1,4 @@
-"""Keeps a flow from undoing `load --as` by reading its older files again."""
+"""Keeps a flow from undoing later changes by reading its older files again."""
 
 from collections.abc import Sequence
 from hashlib import blake2b, file_digest
@@ -9,7 +9,7 @@ from semhub.model.flows import Step
 from semhub.store.shelves import shelf
 
 _INPUTS = shelf("inputs")
-"""By ingestion step: a digest of its own files as it last read them, marked once a load has changed its records."""
+"""By ingestion step: a digest of its own files as it last read them, marked once its records change otherwise."""
 _MARK = " overtaken"
 
 
