@@ -12,7 +12,7 @@ import polars as pl
 from semhub.hub.outcome import Tally
 from semhub.ingest.table import NO_REJECTS
 from semhub.model.columns import Columns
-from semhub.model.documents import Database, Documents
+from semhub.model.documents import Documents
 from semhub.model.errors import InputError
 from semhub.model.records import REJECT_SCHEMA
 from semhub.store.reader import Texts, among
@@ -124,19 +124,6 @@ def keep_rejects(draft: Draft, owner: str, rejects: pl.DataFrame, replacing: Seq
             draft.put_rejects(scope, NO_REJECTS)
     for scope, part in by_scope.items():
         draft.put_rejects(scope, part.sort("line", maintain_order=True))
-
-
-def delete_records(draft: Draft, entity_type: str, keys: Texts, times: pl.Series | None = None) -> Tally:
-    """With them goes each staged document that gave nothing else, or the next run would bring them back."""
-    records = draft.records(entity_type)
-    origins = records.get(keys).frame["origin"].drop_nulls().unique()
-    tally = records.delete(keys, times)
-    if len(origins):
-        used = pl.concat(
-            [mapped_from(draft, name, origins)["origin"] for name in {entity_type, *draft.entity_types}]
-        )
-        draft.documents(Database.STAGING).remove(origins.filter(~origins.is_in(used.implode())))
-    return tally
 
 
 def mapped_from(draft: Draft, entity_type: str, origins: pl.Series, but: Texts = ()) -> pl.DataFrame:

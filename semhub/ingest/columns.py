@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from pathlib import Path
 
@@ -108,6 +108,10 @@ def identify(
     if not table.columns.width:
         nothing = pl.Series(dtype=pl.String)
         return Identified(table, nothing, nothing, nothing.cast(_MOMENT), nothing.cast(pl.Boolean), ())
+    if columns.deleted and table.columns.width == len(columns.named.keys() - {"updated"}):
+        columns = replace(
+            columns, updated=None
+        )  # A bare list of tombstones, of a source whose rows have times.
     names = {role: table.header(name, _PURPOSES[role]) for role, name in columns.named.items()}
     found = {role: table.columns[name] for role, name in names.items()}
     reasons: list[pl.Series | None] = [

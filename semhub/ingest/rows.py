@@ -14,6 +14,8 @@ from semhub.model.columns import ColumnFormat, Columns, find_header
 from semhub.model.flows import Field
 from semhub.paths.datatypes import is_text
 
+REPLACED_WHOLE = "A row replaces its whole record, so what the row lacks is now empty."
+
 Parts = Callable[[], Iterator[Table]]
 """Reads a table from its start. A long one is read twice: first to see how its columns are spelt."""
 

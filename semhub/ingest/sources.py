@@ -12,7 +12,7 @@ import polars as pl
 
 from semhub.ingest.columns import Occurrences
 from semhub.ingest.records import json_lines
-from semhub.ingest.rows import Parts, RowReader, Rows
+from semhub.ingest.rows import REPLACED_WHOLE, Parts, RowReader, Rows
 from semhub.ingest.table import NO_REJECTS, json_string, rejects_of
 from semhub.ingest.tables import JSON_LINES, WORKBOOKS, read_parts
 from semhub.ingest.text import UTF8, encoding_of, is_utf8, read_whole, suffix_of
@@ -195,7 +195,7 @@ class Source:
             names = " or ".join(map(repr, new))
             fix = f"If it is now {names}, rename it here or in the step. If it has gone, add it, empty."
             raise InputError(problem, fix, file, "the header")
-        return [f"{file}: {problem}." if file else f"{problem}."]
+        return [str(InputError(problem, REPLACED_WHOLE if self.ingestion.is_keyed else "", file))]
 
     def _objects(self, rows: Rows) -> tuple[pl.Series, Flat | None]:
         """Each row as a JSON object of text."""

@@ -1,22 +1,29 @@
 """Loads tables whose columns are an entity's properties."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import polars as pl
 
 from semhub.hub.draft import Draft
-from semhub.hub.intake import Counts, absent_rows, delete_records, refused_by_templates, rejects_for
+from semhub.hub.intake import Counts, absent_rows, refused_by_templates, rejects_for
+from semhub.hub.loading.origins import delete_records, release_origins
+from semhub.hub.loading.routes import id_property
 from semhub.hub.outcome import Tally
 from semhub.ingest.columns import Occurrences
 from semhub.ingest.instances import fields_of, records_of
-from semhub.ingest.rows import Parts, RowReader, Rows
+from semhub.ingest.rows import REPLACED_WHOLE, Parts, RowReader, Rows
 from semhub.matching.rules.pool import MASTERED_CONTENT
 from semhub.model.columns import Columns
 from semhub.model.documents import Documents
 from semhub.model.entity_types import EntityType
 from semhub.model.errors import InputError
+from semhub.model.flows import Field
 from semhub.model.records import record_keys
+from semhub.paths.instances import leaf_values
 from semhub.store.reader import among
+
+_SAMPLE = 200  # Of the records that a file replaces, to see which properties they lose.
 
 
 class DirectLoad:
@@ -48,7 +55,7 @@ class DirectLoad:
         for rows in RowReader(columns, source, fields_of(self._type), True, occurrences).read(parts):
             self._draft.progress("Reading", self._counts.read, None)
             self._check_headers(rows)
-            self._write(*records_of(rows, self._type, self._collections))
+            self._write(*records_of(self._with_ids(rows), self._type, self._collections))
             if columns.source:
                 self._sources.update(rows.identified.source.unique())
         if self.keys:
@@ -70,10 +77,19 @@ class DirectLoad:
             raise InputError(f"{name} has no property like {unknown}", fix, table.file, "the header")
         self._counts.warn(table.notes)
         if unknown:
-            self._counts.warn(table.notes)
-        if unknown:
             where = f"{table.file}: " if table.file else ""
             self._counts.warn([f"{where}not loaded, being no property of {name}: {unknown}."])
+
+    def _with_ids(self, rows: Rows) -> Rows:
+        """Foreign keys join on a source's id property, so it is filled as the source's mapping would fill it."""
+        identity, given = rows.identified, {each.name for each in rows.fields.values()}
+        for source in identity.source.unique() if self._has_ids else ():
+            name = id_property(self._draft.project, self._type.name, source)
+            if name and name not in given:
+                ids = identity.source_id.set(identity.source != source, None)
+                fields, values = {**rows.fields, name: Field(name, name)}, {**rows.values, name: ids}
+                rows = replace(rows, fields=fields, values=values)
+        return rows
 
     def _write(self, rows: Rows, documents: Documents) -> None:
         draft, counts, name = self._draft, self._counts, self._type.name
@@ -87,8 +103,22 @@ class DirectLoad:
         counts.accepted += len(living) + len(tombstones) + overtaken
         counts.tally += Tally(stale=overtaken)
         if len(living):
-            self.keys.append(record_keys(living))
-            counts.tally += draft.put_records(name, self._vetted(living), probe=True)
+            self.keys.append(keys := record_keys(living))
+            tally = draft.put_records(name, self._vetted(living), probe=True)
+            counts.tally += tally
+            if tally.updated:
+                self._replaced(rows, keys)
         if len(tombstones):
             self.keys.append(keys := record_keys(tombstones))
             counts.tally += delete_records(draft, name, keys, tombstones.frame["updated"])
+
+    def _replaced(self, rows: Rows, keys: pl.Series) -> None:
+        draft, file = self._draft, rows.table.file
+        former = draft.workspace.store.rows(draft.records(self._type.name).shelf, keys)
+        release_origins(draft, former["origin"])
+        given = {each.name for each in rows.fields.values()}
+        lacking = [path for path in self._type.leaves() if not given & {path, path.partition(".")[0]}]
+        if file and lacking:
+            held = set(leaf_values(Documents(former.head(_SAMPLE)), self._type)["property"])
+            if emptied := ", ".join(path for path in lacking if path in held):
+                self._counts.warn([f"{file}: it has no column for {emptied}. {REPLACED_WHOLE}"])

@@ -11,7 +11,8 @@ from semhub.hub.draft import Draft
 from semhub.hub.intake import Counts, file_name, keep_rejects
 from semhub.hub.loading.direct import DirectLoad
 from semhub.hub.loading.request import Input, Request
-from semhub.hub.loading.saved import fits, load_as, saved_sources, with_defaults
+from semhub.hub.loading.routes import fits, saved_sources, with_defaults, with_id_property
+from semhub.hub.loading.saved import load_as
 from semhub.ingest.columns import source_of
 from semhub.ingest.sources import files_in
 from semhub.ingest.table import Table
@@ -80,7 +81,7 @@ class FileLoad:
                 through_steps[step.id].append(each)
             else:
                 known = [ingestion for _, ingestion in (*own, *saved)]
-                direct.take(parts, self._columns(source, known, parts.headers), source)
+                direct.take(parts, self._columns(model, source, known, parts.headers), source)
                 files.append(file)
         if request.snapshot and files:
             direct.delete_absent(request.force)
@@ -89,8 +90,12 @@ class FileLoad:
         for step_id, own_inputs in through_steps.items():
             load_as(draft, draft.project.steps[step_id], own_inputs, request, counts)
 
-    def _columns(self, source: str | None, saved: Sequence[Ingestion], headers: Sequence[str]) -> Columns:
-        columns = with_defaults(self._request.columns.of(source or ""), saved, headers)
+    def _columns(
+        self, model: EntityType, source: str | None, saved: Sequence[Ingestion], headers: Sequence[str]
+    ) -> Columns:
+        given = self._request.columns.of(source or "")
+        given = with_id_property(given, self._draft.project, model.name, source, headers)
+        columns = with_defaults(given, saved, headers)
         if not self._request.as_source and (like := next((s for s in saved if fits(s, headers)), None)):
             self._counts.warn(
                 [f"{source} is loaded as a source of its own. To update {like.source}, give --as."]

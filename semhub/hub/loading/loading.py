@@ -10,7 +10,8 @@ from typing import Any
 from semhub.hub.configuration.options import MATCHING
 from semhub.hub.configuration.saving import Saving
 from semhub.hub.guesses import with_hidden_kept
-from semhub.hub.intake import Counts, delete_records
+from semhub.hub.intake import Counts
+from semhub.hub.loading.origins import delete_records
 from semhub.hub.loading.request import Request, inputs_of
 from semhub.hub.outcome import Outcome
 from semhub.hub.references import checked_id, find_record, locate
@@ -79,18 +80,15 @@ class Loading(Saving):
         Rows that are rejected come back with their numbers, and are not stored.
         """
         from semhub.hub.loading.direct import DirectLoad
+        from semhub.hub.loading.routes import as_saved
 
         table, loaded = table_of([rows] if isinstance(rows, Mapping) else rows), Loaded()
         with self.drafting("upsert", Role.STEWARD, reason=reason) as draft:
             model = find_type(draft.project.models, self.entity_type_named(entity_type))
             direct = DirectLoad(draft, model, loaded, partial(with_hidden_kept, self, draft, model))
             columns = Columns(id, source, updated, deleted)
-            if as_source and not id:
-                from semhub.hub.setup.keys import id_column
-
-                columns = replace(
-                    columns, id=id_column(draft.project, model.name, as_source, table.columns.columns)
-                )
+            if as_source:
+                columns = as_saved(columns, draft.project, model.name, as_source, table.columns.columns)
             direct.take(partial(iter, [table]), columns, as_source)
             loaded.keys = [key for keys in direct.keys for key in keys]
             loaded.outcome = draft.commit(atomic=True)

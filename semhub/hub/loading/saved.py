@@ -12,60 +12,11 @@ from semhub.hub.flows.jobs import StepRun
 from semhub.hub.flows.steps import ReadyStep
 from semhub.hub.intake import Counts
 from semhub.hub.loading.request import Input, Request
+from semhub.hub.loading.routes import with_defaults
 from semhub.hub.outcome import Tally
-from semhub.model.columns import ROLES, Columns, find_header
 from semhub.model.errors import InputError
-from semhub.model.flows import Ingestion, Step
-from semhub.project.project import Project
+from semhub.model.flows import Step
 from semhub.project.readings import mapping_steps_after
-
-
-def saved_sources(project: Project, entity_type: str | None) -> list[tuple[Step, Ingestion]]:
-    """The ingestion steps whose documents are mapped to this type, or to any."""
-    return [
-        (step, step.ingestion)
-        for step in project.steps.values()
-        if step.ingestion
-        and any(entity_type in (None, later.entity_type) for later in mapping_steps_after(step, project))
-    ]
-
-
-def fits(ingestion: Ingestion, headers: Sequence[str]) -> bool:
-    """Whether a table has the columns that the step lists, or the nested ones that hold them."""
-    return (
-        ingestion.is_keyed
-        and bool(ingestion.fields)
-        and all(
-            find_header(each.header, headers) or each.header.partition(".")[0] in headers
-            for each in ingestion.fields
-        )
-    )
-
-
-def with_defaults(
-    given: Columns, saved: Sequence[Ingestion], headers: Sequence[str] | None = None
-) -> Columns:
-    """What is not given comes from the first step that says it: if `headers` are known, of a column among them."""
-
-    def first(name: str) -> object:
-        values = [getattr(ingestion.columns, name) for ingestion in saved]
-        known = [v for v in values if v and (name not in ROLES or headers is None or find_header(v, headers))]
-        return getattr(given, name) or next(iter(known), None)
-
-    return replace(given, **{name: first(name) for name in (*ROLES, "date_order", "decimal_mark")})  # type: ignore[arg-type]
-
-
-def usual_columns(project: Project, entity_type: str, given: Columns, headers: Sequence[str]) -> Columns:
-    """What is not given is as the type's ingestion steps have it, or else under the names that people use."""
-    columns = with_defaults(
-        given, [ingestion for _, ingestion in saved_sources(project, entity_type)], headers
-    )
-    model = project.models.get(entity_type)
-    ids = ("sourceId", "id", model and model.root.primary_key)
-    usual_id = next((found for name in ids if name and (found := find_header(name, headers))), None)
-    return replace(
-        columns, id=columns.id or usual_id, source=columns.source or find_header("source", headers)
-    )
 
 
 def load_as(draft: Draft, step: Step, inputs: Sequence[Input], request: Request, counts: Counts) -> None:

@@ -16,6 +16,7 @@ import polars as pl
 
 from semhub.hub.hierarchies.plans import forget_plan_tables
 from semhub.hub.intake import mapped_from
+from semhub.hub.loading.origins import remove_staged
 from semhub.hub.operations import names, scrubbing
 from semhub.hub.operations.frequencies import scrub_frequencies
 from semhub.hub.operations.scrubbing import Censor, Keys
@@ -185,8 +186,8 @@ def _remove(draft: Draft, subjects: Subjects) -> dict[str, list[str]]:
     """Returns the other records that came of the same raw documents. They lose their attached copy."""
     for name, keys in subjects.keys.items():
         draft.records(name).delete(list(keys))
-    for database, uris in subjects.uris.items():
-        draft.documents(database).remove(list(uris))
+    draft.documents(Database.FINAL).remove(list(subjects.uris[Database.FINAL]))
+    remove_staged(draft, list(subjects.uris[Database.STAGING]))
     origins, siblings = pl.Series(list(subjects.uris[Database.STAGING]), dtype=pl.String), {}
     for name in draft.entity_types:
         rows = Documents(mapped_from(draft, name, origins))

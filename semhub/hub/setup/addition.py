@@ -10,9 +10,9 @@ import polars as pl
 
 from semhub.hub.configuration.options import MATCHING, MERGING
 from semhub.hub.dedupe.inputs import records_of
+from semhub.hub.loading.routes import routes_to
 from semhub.hub.setup.design import Design
 from semhub.hub.setup.given_options import given_model
-from semhub.hub.setup.keys import routes_to
 from semhub.hub.setup.lessons import Lesson, Model, learned_model
 from semhub.hub.setup.references import reference_to
 from semhub.hub.setup.sources import Source

@@ -11,8 +11,8 @@ import polars as pl
 from semhub.hub.draft import Draft
 from semhub.hub.intake import Counts
 from semhub.hub.loading.request import Request
+from semhub.hub.loading.routes import key_properties, routes_to
 from semhub.hub.loading.saved import load_as
-from semhub.hub.setup.keys import key_properties, routes_to
 from semhub.hub.statistics import statistics_file
 from semhub.ingest.sources import files_in
 from semhub.learning.frequencies import measure

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from semhub.hub.setup.keys import Route, routes_to
+from semhub.hub.loading.routes import Route, routes_to
 from semhub.hub.setup.sources import legal_name
 from semhub.model.columns import find_header, unused_name
 from semhub.model.entity_types import EntityType, ForeignKey

@@ -6,7 +6,7 @@ import strawberry
 
 from semhub.hub.browsing import Browsing
 from semhub.hub.loading.loading import Loaded
-from semhub.hub.loading.saved import usual_columns
+from semhub.hub.loading.routes import usual_columns
 from semhub.hub.outcome import Tally
 from semhub.hub.references import locate
 from semhub.hub.use_cases import UseCases
