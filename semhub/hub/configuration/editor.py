@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from semhub.hub.configuration.artifacts import (
     OPTIONS_FOLDERS,
@@ -19,16 +19,32 @@ from semhub.hub.configuration.artifacts import (
     new_file,
     stored_text,
 )
+from semhub.hub.configuration.entries import (
+    Entry,
+    Location,
+    MappingStep,
+    MatchStep,
+    MergeEntry,
+    MergeGroup,
+    MergeRule,
+    MergeStep,
+    Ruleset,
+    Strategy,
+    Threshold,
+)
 from semhub.hub.configuration.flows import with_step, without_step
 from semhub.hub.configuration.mappings import mapping_home
-from semhub.hub.configuration.options import MATCHING, MERGING, Home, Settings, Side, home_of, settings_of
-from semhub.hub.configuration.texts import Content, as_object, text_of
+from semhub.hub.configuration.options import MATCHING, MERGING, Home, Side, home_of, settings_of
+from semhub.hub.configuration.texts import Content, JsonObject, as_object, text_of
+from semhub.hub.configuration.written import Written
 from semhub.model.entity_types import UNTYPED
 from semhub.model.errors import Faults, InputError, NotFoundError, suggest
 from semhub.project.files import Files
 from semhub.project.models import find_type
 from semhub.project.project import Project
 from semhub.project.spelling import filled
+
+Merging = TypeVar("Merging", bound=MergeEntry)
 
 
 class Edits(dict[str, str | None]):
@@ -44,20 +60,21 @@ class Edits(dict[str, str | None]):
 class _Listed:
     side: Side[Any]
     key: str
-    name_keys: tuple[str, ...]
+    entry: type[Entry]
+    name_key: str
 
 
 class Part(Enum):
     """One entry of a list in the options, written as in a Data Hub step."""
 
-    RULESET = _Listed(MATCHING, "matchRulesets", ("name",))
-    THRESHOLD = _Listed(MATCHING, "thresholds", ("thresholdName", "label"))
-    STRATEGY = _Listed(MERGING, "mergeStrategies", ("strategyName", "name"))
-    MERGE_RULE = _Listed(MERGING, "mergeRules", ("propertyName", "entityPropertyPath", "documentXPath"))
-    MERGE_GROUP = _Listed(MERGING, "mergeGroups", ("name",))
+    RULESET = _Listed(MATCHING, "matchRulesets", Ruleset, "name")
+    THRESHOLD = _Listed(MATCHING, "thresholds", Threshold, "thresholdName")
+    STRATEGY = _Listed(MERGING, "mergeStrategies", Strategy, "strategyName")
+    MERGE_RULE = _Listed(MERGING, "mergeRules", MergeRule, "entityPropertyPath")
+    MERGE_GROUP = _Listed(MERGING, "mergeGroups", MergeGroup, "name")
 
-    def name_of(self, entry: Mapping[str, Any]) -> str:
-        return next((str(entry[key]) for key in self.value.name_keys if entry.get(key)), "")
+    def entries_in(self, settings: JsonObject) -> list[Entry]:
+        return [self.value.entry(each.data) for each in Written(settings).section.sections(self.value.key)]
 
     def __str__(self) -> str:
         return self.name.lower().replace("_", " ")
@@ -110,13 +127,34 @@ class Editor:
         known = self.artifact(Kind.FLOW, flow)
         return self.put(Kind.FLOW, without_step(as_object(known.text, known.file), flow, number), flow)
 
-    def mapping(self, step_id: str, settings: Settings) -> Edits:
+    def mapping(self, step_id: str, step: MappingStep) -> Edits:
         """Gives a mapping step these settings, in whichever layout it is written."""
-        return self._with(mapping_home(self.project, step_id).texts_with(settings))
+        return self._with(mapping_home(self.project, step_id).texts_with(step.data))
 
-    def settings(self, side: Side[Any], entity_type: str, step: str | None = None) -> Settings:
+    def settings(self, side: Side[Any], entity_type: str, step: str | None = None) -> JsonObject:
         """The type's active options, in the spelling of a step."""
         return self._home(side, entity_type, step).settings()
+
+    def match_step(self, entity_type: str, step: str | None = None) -> MatchStep:
+        return MatchStep(self.settings(MATCHING, entity_type, step))
+
+    def merge_step(self, entity_type: str) -> MergeStep:
+        return MergeStep(self.settings(MERGING, entity_type))
+
+    def entries(self, part: Part, entity_type: str, step: str | None = None) -> list[Entry]:
+        return part.entries_in(self.settings(part.value.side, entity_type, step))
+
+    def vetoes(self, entity_type: str, paths: list[str], step: str | None = None) -> Edits:
+        (edited := self.match_step(entity_type, step)).veto(paths)
+        return self.setting(MATCHING, entity_type, "vetoes", edited.data.get("vetoes"), step)
+
+    def timestamp(self, entity_type: str, path: str) -> Edits:
+        """With no path, a record's time is the one that it was loaded with."""
+        edited = self.merge_step(entity_type)
+        location = edited.timestamp if path else Location()
+        location.path = path
+        edited.timestamp = location
+        return self.at(self._home(MERGING, entity_type, None), edited.data)
 
     def options(self, side: Side[Any], entity_type: str, content: Content, step: str | None = None) -> Edits:
         """Replaces the type's active options with these, in any spelling. It gets a step if it has none."""
@@ -150,35 +188,34 @@ class Editor:
         self,
         part: Part,
         entity_type: str,
-        entry: Mapping[str, Any],
+        entry: Entry | Mapping[str, Any],
         replacing: str | None = None,
         step: str | None = None,
     ) -> Edits:
         """Adds the entry, or puts it in the place of its namesake or of the one named `replacing`."""
-        if not (name := part.name_of(entry)):
-            raise InputError(f"the {part} has no name", f"Give it {' or '.join(part.value.name_keys)}.")
+        entry = entry if isinstance(entry, Entry) else part.value.entry(entry)
+        if not entry.name:
+            raise InputError(f"the {part} has no name", f"Give it a {part.value.name_key}.")
         home = self._home(part.value.side, entity_type, step)
-        settings = home.settings()
-        entries = settings[part.value.key] = list(settings.get(part.value.key) or ())
-        names = [part.name_of(other) for other in entries]
-        if replacing not in (None, name) and name in names:
-            raise InputError(f"there is a {part} {name!r} already", "Choose another name.")
-        if part is Part.STRATEGY:
-            _make_way(settings, entry, replacing or name, name)
-        if replacing or name in names:
-            settings[part.value.key][_position(part, names, replacing or name)] = dict(entry)
+        settings, former = home.settings(), replacing or entry.name
+        if former != entry.name and entry.name in (other.name for other in part.entries_in(settings)):
+            raise InputError(f"there is a {part} {entry.name!r} already", "Choose another name.")
+        if isinstance(entry, Strategy):
+            settings = _making_way(MergeStep(settings), entry, former).data
+        entries = part.entries_in(settings)
+        if replacing or former in (other.name for other in entries):
+            entries[_position(part, entries, former)] = entry
         else:
-            settings[part.value.key].append(dict(entry))
-        return self.at(home, settings)
+            entries.append(entry)
+        return self.at(home, settings | {part.value.key: [each.data for each in entries]})
 
     def delete_part(self, part: Part, entity_type: str, name: str, step: str | None = None) -> Edits:
         home = self._home(part.value.side, entity_type, step)
-        settings = home.settings()
-        entries = list(settings.get(part.value.key) or ())
-        del entries[_position(part, [part.name_of(entry) for entry in entries], name)]
-        return self.at(home, settings | {part.value.key: entries})
+        entries = part.entries_in(settings := home.settings())
+        del entries[_position(part, entries, name)]
+        return self.at(home, settings | {part.value.key: [each.data for each in entries]})
 
-    def at(self, home: Home, settings: Settings) -> Edits:
+    def at(self, home: Home, settings: JsonObject) -> Edits:
         return self._with({home.file: home.text_with(settings)})
 
     def _home(self, side: Side[Any], entity_type: str, step: str | None) -> Home:
@@ -198,24 +235,21 @@ class Editor:
         return edits
 
 
-def _position(part: Part, names: list[str], name: str) -> int:
-    if name not in names:
+def _position(part: Part, entries: list[Entry], name: str) -> int:
+    if name not in (names := [entry.name for entry in entries]):
         raise NotFoundError(f"there is no {part} {name!r}", suggest(name, names))
     return names.index(name)
 
 
-def _make_way(settings: Settings, strategy: Mapping[str, Any], former_name: str, name: str) -> None:
+def _making_way(step: MergeStep, strategy: Strategy, former_name: str) -> MergeStep:
     """What used the strategy follows its new name, and a new default ends the old one."""
 
-    def following(entry: Settings) -> Settings:
-        renamed = {k: name for k in ("mergeStrategyName", "strategy") if entry.get(k) == former_name}
-        return (
-            entry | renamed | ({"default": False} if strategy.get("default") and entry.get("default") else {})
-        )
+    def following(entries: list[Merging]) -> list[Merging]:
+        for entry in entries:
+            entry.strategy = strategy.name if entry.strategy == former_name else entry.strategy
+            entry.default = entry.default and not strategy.default
+        return [entry for entry in entries if entry.name or entry.default]
 
-    for part in (Part.STRATEGY, Part.MERGE_RULE, Part.MERGE_GROUP):
-        if part.value.key in settings:
-            entries = map(following, settings[part.value.key])
-            settings[part.value.key] = [
-                entry for entry in entries if part.name_of(entry) or entry.get("default")
-            ]
+    step.strategies, step.rules = following(step.strategies), following(step.rules)
+    step.groups = following(step.groups)
+    return step

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from semhub.hub.configuration.options import Settings
+from semhub.hub.configuration.texts import JsonObject
 from semhub.model.errors import ConfigError, InputError, NotFoundError, suggest
 
 
-def with_step(flow: Settings, name: str, step_id: str, position: int | None) -> Settings | None:
+def with_step(flow: JsonObject, name: str, step_id: str, position: int | None) -> JsonObject | None:
     """None if the flow has the step already, and no position is asked for."""
     entries, entry = _in_order(_steps_of(flow, name)), {"stepId": step_id}
     if position is not None and not 1 <= position <= len(entries) + 1:
@@ -19,7 +19,7 @@ def with_step(flow: Settings, name: str, step_id: str, position: int | None) -> 
     return flow | _numbered(entries)
 
 
-def without_step(flow: Settings, name: str, number: int) -> Settings:
+def without_step(flow: JsonObject, name: str, number: int) -> JsonObject:
     steps = _steps_of(flow, name)
     if steps.pop(str(number), None) is None:
         raise NotFoundError(f"{name} has no step {number}", suggest(str(number), steps))
@@ -36,5 +36,5 @@ def _in_order(steps: Mapping[str, Any]) -> list[Any]:
     return [steps[number] for number in sorted(steps, key=lambda number: (len(number), number))]
 
 
-def _numbered(entries: list[Any]) -> Settings:
+def _numbered(entries: list[Any]) -> JsonObject:
     return {"steps": {str(number): entry for number, entry in enumerate(entries, 1)}}

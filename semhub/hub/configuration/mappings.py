@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from semhub.hub.configuration.options import Settings, holders_of
-from semhub.hub.configuration.texts import as_object, text_of
+from semhub.hub.configuration.entries import MappingStep
+from semhub.hub.configuration.options import holders_of
+from semhub.hub.configuration.texts import JsonObject, as_object, text_of
 from semhub.model.errors import NotFoundError, suggest
 from semhub.model.flows import Step, StepKind
 from semhub.project.mappings import mapping_file
@@ -25,25 +26,25 @@ class MappingHome:
     step: Step
 
     @property
-    def settings(self) -> Settings:
+    def written(self) -> MappingStep:
         """All that it runs by, as one step file would hold it."""
         options = {key: value for key, value in self.step.options.items() if key != "mapping"}
         if (file := self._mapping_file) is None:
-            return options
+            return MappingStep(options)
         written = as_object(self.project.files[file], file)
         kept = {k: v for k, v in options.items() if k not in _OF_A_MAPPING_FILE or k == "targetEntityType"}
-        return kept | {key: written[key] for key in _OF_A_MAPPING_FILE if written.get(key)}
+        return MappingStep(kept | {key: written[key] for key in _OF_A_MAPPING_FILE if written.get(key)})
 
-    def texts_with(self, settings: Settings) -> dict[str, str]:
+    def texts_with(self, settings: JsonObject) -> dict[str, str]:
         """By file. Each setting that differs is written where it is read from, and the layout stays."""
-        former, older = self.settings, self._mapping_file
-        wholes: dict[str, Settings] = {}
+        former, older = self.written.data, self._mapping_file
+        wholes: dict[str, JsonObject] = {}
 
-        def whole_of(file: str) -> Settings:
+        def whole_of(file: str) -> JsonObject:
             return wholes.setdefault(file, as_object(self.project.files[file], file))
 
         for key in former | settings:
-            if (value := settings.get(key)) == former.get(key) or (value == {} and key not in former):
+            if (value := settings.get(key)) == former.get(key):
                 continue
             if older and key in _OF_A_MAPPING_FILE:
                 holders = [whole_of(older)]
@@ -72,7 +73,7 @@ def mapping_home(project: Project, step_id: str) -> MappingHome:
     return MappingHome(project, step)
 
 
-def _options_in(holder: Settings, key: str) -> Settings:
+def _options_in(holder: JsonObject, key: str) -> JsonObject:
     """An inline step keeps most settings below `options`, which outrank those beside it."""
     options = holder.get("options")
     return options if isinstance(options, dict) and (key in options or key not in holder) else holder

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 from semhub.hub.configuration.artifacts import OPTIONS_FOLDERS, Kind
-from semhub.hub.configuration.texts import Content, as_object, text_of
+from semhub.hub.configuration.texts import Content, JsonObject, as_object, text_of
 from semhub.model.entity_types import UNTYPED, Models
 from semhub.model.errors import NotFoundError, suggest
 from semhub.model.flows import Step, StepKind
@@ -23,8 +23,6 @@ from semhub.project.spelling import STEP_KEYS, Spelling, filled, is_xml
 from semhub.project.steps import flattened
 
 Options = TypeVar("Options", MatchOptions, MergeOptions)
-Settings = dict[str, Any]
-"""Options in the spelling of a Data Hub step."""
 
 _OLDER_SPELLING = {"options", "scoring", "merging"}
 _LISTS = ("matchRulesets", "thresholds", "mergeRules", "mergeStrategies", "mergeGroups")
@@ -39,7 +37,7 @@ class Side(Generic[Options]):
     verb: str
     read: Callable[[Content, Models, str | None, bool], Options]
     write: Callable[[Options, Spelling], str]
-    as_step: Callable[[Options], Settings]
+    as_step: Callable[[Options], JsonObject]
 
     @property
     def key(self) -> str:
@@ -76,10 +74,10 @@ class Home:
     step: Step | None = None
 
     @property
-    def target(self) -> Settings:
+    def target(self) -> JsonObject:
         return {} if self.entity_type == UNTYPED else {"targetEntityType": self.entity_type}
 
-    def settings(self) -> Settings:
+    def settings(self) -> JsonObject:
         """As written, if that is a step's spelling, so that an edit leaves the rest of the file alone."""
         text = self.project.files.get(self.file)
         if text is None:
@@ -95,7 +93,7 @@ class Home:
             )
         return dict(own)
 
-    def text_with(self, settings: Settings) -> str:
+    def text_with(self, settings: JsonObject) -> str:
         text = self.project.files.get(self.file)
         if text is None:
             return text_of(self._new_step() | settings, self.file)
@@ -113,11 +111,11 @@ class Home:
             holder.update(kept | settings)
         return text_of(whole, self.file, text)
 
-    def _holder(self, whole: Settings) -> Settings:
+    def _holder(self, whole: JsonObject) -> JsonObject:
         numbers = _inline_numbers(self.project, self.step).get(self.file) if self.step else None
         return _entry(whole, numbers[0]) if numbers else whole
 
-    def _new_step(self) -> Settings:
+    def _new_step(self) -> JsonObject:
         selects = self.side is MATCHING and self.target
         return filled(
             name=f"{self.side.verb}-{self.entity_type}",
@@ -148,7 +146,7 @@ def home_of(
     return Home(side, project, entity_type, file, step)
 
 
-def holders_of(project: Project, step: Step, whole_of: Callable[[str], Settings]) -> list[Settings]:
+def holders_of(project: Project, step: Step, whole_of: Callable[[str], JsonObject]) -> list[JsonObject]:
     """The objects that define a step: its file, or else each copy of it in a flow. `whole_of` reads a file."""
     inline = _inline_numbers(project, step)
     entries = [_entry(whole_of(file), number) for file, numbers in inline.items() for number in numbers]
@@ -165,12 +163,12 @@ def _inline_numbers(project: Project, step: Step) -> dict[str, list[int]]:
     }
 
 
-def _entry(flow: Settings, number: int) -> Settings:
-    listed: dict[str, Settings] = flow["steps"]
+def _entry(flow: JsonObject, number: int) -> JsonObject:
+    listed: dict[str, JsonObject] = flow["steps"]
     return next(entry for key, entry in listed.items() if int(key) == number)
 
 
-def settings_of(side: Side[Options], options: Options) -> Settings:
+def settings_of(side: Side[Options], options: Options) -> JsonObject:
     settings = _without_step(side.as_step(replace(options, entity_type=None)))
     if isinstance(options, MergeOptions):
         settings.pop("matchOptions", None)  # In a step it would name options of the step's own.
@@ -186,5 +184,5 @@ def _is_of_step(key: str, value: object) -> bool:
     return key in STEP_KEYS and not (key == "collections" and isinstance(value, dict))
 
 
-def _without_step(held: Mapping[str, Any]) -> Settings:
+def _without_step(held: Mapping[str, Any]) -> JsonObject:
     return {key: value for key, value in held.items() if not _is_of_step(key, value)}

@@ -14,6 +14,8 @@ from semhub.project.spelling import is_xml, open_options
 Content = str | bytes | Mapping[str, Any]
 """JSON or XML, as text or as parsed JSON."""
 
+JsonObject = dict[str, Any]
+
 _INDENT = re.compile(r"^([ \t]+)\S", re.MULTILINE)
 
 
@@ -21,7 +23,7 @@ def holds_xml(content: Content) -> bool:
     return not isinstance(content, Mapping) and is_xml(content)
 
 
-def as_object(content: Content, file: str) -> dict[str, Any]:
+def as_object(content: Content, file: str) -> JsonObject:
     if holds_xml(content):
         raise ConfigError("this is XML", "Write it as JSON.", file)
     return dict(open_options(content, file).data)

@@ -1,16 +1,17 @@
 """What the configuration pages share: an edit is previewed or saved, and keeps what its form does not show."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 from starlette.responses import Response
+from starlette.routing import Route
 
 from semhub.hub.configuration.editor import Edits, Part
-from semhub.hub.configuration.options import Settings
+from semhub.model.access import Role
 from semhub.model.errors import Faults, InputError, NotFoundError, OutdatedError, suggest
-from semhub.project.spelling import filled
-from semhub.server.console.rendering import digest
-from semhub.server.console.visits import Visit
+from semhub.server.console.fields import Fields
+from semhub.server.console.rendering import digest, url
+from semhub.server.console.visits import Visit, action, page
 
 _SHOWN = 20
 
@@ -33,12 +34,6 @@ def require_as_seen(visit: Visit, text: str, file: str) -> None:
         raise OutdatedError("it has changed since you opened it", "Reload the page, and edit again.", file)
 
 
-def updated(entry: Mapping[str, Any], **managed: Any) -> Settings:
-    """The entry with these keys set, or gone where they are blank. Keys keep their order, so files diff well."""
-    given = filled(**managed)
-    return {key: value for key, value in {**entry, **given}.items() if key in given or key not in managed}
-
-
 def chosen_type(visit: Visit) -> str | None:
     """The type in the address, or else the first that is matched. None if there is no type."""
     project = visit.hub.workspace.project
@@ -54,22 +49,42 @@ class PartForm:
         self._visit, self._part = visit, part
         self.entity_type = visit.hub.entity_type_named(visit.fields.required("type"))
         self.step = visit.fields.text("step") or None
-        self.name = visit.fields.raw("entry")
+        self.name = visit.fields.text("entry")
         """Blank for a new one."""
-        self.settings = visit.hub.editor().settings(part.value.side, self.entity_type, self.step)
-        self._entries = {part.name_of(each): each for each in self.settings.get(part.value.key) or ()}
+        self._entries = {
+            each.name: each for each in visit.hub.editor().entries(part, self.entity_type, self.step)
+        }
         if self.name and self.name not in self._entries:
             raise NotFoundError(f"there is no {part} {self.name!r}", suggest(self.name, self._entries))
-        self.entry: Settings = self._entries[self.name] if self.name else {}
+        self.entry = self._entries[self.name] if self.name else part.value.entry()
 
-    def settle(self, read: Callable[[Settings], Settings], back: str) -> Response:
-        """`read` gives the entry as the form leaves it."""
-        editor, part = self._visit.hub.editor(), self._part
+    def settle(self, fill: Callable[[Any, Fields], None], back: str) -> Response:
+        """`fill` sets what the form shows."""
+        editor, part, entry = self._visit.hub.editor(), self._part, self.entry
         if self._visit.fields.flag("delete"):
             edits = editor.delete_part(part, self.entity_type, self.name, self.step)
             return settle(self._visit, edits, back, f"delete the {part} {self.name}")
-        entry = read(self.entry)
-        if (name := part.name_of(entry)) in self._entries and not self.name:
-            raise InputError(f"there is a {part} {name!r} already", "Edit that one.")
+        fill(entry, self._visit.fields)
+        if entry.name in self._entries and not self.name:
+            raise InputError(f"there is a {part} {entry.name!r} already", "Edit that one.")
         edits = editor.put_part(part, self.entity_type, entry, self.name or None, self.step)
-        return settle(self._visit, edits, back, f"edit the {part} {name}")
+        return settle(self._visit, edits, back, f"edit the {part} {entry.name}")
+
+
+def part_routes(
+    area: str,
+    noun: str,
+    part: Part,
+    fill: Callable[[Any, Fields], None],
+    show: Callable[[Visit, str, PartForm], Response],
+) -> list[Route]:
+    """The form of one kind of entry, and what it is sent to."""
+
+    def save(visit: Visit) -> Response:
+        sent = PartForm(visit, part)
+        return sent.settle(fill, url(f"/{area}", type=sent.entity_type, step=sent.step))
+
+    def form(visit: Visit) -> Response:
+        return show(visit, f"{area}_{noun}.html", PartForm(visit, part))
+
+    return [page(f"/{area}/{noun}", form, Role.DEVELOPER), action(f"/{area}/{noun}", save, Role.DEVELOPER)]

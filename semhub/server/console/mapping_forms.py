@@ -1,19 +1,12 @@
 """A mapping step as the sections of a form, and the form as a step again."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
-from semhub.hub.configuration.options import Settings
+from semhub.hub.configuration.entries import EntityMapping, Mapped, MappingStep
 from semhub.model.entity_types import Definition, EntityType, Models, Property
 from semhub.project.models import find_type
-from semhub.project.spelling import filled
-from semhub.server.console.editing import updated
 from semhub.server.console.fields import Fields
-from semhub.server.console.values import is_on
-
-_RELATED = "relatedEntityMappings"
-_ATTACH = "attachSourceDocument"
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +23,7 @@ class Section:
 
     key: str
     model: EntityType
-    written: Settings
+    written: EntityMapping
     relation: str = ""
     """The foreign key by which it is offered. Blank for the main entity."""
     is_mapped: bool = True
@@ -38,50 +31,35 @@ class Section:
     def expressions(self) -> Iterator[Expression]:
         return self._expressions(self.model.root, self.written, "", ())
 
-    def read(self, fields: Fields) -> Settings:
-        return updated(
-            self.written,
-            expressionContext=fields.text(f"{self.key} context"),
-            uriExpression=fields.text(f"{self.key} uri"),
-        ) | {"properties": self._read(fields, self.model.root, self.written, "")}
+    def fill(self, fields: Fields) -> None:
+        self.written.context = fields.text(f"{self.key} context")
+        self.written.uri = fields.text(f"{self.key} uri")
+        self._fill(fields, self.model.root, self.written, "")
 
     def _expressions(
-        self, definition: Definition, holder: Settings, above: str, entered: tuple[str, ...]
+        self, definition: Definition, holder: Mapped, above: str, entered: tuple[str, ...]
     ) -> Iterator[Expression]:
         for name, target in definition.properties.items():
-            entry = _entry(holder, name)
-            yield Expression(above + name, target, str(entry.get("sourcedFrom") or ""))
-            if target.structure and (target.structure not in entered or entry.get("properties")):
+            mapped = holder.inner(name)
+            yield Expression(above + name, target, mapped.expression)
+            if target.structure and (target.structure not in entered or mapped.names):
                 inner = self.model.definitions[target.structure]
-                yield from self._expressions(inner, entry, f"{above}{name}/", (*entered, target.structure))
+                yield from self._expressions(inner, mapped, f"{above}{name}/", (*entered, target.structure))
 
-    def _read(self, fields: Fields, definition: Definition, holder: Settings, above: str) -> Settings:
-        properties = dict(holder.get("properties") or {})
+    def _fill(self, fields: Fields, definition: Definition, holder: Mapped, above: str) -> None:
         for name, target in definition.properties.items():
-            if (field := f"{self.key}/{above}{name}") not in fields:
-                continue
-            entry, text = _entry(holder, name), fields.text(field)
-            if target.structure:
-                inner = self._read(fields, self.model.definitions[target.structure], entry, f"{above}{name}/")
-                entry, text = entry | {"properties": inner}, text or ("." if inner else "")
-            if text:
-                properties[name] = entry | {"sourcedFrom": text}
-            elif entry.get("sourcedFrom"):
-                del properties[name]
-        return properties
+            if (field := f"{self.key}/{above}{name}") in fields:
+                mapped = holder.inner(name)
+                if target.structure:
+                    self._fill(fields, self.model.definitions[target.structure], mapped, f"{above}{name}/")
+                mapped.expression = fields.text(field, "." if mapped.names else "")
+                holder.put_inner(name, mapped)
 
 
-def _entry(holder: Mapping[str, Any], name: str) -> Settings:
-    entry = (holder.get("properties") or {}).get(name) or {}
-    return {"sourcedFrom": entry} if isinstance(entry, str) else dict(entry)
-
-
-def sections_of(step: Settings, models: Models) -> list[Section]:
+def sections_of(step: MappingStep, models: Models) -> list[Section]:
     """The main entity, the related ones that are mapped, and those that a foreign key to any of them offers."""
-    written = [step, *(step.get(_RELATED) or ())]
-    mapped = [
-        find_type(models, str(each.get("targetEntityType") or each.get("targetEntity"))) for each in written
-    ]
+    written = [step, *step.related]
+    mapped = [find_type(models, each.target) for each in written]
     names = {model.name for model in mapped}
     relations: dict[str, str] = {}
     for model in models.values():
@@ -94,18 +72,18 @@ def sections_of(step: Settings, models: Models) -> list[Section]:
         for n, (model, each) in enumerate(zip(mapped, written, strict=True))
     ]
     for name in sorted(relations.keys() - names):
-        blank = {"targetEntityType": models[name].iri, "collections": [name]}
+        blank = EntityMapping()
+        blank.target, blank.collections = models[name].iri, [name]
         sections.append(Section(f"new-{name}", models[name], blank, relations[name], is_mapped=False))
     return sections
 
 
-def chosen_sections(sections: list[Section], fields: Fields) -> list[Section]:
-    return [sections[0], *(section for section in sections[1:] if fields.flag(f"{section.key} on"))]
-
-
-def step_from(chosen: list[Section], fields: Fields) -> Settings:
-    main, *related = (section.read(fields) for section in chosen)
-    step = updated(main, **{_RELATED: related}) | filled(sourceQuery=fields.text("sourceQuery"))
-    # Written out even when it is off, since an inline step attaches by default.
-    attach = fields.flag("attach")
-    return step if attach == is_on(step.get(_ATTACH)) else step | {_ATTACH: attach}
+def fill_step(step: MappingStep, models: Models, fields: Fields) -> list[Section]:
+    """Gives the sections that the form maps."""
+    main, *others = sections_of(step, models)
+    chosen = [main, *(section for section in others if fields.flag(f"{section.key} on"))]
+    for section in chosen:
+        section.fill(fields)
+    step.related = [section.written for section in chosen[1:]]
+    step.source_query, step.attaches = fields.text("sourceQuery", step.source_query), fields.flag("attach")
+    return chosen

@@ -88,7 +88,6 @@ def _templates() -> Environment:
     environment.globals |= {"url": url, "static": _static, "Role": Role, "plots": plots, "took": _took}
     environment.filters |= {
         "digest": digest,
-        "is_on": values.is_on,
         "moment": _moment,
         "figure": _figure,
         "counted": _counted,

@@ -31,11 +31,6 @@ def shown(value: Any) -> str:
     return str(value)
 
 
-def is_on(setting: object) -> bool:
-    """Data Hub writes some flags as text."""
-    return str(setting).lower() == "true"
-
-
 def typed_in(value: Any) -> str:
     """As a steward would write it in a pin."""
     return orjson.dumps(value, default=str).decode() if isinstance(value, Mapping | list) else shown(value)

@@ -4,6 +4,7 @@ import time
 import pytest
 
 from semhub import Hub
+from semhub.hub.configuration.editor import Part
 from semhub.hub.configuration.options import MATCHING, MERGING
 from tests.support import suppliers
 from tests.support.console import console
@@ -260,3 +261,27 @@ def test_a_sample_is_shown_without_its_envelope(developer, step, start):
     (form,) = developer.open(f"/mappings/map-{step}-mapping").forms("/mappings")
     sample = developer.client.post(form.get("data-tries"), data=dict(form.form_values())).json()["document"]
     assert sample.startswith(start) and "headers" not in sample
+
+
+@pytest.mark.parametrize(
+    ("part", "path", "entry"),
+    [
+        (
+            Part.RULESET,
+            "/matching/ruleset",
+            {
+                "name": "odd",
+                "weight": "2",
+                "reduce": 1,
+                "matchRules": {"entityPropertyPath": "city", "matchType": "exact", "normalizer": "text"},
+            },
+        ),
+        (Part.STRATEGY, "/merging/strategy", {"name": "odd", "valuePriority": "Ayr", "maxValues": "all"}),
+    ],
+    ids=["ruleset", "strategy"],
+)
+def test_a_form_reads_an_entry_as_the_engines_do(demo, developer, part, path, entry):
+    demo.save(demo.editor().put_part(part, "Customer", entry))
+    before = demo.workspace.project.files
+    assert "Saved" in developer.open(path, type="Customer", entry="odd").send(path).text
+    assert demo.workspace.project.files == before

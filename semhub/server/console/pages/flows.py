@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from semhub.hub.configuration.artifacts import Kind
-from semhub.hub.configuration.options import Settings
+from semhub.hub.configuration.texts import JsonObject
 from semhub.model.access import Role
 from semhub.model.errors import InputError
 from semhub.model.flows import StepKind
@@ -56,8 +56,8 @@ def _new_step(visit: Visit) -> Response:
     )
 
 
-def _step(fields: Fields, kind: StepKind) -> Settings:
-    step: Settings = {"name": fields.required("name"), "stepDefinitionType": kind.value}
+def _step(fields: Fields, kind: StepKind) -> JsonObject:
+    step: JsonObject = {"name": fields.required("name"), "stepDefinitionType": kind.value}
     if kind is StepKind.INGESTION:
         return step | filled(
             sourceName=fields.required("source"),

@@ -8,6 +8,7 @@ from lxml import etree
 from starlette.responses import JSONResponse, Response
 
 from semhub.hub.configuration.artifacts import Kind
+from semhub.hub.configuration.entries import MappingStep
 from semhub.hub.configuration.mappings import MappingHome, mapping_home, mapping_steps
 from semhub.hub.documents.documents import DocumentAccess
 from semhub.mapping.preview import Outcome
@@ -18,7 +19,7 @@ from semhub.model.flows import Step
 from semhub.paths.parsing import parse_xml
 from semhub.project.source_queries import parse_query
 from semhub.server.console.editing import require_as_seen, settle
-from semhub.server.console.mapping_forms import chosen_sections, sections_of, step_from
+from semhub.server.console.mapping_forms import fill_step, sections_of
 from semhub.server.console.rendering import HEADERS, url
 from semhub.server.console.visits import Visit, action, page
 
@@ -39,9 +40,9 @@ def _mappings(visit: Visit) -> Response:
     project, listed = visit.hub.workspace.project, []
     for step in mapping_steps(project).values():
         try:
-            listed.append((step, MappingHome(project, step).settings))
+            listed.append((step, MappingHome(project, step).written))
         except ConfigError:  # Its own page says what is wrong with its file.
-            listed.append((step, dict(step.options)))
+            listed.append((step, MappingStep(step.options)))
     return visit.page("mappings.html", listed=listed)
 
 
@@ -53,8 +54,9 @@ def _mapping(visit: Visit) -> Response:
         "mapping.html",
         step=home.step,
         file=url("/file", kind=Kind.FLOW if flows else Kind.STEP, name=flows[0] if flows else home.step.id),
-        seen=json.dumps(home.settings),
-        sections=sections_of(home.settings, home.project.models),
+        written=home.written,
+        seen=json.dumps(home.written.data),
+        sections=sections_of(home.written, home.project.models),
         may_try=may_try,
         samples=_samples(visit, home.step) if may_try else [],
     )
@@ -62,9 +64,10 @@ def _mapping(visit: Visit) -> Response:
 
 def _save(visit: Visit) -> Response:
     home = _home(visit)
-    require_as_seen(visit, json.dumps(home.settings), home.step.file)
-    chosen = chosen_sections(sections_of(home.settings, home.project.models), visit.fields)
-    edits = visit.hub.editor().mapping(home.step.id, step_from(chosen, visit.fields))
+    step = home.written
+    require_as_seen(visit, json.dumps(step.data), home.step.file)
+    fill_step(step, home.project.models, visit.fields)
+    edits = visit.hub.editor().mapping(home.step.id, step)
     return settle(visit, edits, url("/mappings", home.step.id), f"edit {home.step.id}")
 
 
@@ -75,8 +78,8 @@ def _try(visit: Visit) -> Response:
     try:
         if not (uri := fields.text("sample") or next(iter(_samples(visit, home.step)), "")):
             raise InputError("Nothing is staged for this step yet", "Run its ingestion step, or give a URI.")
-        chosen = chosen_sections(sections_of(home.settings, home.project.models), fields)
-        previews = hub.preview_mapping(step_from(chosen, fields), uri)
+        chosen = fill_step(step := home.written, home.project.models, fields)
+        previews = hub.preview_mapping(step.data, uri)
     except SemhubError as error:
         return JSONResponse({"problem": str(error)}, headers=HEADERS)
     outcomes: dict[str, Outcome] = {}

@@ -1,16 +1,12 @@
 """A type's match rulesets, thresholds and vetoes."""
 
-from collections.abc import Callable, Mapping
-from functools import partial
-from typing import Any
-
 from starlette.responses import Response
 
 from semhub.hub.configuration.editor import Part
-from semhub.hub.configuration.options import MATCHING, Settings
+from semhub.hub.configuration.entries import Comparing, MatchRule, Ruleset, Threshold
 from semhub.model.access import Role
 from semhub.model.match_options import Normaliser
-from semhub.server.console.editing import PartForm, chosen_type, settle, updated
+from semhub.server.console.editing import PartForm, chosen_type, part_routes, settle
 from semhub.server.console.fields import Fields
 from semhub.server.console.rendering import url
 from semhub.server.console.visits import Visit, action, page
@@ -28,26 +24,19 @@ _MATCH_TYPES = {
     "number": "Number apart",
     "custom": "Custom",
 }
-_TARGETS = ("entityPropertyPath", "documentXPath", "propertyName")
-_NUMBERS = {
+_OPTIONS = {
     "minSimilarity": ("jaroWinkler", "tokenSet"),
     "maxDistance": ("editDistance", "date", "number"),
     "distanceThreshold": ("doubleMetaphone",),
+    "thesaurusURI": ("synonym",),
+    "dictionaryURI": ("doubleMetaphone",),
 }
-_TEXTS = {"thesaurusURI": ("synonym",), "dictionaryURI": ("doubleMetaphone",)}
-_OPTIONS = _NUMBERS | _TEXTS
 """The match types that take each option."""
 _RULE_FIELDS = ("place", "property", "matchType", "normaliser", "module", "function", *_OPTIONS)
 
 
-def _target(rule: Settings | str) -> str:
-    """What a rule or a veto reads."""
-    return rule if isinstance(rule, str) else next((str(rule[key]) for key in _TARGETS if rule.get(key)), "")
-
-
-def _shared(visit: Visit, name: str) -> dict[str, Any]:
-    model = visit.hub.models.get(name)
-    return {"paths": list(model.leaves()) if model else [], "target": _target, "match_types": _MATCH_TYPES}
+def _paths(visit: Visit, name: str) -> list[str]:
+    return list(model.leaves()) if (model := visit.hub.models.get(name)) else []
 
 
 def _matching(visit: Visit) -> Response:
@@ -55,107 +44,83 @@ def _matching(visit: Visit) -> Response:
         return visit.page("no_types.html", area="matching")
     steps = visit.hub.workspace.project.mastering(name).matching
     step = visit.fields.text("step") or None
-    settings = visit.hub.editor().settings(MATCHING, name, step)
+    written = visit.hub.editor().match_step(name, step)
     options = steps.get(step or next(iter(steps), ""))
     return visit.page(
         "matching.html",
         name=name,
         step=step,
         steps=list(steps),
-        settings=settings,
+        written=written,
         learned=options and options.learned,
-        vetoes=[_target(veto) for veto in settings.get("vetoes") or ()],
-        Part=Part,
-        **_shared(visit, name),
+        vetoes=[veto.name for veto in written.vetoes],
+        paths=_paths(visit, name),
+        match_types=_MATCH_TYPES,
     )
 
 
-def _form(part: Part, visit: Visit) -> Response:
-    form = PartForm(visit, part)
+def _form(visit: Visit, template: str, form: PartForm) -> Response:
     return visit.page(
-        f"matching_{_FORMS[part][0]}.html",
+        template,
         form=form,
         entry=form.entry,
+        new_rule=MatchRule(),
         normalisers=[normaliser.value for normaliser in Normaliser],
         options=_OPTIONS,
         hooks=visit.hub.hooks(),
-        **_shared(visit, form.entity_type),
+        paths=_paths(visit, form.entity_type),
+        match_types=_MATCH_TYPES,
     )
 
 
-def _save(part: Part, visit: Visit) -> Response:
-    form = PartForm(visit, part)
-    back = url("/matching", type=form.entity_type, step=form.step)
-    return form.settle(partial(_FORMS[part][1], visit.fields), back)
+def _ruleset(ruleset: Ruleset, fields: Fields) -> None:
+    ruleset.name = fields.required("name")
+    ruleset.weight, ruleset.penalty = fields.number("weight"), fields.number("penalty")
+    ruleset.reduce, ruleset.fuzzy = fields.flag("reduce"), fields.flag("fuzzy")
+    former: dict[int | None, MatchRule] = dict(enumerate(ruleset.rules))
+    ruleset.rules = [
+        _rule(former.get(row.count("place"), MatchRule()), row) for row in fields.rows(*_RULE_FIELDS)
+    ]
 
 
-def _ruleset(fields: Fields, entry: Settings) -> Settings:
-    former = dict(enumerate(entry.get("matchRules") or ()))
-    places = ((row, row.count("place")) for row in fields.rows(*_RULE_FIELDS))
-    return updated(
-        entry,
-        name=fields.required("name"),
-        weight=fields.number("weight"),
-        penalty=fields.number("penalty"),
-        reduce=fields.flag("reduce"),
-        fuzzyMatch=fields.flag("fuzzy"),
-        matchRules=[_rule(row, {} if place is None else former.get(place, {})) for row, place in places],
-    )
+def _rule(rule: MatchRule, row: Fields) -> MatchRule:
+    rule.point_at(row.required("property"))
+    match_type = row.required("matchType")
+    options = rule.options if match_type == (rule.match_type or "exact") else Comparing()
+    taken = {option for option, match_types in _OPTIONS.items() if match_type in match_types}
+    if "minSimilarity" in taken:
+        options.min_similarity = row.number("minSimilarity")
+    if "maxDistance" in taken:
+        options.max_distance = row.number("maxDistance")
+    if "thesaurusURI" in taken:
+        options.thesaurus = row.text("thesaurusURI")
+    if "dictionaryURI" in taken:
+        options.dictionary = row.text("dictionaryURI")
+        options.distance_threshold = row.number("distanceThreshold")
+    rule.match_type, rule.normaliser, rule.options = match_type, row.text("normaliser"), options
+    rule.module, rule.function = _hook(row) if match_type == "custom" else ("", "")
+    return rule
 
 
-def _rule(row: Fields, rule: Settings) -> Settings:
-    path, match_type = row.required("property"), row.required("matchType")
-    if path != _target(rule):
-        rule = updated(rule, **dict.fromkeys((*_TARGETS, "namespaces")) | {"entityPropertyPath": path})
-    kept = (rule.get("options") or {}) if match_type == rule.get("matchType", "exact") else {}
-    given = {
-        key: row.number(key) if key in _NUMBERS else row.text(key)
-        for key, match_types in _OPTIONS.items()
-        if match_type in match_types
-    }
-    is_custom = match_type == "custom"
-    return updated(
-        rule,
-        matchType=match_type,
-        normaliser=row.text("normaliser"),
-        options=updated(kept, **given),
-        algorithmModulePath=is_custom and row.required("module"),
-        algorithmFunction=is_custom and row.required("function"),
-    )
+def _threshold(threshold: Threshold, fields: Fields) -> None:
+    threshold.name, threshold.action = fields.required("name"), fields.text("kind")
+    threshold.score = fields.number("score")
+    threshold.module, threshold.function = _hook(fields) if threshold.action == "custom" else ("", "")
 
 
-def _threshold(fields: Fields, entry: Settings) -> Settings:
-    is_custom = fields.text("kind") == "custom"
-    return updated(
-        entry,
-        thresholdName=fields.required("name"),
-        label=None,
-        action=fields.text("kind"),
-        score=fields.number("score"),
-        actionModulePath=is_custom and fields.required("module"),
-        actionModuleFunction=is_custom and fields.required("function"),
-    )
+def _hook(fields: Fields) -> tuple[str, str]:
+    return fields.required("module"), fields.required("function")
 
 
 def _vetoes(visit: Visit) -> Response:
-    editor, name, step = visit.hub.editor(), visit.fields.required("type"), visit.fields.text("step") or None
-    former = {_target(veto): veto for veto in editor.settings(MATCHING, name, step).get("vetoes") or ()}
-    vetoes = [former.get(path, path) for path in visit.fields.texts("veto")]
-    edits = editor.setting(MATCHING, name, "vetoes", vetoes or None, step)
+    name, step = visit.fields.required("type"), visit.fields.text("step") or None
+    edits = visit.hub.editor().vetoes(name, visit.fields.texts("veto"), step)
     return settle(visit, edits, url("/matching", type=name, step=step), "edit the vetoes")
 
 
-_FORMS: Mapping[Part, tuple[str, Callable[[Fields, Settings], Settings]]] = {
-    Part.RULESET: ("ruleset", _ruleset),
-    Part.THRESHOLD: ("threshold", _threshold),
-}
-
 routes = [
     page("/matching", _matching),
-    *(page(f"/matching/{name}", partial(_form, part), Role.DEVELOPER) for part, (name, _) in _FORMS.items()),
-    *(
-        action(f"/matching/{name}", partial(_save, part), Role.DEVELOPER)
-        for part, (name, _) in _FORMS.items()
-    ),
+    *part_routes("matching", "ruleset", Part.RULESET, _ruleset, _form),
+    *part_routes("matching", "threshold", Part.THRESHOLD, _threshold, _form),
     action("/matching/vetoes", _vetoes, Role.DEVELOPER),
 ]

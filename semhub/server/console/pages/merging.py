@@ -1,26 +1,21 @@
 """A type's merge strategies, rules and groups."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
 
 from starlette.responses import Response
 
 from semhub.hub.configuration.editor import Part
-from semhub.hub.configuration.options import MERGING, Settings
+from semhub.hub.configuration.entries import Limit, MergeEntry, MergeGroup, MergeRule, SourceWeight, Strategy
 from semhub.model.access import Role
 from semhub.model.entity_types import EntityType
 from semhub.model.errors import InputError
 from semhub.model.merge_options import Criterion
-from semhub.server.console.editing import PartForm, chosen_type, settle, updated
+from semhub.server.console.editing import PartForm, chosen_type, part_routes, settle
 from semhub.server.console.fields import Fields
 from semhub.server.console.rendering import url
 from semhub.server.console.visits import Visit, action, page
 
 _TIME, _LENGTH, _SOURCE = "time", "length", "source:"
-_HOOK = ("mergeModulePath", "mergeModuleFunction", "mergeModuleNamespace")
-_RANKING = ("priorityOrder", "rankBy", "retainDuplicateValues")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,22 +25,14 @@ class Priority:
     weight: float
 
 
-def _priorities(entry: Settings) -> list[Priority]:
+def _priorities(entry: MergeEntry) -> list[Priority]:
     """Highest first. The timestamp is always among them."""
-    order = entry.get("priorityOrder") or {}
-    found = [Priority(_TIME, "Timestamp", float(order.get("timeWeight") or 0))]
-    if order.get("lengthWeight") not in (None, ""):
-        found.append(Priority(_LENGTH, "Length", float(order["lengthWeight"])))
-    for source in order.get("sources") or ():
-        name = str(source.get("sourceName") or source.get("name"))
-        found.append(Priority(_SOURCE + name, name, float(source["weight"])))
+    order = entry.priority_order
+    found = [Priority(_TIME, "Timestamp", order.time_weight or 0)]
+    if order.length_weight is not None:
+        found.append(Priority(_LENGTH, "Length", order.length_weight))
+    found += (Priority(_SOURCE + each.name, each.name, each.weight or 0) for each in order.sources)
     return sorted(found, key=lambda priority: -priority.weight)
-
-
-def _merge_type(rule: Settings) -> str:
-    if rule.get("mergeModulePath") or rule.get("algorithmRef") not in (None, "standard"):
-        return "custom"
-    return "strategy" if rule.get("mergeStrategyName") else "property-specific"
 
 
 def _paths(model: EntityType | None) -> list[str]:
@@ -70,121 +57,82 @@ def _sources(visit: Visit, entity_type: str) -> list[str]:
 def _merging(visit: Visit) -> Response:
     if (name := chosen_type(visit)) is None:
         return visit.page("no_types.html", area="merging")
-    settings = visit.hub.editor().settings(MERGING, name)
-    return visit.page(
-        "merging.html",
-        name=name,
-        settings=settings,
-        Part=Part,
-        priorities=_priorities,
-        merge_type=_merge_type,
-    )
+    written = visit.hub.editor().merge_step(name)
+    return visit.page("merging.html", name=name, written=written, priorities=_priorities)
 
 
-def _form(part: Part, visit: Visit) -> Response:
-    form = PartForm(visit, part)
+def _form(visit: Visit, template: str, form: PartForm) -> Response:
     return visit.page(
-        f"merging_{_FORMS[part][0]}.html",
+        template,
         form=form,
         entry=form.entry,
-        priorities=_priorities(form.entry),
+        priorities=_priorities,
         choices={_LENGTH: "Length"} | {_SOURCE + name: name for name in _sources(visit, form.entity_type)},
         criteria=[criterion.value for criterion in Criterion],
-        strategies=[Part.STRATEGY.name_of(each) for each in form.settings.get("mergeStrategies") or ()],
+        strategies=[each.name for each in visit.hub.editor().merge_step(form.entity_type).strategies],
         paths=_paths(visit.hub.models.get(form.entity_type)),
-        merge_type=_merge_type(form.entry),
         hooks=visit.hub.hooks(),
     )
 
 
-def _save(part: Part, visit: Visit) -> Response:
-    form = PartForm(visit, part)
-    return form.settle(partial(_FORMS[part][1], visit.fields), url("/merging", type=form.entity_type))
+def _strategy(strategy: Strategy, fields: Fields) -> None:
+    strategy.name, strategy.default = fields.required("name"), fields.flag("default")
+    _limits(strategy, fields)
+    _ranking(strategy, fields)
 
 
-def _strategy(fields: Fields, entry: Settings) -> Settings:
-    named = updated(entry, strategyName=fields.required("name"), name=None, default=fields.flag("default"))
-    return updated(named, **_limits(fields), **_ranking(fields))
-
-
-def _rule(fields: Fields, entry: Settings) -> Settings:
-    path, kind = fields.required("property"), fields.required("kind")
-    if path != Part.MERGE_RULE.name_of(entry):
-        entry = updated(
-            entry, entityPropertyPath=path, propertyName=None, documentXPath=None, namespaces=None
-        )
-    if kind != _merge_type(entry):
-        own = (
-            *_HOOK,
-            *_RANKING,
-            "mergeStrategyName",
-            "algorithmRef",
-            "maxValues",
-            "maxSources",
-            "valuePriority",
-        )
-        entry = updated(entry, **dict.fromkeys(own))
-    entry = updated(entry, mergeType=kind)
+def _rule(rule: MergeRule, fields: Fields) -> None:
+    rule.point_at(fields.required("property"))
+    rule.merge_type = kind = fields.required("kind")
     if kind == "custom":
-        hook = (fields.required("module"), fields.required("function"), fields.text("namespace"))
-        return updated(entry, **dict(zip(_HOOK, hook, strict=True)))
+        rule.module, rule.function = fields.required("module"), fields.required("function")
+        rule.namespace = fields.text("namespace")
+        return
+    _limits(rule, fields)
     if kind == "strategy":
-        return updated(entry, mergeStrategyName=fields.required("strategy"), **_limits(fields))
-    return updated(entry, **_limits(fields), **_ranking(fields))
+        rule.strategy = fields.required("strategy")
+    else:
+        _ranking(rule, fields)
 
 
-def _group(fields: Fields, entry: Settings) -> Settings:
-    return updated(
-        entry,
-        name=fields.required("name"),
-        properties=fields.texts("member"),
-        mergeStrategyName=fields.text("strategy"),
-        prefer=fields.text("prefer"),
-    )
+def _group(group: MergeGroup, fields: Fields) -> None:
+    group.name, group.properties = fields.required("name"), fields.texts("member")
+    group.strategy, group.prefer = fields.text("strategy"), fields.text("prefer")
 
 
-def _limits(fields: Fields) -> dict[str, Any]:
-    limits = {
-        key: "All" if fields.text(key).lower() == "all" else fields.count(key)
-        for key in ("maxValues", "maxSources")
-    }
-    return limits | {"valuePriority": fields.lines("valuePriority")}
+def _limits(entry: MergeEntry, fields: Fields) -> None:
+    def limit(name: str) -> Limit:
+        return "All" if fields.text(name).lower() == "all" else fields.count(name)
+
+    entry.max_values, entry.max_sources = limit("maxValues"), limit("maxSources")
+    entry.preferred_values = fields.lines("valuePriority")
 
 
-def _ranking(fields: Fields) -> dict[str, Any]:
+def _ranking(entry: MergeEntry, fields: Fields) -> None:
     weights = {row.raw("priority"): row.number("weight") or 0 for row in fields.rows("priority", "weight")}
     if _TIME not in weights:
         raise InputError("the timestamp cannot be deleted", "Move it to the low end instead.")
-    sources = [
-        {"sourceName": key.removeprefix(_SOURCE), "weight": weight}
+    order = entry.priority_order
+    order.time_weight, order.length_weight = weights[_TIME] or None, weights.get(_LENGTH)
+    order.sources = [
+        SourceWeight.of(key.removeprefix(_SOURCE), weight)
         for key, weight in weights.items()
         if key.startswith(_SOURCE)
     ]
-    order = updated({}, timeWeight=weights[_TIME] or None, lengthWeight=weights.get(_LENGTH), sources=sources)
-    criteria = list(dict.fromkeys(fields.texts("rankBy")))
-    return dict(zip(_RANKING, (order, criteria, fields.flag("retain")), strict=True))
+    entry.priority_order, entry.rank_by = order, list(dict.fromkeys(fields.texts("rankBy")))
+    entry.retains_duplicates = fields.flag("retain")
 
 
 def _timestamp(visit: Visit) -> Response:
-    editor, name = visit.hub.editor(), visit.fields.required("type")
-    location = None
-    if path := visit.fields.text("path"):
-        location = updated(
-            editor.settings(MERGING, name).get("lastUpdatedLocation") or {}, documentXPath=path
-        )
-    edits = editor.setting(MERGING, name, "lastUpdatedLocation", location)
+    name = visit.fields.required("type")
+    edits = visit.hub.editor().timestamp(name, visit.fields.text("path"))
     return settle(visit, edits, url("/merging", type=name), "set the timestamp")
 
 
-_FORMS: Mapping[Part, tuple[str, Callable[[Fields, Settings], Settings]]] = {
-    Part.STRATEGY: ("strategy", _strategy),
-    Part.MERGE_RULE: ("rule", _rule),
-    Part.MERGE_GROUP: ("group", _group),
-}
-
 routes = [
     page("/merging", _merging),
-    *(page(f"/merging/{name}", partial(_form, part), Role.DEVELOPER) for part, (name, _) in _FORMS.items()),
-    *(action(f"/merging/{name}", partial(_save, part), Role.DEVELOPER) for part, (name, _) in _FORMS.items()),
+    *part_routes("merging", "strategy", Part.STRATEGY, _strategy, _form),
+    *part_routes("merging", "rule", Part.MERGE_RULE, _rule, _form),
+    *part_routes("merging", "group", Part.MERGE_GROUP, _group, _form),
     action("/merging/timestamp", _timestamp, Role.DEVELOPER),
 ]
