@@ -1,9 +1,8 @@
 """Checks edits against the whole project, then writes all of them or none."""
 
-import os
 import threading
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -15,7 +14,8 @@ from semhub.hub.outcome import Outcome
 from semhub.hub.session import Session
 from semhub.hub.workspace import Workspace
 from semhub.model.access import Role
-from semhub.model.errors import Faults, ForbiddenError, InputError, OutdatedError, SemhubError
+from semhub.model.errors import Faults, ForbiddenError, OutdatedError, SemhubError, unwritable
+from semhub.store.durable import replacing
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +30,11 @@ class Checked:
     def stopped_by(cls, error: SemhubError) -> Self:
         (faults := Faults()).add(error)
         return cls(tuple(faults.found))
+
+    def require_sound(self) -> Self:
+        (faults := Faults()).found.extend(self.faults)
+        faults.raise_any()
+        return self
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,9 +68,7 @@ class Saving(Session):
         """Writes the files and masters the types concerned again. If that fails, the files are put back."""
         folder = self.workspace.folder
         with self.workspace.service(_one_at_a_time):
-            checked, faults = self._checked(edits), Faults()
-            faults.found += checked.faults
-            faults.raise_any()
+            checked = self._checked(edits).require_sound()
             changed = {file: text for file, text in edits.items() if text != stored_text(folder, file)}
             for file, seen in edits.based_on.items() if isinstance(edits, Edits) else ():
                 if file in changed and seen != stored_text(folder, file):
@@ -104,28 +107,22 @@ class Saving(Session):
 
 
 def write_files(workspace: Workspace, contents: Mapping[str, bytes | None]) -> None:
-    """Readers watch the folder, so each file is finished under a hidden name before any takes its place."""
-    paths = {workspace.folder / file: content for file, content in contents.items()}
-    drafts = {path: path.with_name(f".{path.name}.new") for path, new in paths.items() if new is not None}
+    """None deletes a file. All are written under hidden names before any takes its place."""
     try:
-        for path, draft in drafts.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with draft.open("wb") as stream:
-                stream.write(paths[path] or b"")
-                stream.flush()
-                os.fsync(stream.fileno())
         with workspace.exclusive():
-            for path, draft in drafts.items():
-                draft.replace(path)
-            for path in paths.keys() - drafts.keys():
-                if path.is_file():
-                    path.unlink()
+            with ExitStack() as finished:
+                for file, content in contents.items():
+                    if content is not None:
+                        stream = finished.enter_context(replacing(workspace.folder / file))
+                        stream.write(content)
+                        stream.flush()
+            for file, content in contents.items():
+                if content is None and (workspace.folder / file).is_file():
+                    (workspace.folder / file).unlink()
     except OSError as error:
-        for draft in drafts.values():
-            with suppress(OSError):
-                draft.unlink()
-        problem = f"{', '.join(contents)} cannot be written: {error.strerror}"
-        raise InputError(problem, "Check the name, and the folder's permissions.") from error
+        raise unwritable(
+            error, ", ".join(contents), "Check the name, and the folder's permissions."
+        ) from error
 
 
 def _bytes(path: Path) -> bytes | None:

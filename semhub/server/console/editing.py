@@ -8,7 +8,7 @@ from starlette.routing import Route
 
 from semhub.hub.configuration.editor import Edits, Part
 from semhub.model.access import Role
-from semhub.model.errors import Faults, InputError, NotFoundError, OutdatedError, suggest
+from semhub.model.errors import InputError, NotFoundError, OutdatedError, suggest
 from semhub.server.console.fields import Fields
 from semhub.server.console.rendering import digest, url
 from semhub.server.console.visits import Visit, action, page
@@ -22,9 +22,7 @@ def settle(visit: Visit, edits: Edits, back: str, reason: str) -> Response:
         saved = visit.hub.save(edits, reason=reason)
         saved.outcome.warnings += saved.warnings
         return visit.done(back, f"Saved. {str(saved.outcome).splitlines()[0]}", saved.outcome)
-    checked, faults = visit.hub.check(edits), Faults()
-    faults.found += checked.faults
-    faults.raise_any()
+    checked = visit.hub.check(edits).require_sound()
     return visit.page("effect.html", checked=checked, preview=visit.hub.preview(edits), shown=_SHOWN)
 
 
