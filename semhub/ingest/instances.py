@@ -1,5 +1,7 @@
 """Rows whose columns are an entity's properties, as its records."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -10,13 +12,13 @@ from semhub.ingest.frames import text_of
 from semhub.ingest.rows import Rows
 from semhub.ingest.table import json_string
 from semhub.ingest.uris import keyed_uris
-from semhub.ingest.values import read_values
-from semhub.model.columns import ColumnFormat, find_header
+from semhub.ingest.values import read_value
+from semhub.model.columns import ColumnFormat, DateOrder, find_header
 from semhub.model.documents import Documents
 from semhub.model.entity_types import EntityType, Property
 from semhub.model.errors import InputError, suggest
 from semhub.model.flows import Field
-from semhub.paths.datatypes import cast_text, json_value
+from semhub.paths.datatypes import json_value
 from semhub.paths.envelopes import envelopes, json_envelope
 from semhub.paths.parsing import dump_json, parse_json
 
@@ -33,12 +35,12 @@ def fields_of(entity_type: EntityType) -> list[Field]:
 
 
 def records_of(
-    rows: Rows, entity_type: EntityType, collections: Sequence[str] = ()
+    rows: Rows, entity_type: EntityType, collections: Sequence[str] = (), date_order: DateOrder | None = None
 ) -> tuple[Rows, Documents]:
     """The rows that fit the model, and a record for each, in its type's collection and these."""
     last = {header: entity_type.chain(each.name)[-1] for header, each in rows.fields.items()}
     if rows.table.nested.intersection(last) or any(step.many or step.structure for step in last.values()):
-        rows, content = _one_by_one(rows, entity_type)
+        rows, content = _one_by_one(rows, _Values(entity_type, date_order))
         flat = None
     else:
         source = rows.identified.source
@@ -59,12 +61,12 @@ def _headers(source: str) -> dict[str, Any]:
     return {"sources": [{"name": source}]}
 
 
-def _one_by_one(rows: Rows, entity_type: EntityType) -> tuple[Rows, pl.Series]:
+def _one_by_one(rows: Rows, values: _Values) -> tuple[Rows, pl.Series]:
+    entity_type, identity = values.entity_type, rows.identified
     contents: list[str] = []
     reasons: list[str | None] = []
     chains = [entity_type.chain(each.name) for each in rows.fields.values()]
     nested = [header in rows.table.nested for header in rows.fields]
-    identity, values = rows.identified, _Values(entity_type)
     for source, deleted, *cells in zip(identity.source, identity.deleted, *rows.values.values(), strict=True):
         try:
             instance: dict[str, Any] = {}
@@ -103,6 +105,7 @@ class _Values:
     """Fits nested values to a model."""
 
     entity_type: EntityType
+    date_order: DateOrder | None
     unknown: set[str] = field(default_factory=set)
     """The keys that were left out."""
 
@@ -132,9 +135,7 @@ class _Values:
         if (text := text_of(value)) is None:
             return None
         datatype = step.datatype or "string"
-        canonical = cast_text(text, datatype)
-        if canonical is None and "," not in text:  # With no column to go by, a comma could mean either.
-            canonical = read_values(pl.Series([text]), ColumnFormat(datatype))[0]
+        canonical = read_value(text, ColumnFormat(datatype, self.date_order), step.name)
         if canonical is None:
             raise InputError(f"{step.name}: {text[:80]!r} is not a valid {datatype}")
         return json_value(canonical, datatype)

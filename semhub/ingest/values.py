@@ -11,7 +11,7 @@ from semhub.ingest.dates import iso_dates, iso_times, order_evidence
 from semhub.ingest.numbers import mark_evidence, plain_numbers
 from semhub.model.columns import ColumnFormat
 from semhub.model.errors import InputError
-from semhub.paths.datatypes import cast_column, dtype_of, is_text
+from semhub.paths.datatypes import cast_column, cast_text, dtype_of, is_text
 
 BOOLEANS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "x", "on", "wahr", "ja", "vrai", "oui"), "true"),
@@ -81,6 +81,15 @@ def read_values(text: pl.Series, format: ColumnFormat) -> pl.Series:
     typed = text.filter(values.is_null()).drop_nulls().unique()
     read = cast_column(_respelt(typed, format), format.datatype)
     return values.fill_null(text.replace_strict(typed, read, default=None, return_dtype=pl.String))
+
+
+def read_value(text: str, format: ColumnFormat, name: str) -> str | None:
+    """As `read_values`, for a value that has no column to settle its format. An ambiguous one is a fault."""
+    canonical = cast_text(text, format.datatype)
+    if canonical is None and ("," not in text or not dtype_of(format.datatype).is_numeric()):
+        cell = pl.Series(name, [text])
+        canonical = read_values(cell, settled(cell, format))[0]
+    return canonical
 
 
 def faults(text: pl.Series, values: pl.Series, datatype: str) -> pl.Series | None:

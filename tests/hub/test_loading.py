@@ -7,6 +7,7 @@ from semhub import Hub
 from semhub.cli.app import run
 from semhub.hub.validation import validate
 from semhub.ingest import text
+from semhub.model.columns import Columns, DateOrder
 from semhub.model.errors import InputError, NotFoundError
 from tests.support.docs import examples
 from tests.support.flows import ERP, HEADER, MAP, names, rows, set_step, write_flow_project
@@ -26,6 +27,30 @@ def load(hub, content, name="crm.csv", **options):
 def test_a_remark_beside_one_row_does_not_make_that_row_the_header(hub):
     load(hub, "code,name,\nA,Alder,\nB,Birch,call back\nC,Cedar,\n", id="code")
     assert names(hub) == ["Alder", "Birch", "Cedar"]
+
+
+@pytest.fixture
+def visits(hub):
+    dates = {"days": {"datatype": "array", "items": {"datatype": "date"}}, "last": {"datatype": "date"}}
+    write(hub.workspace.folder, "entities/Visit.entity.json", model("Visit", dates))
+    rows = [{"no": 1, "days": ["01/02/2024"]}, {"no": 2, "days": ["31/01/2024", "March 3, 2024"]}]
+    return write(hub.workspace.folder, "visits.json", rows)
+
+
+def test_the_order_of_a_nested_date_is_never_guessed(hub, visits):
+    (reason,) = hub.load(visits, "Visit", id="no").rejects["reason"]
+    assert "01/02/2024 is ambiguous" in reason
+    assert hub.entity("visits/2").values == {"days": ["2024-01-31", "2024-03-03"]}
+    hub.load(visits, "Visit", columns=Columns("no", date_order=DateOrder.DAY_FIRST))
+    assert hub.entity("visits/1").values == {"days": ["2024-02-01"]}
+
+
+def test_a_pin_reads_a_date_as_a_load_does(hub, visits):
+    hub.load(visits, "Visit", id="no")
+    hub.pin("visits/2", "last", "14.03.2024")
+    assert hub.entity("visits/2").values["last"] == "2024-03-14"
+    with pytest.raises(InputError, match="2024-12-31"):
+        hub.pin("visits/2", "last", "01.02.2024")
 
 
 def test_nested_xml_is_unwrapped_and_what_the_model_lacks_is_named(hub):

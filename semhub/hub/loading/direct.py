@@ -55,7 +55,7 @@ class DirectLoad:
         for rows in RowReader(columns, source, fields_of(self._type), True, occurrences).read(parts):
             self._draft.progress("Reading", self._counts.read, None)
             self._check_headers(rows)
-            self._write(*records_of(self._with_ids(rows), self._type, self._collections))
+            self._write(*records_of(self._with_ids(rows), self._type, self._collections, columns.date_order))
             if columns.source:
                 self._sources.update(rows.identified.source.unique())
         if self.keys:

@@ -1,11 +1,14 @@
 """Checks a value that a steward pins against the model."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
+from semhub.ingest.values import read_value
+from semhub.model.columns import ColumnFormat
 from semhub.model.entity_types import EntityType, Property
 from semhub.model.errors import InputError, suggest
-from semhub.paths.datatypes import cast_text, json_value
+from semhub.paths.datatypes import json_value
 from semhub.paths.parsing import parse_json
 
 
@@ -42,13 +45,14 @@ def _item(entity_type: EntityType, target: Property, item: Any) -> Any:
             for name, child in item.items()
             if child is not None
         }
-    datatype = target.datatype or "string"
-    spelt = _spelt(item)
-    text = None if isinstance(item, Mapping) else cast_text(spelt, datatype)
+    datatype, spelt, text = target.datatype or "string", _spelt(item), None
+    if not isinstance(item, Mapping):
+        with suppress(InputError):  # It is ambiguous, and there is no option to settle it here.
+            text = read_value(spelt, ColumnFormat(datatype), target.name)
     if text is None:
         raise InputError(
             f"{spelt!r} is not a valid {datatype} for {target.name}",
-            "Write it as XML Schema does, such as 2024-12-31 or 12.5.",
+            "Write a date as 2024-12-31, and a number as 1234.5.",
         )
     return json_value(text, datatype)
 
