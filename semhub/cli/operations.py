@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from rich import filesize
+
 from semhub.cli.output import (
     HERE,
     EntityTypeName,
@@ -26,7 +28,7 @@ def backup(file: Path, /, *, project: ProjectFolder = HERE) -> None:
     """
     with opened(project) as hub:
         made = hub.backup(file)
-    print(f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB), as of commit {made.commit}.")
+    print(f"Wrote {file} ({filesize.decimal(file.stat().st_size)}), as of commit {made.commit}.")
 
 
 def restore(file: Path, /, *, force: Flag = False, project: ProjectFolder = HERE) -> None:
@@ -55,7 +57,8 @@ def erase(*ids: str, reason: str = "", entity: EntityTypeName = None, project: P
     Parameters
     ----------
     ids
-        Records as SOURCE/ID, deleted ones too; entity ids; documents' URIs; or @FILE with one on each line.
+        Records as SOURCE/ID, deleted ones too; entity ids; documents' URIs; reference graphs' names; or @FILE
+        with one on each line.
     reason
         Why, for the audit trail.
     """

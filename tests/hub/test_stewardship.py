@@ -194,6 +194,7 @@ def test_a_pin_outlives_the_record_that_it_named(scenario):
         pytest.param(
             lambda hub: hub.pin("E1", "phone", ["1", "2"]), InputError, "one value", id="several values"
         ),
+        pytest.param(lambda hub: hub.erase(["erp/1"]), InputError, "not list", id="a list for an id"),
         pytest.param(lambda hub: hub.revoke(9), NotFoundError, "decision 9", id="unknown decision"),
     ],
 )

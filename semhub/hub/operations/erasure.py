@@ -36,7 +36,7 @@ from semhub.model.access import Role
 from semhub.model.documents import Database, Documents
 from semhub.model.errors import HookError, InputError, StoreError
 from semhub.store.dump import rewrite
-from semhub.store.shelves import shelf
+from semhub.store.shelves import GRAPHS, shelf
 
 if TYPE_CHECKING:
     from semhub.hub.draft import Draft
@@ -56,6 +56,8 @@ class Erased:
     """The input files that the records were read from."""
     other_documents: Sequence[str]
     """The URIs of plain documents that were not named, and quote a value that no record holds now."""
+    graphs: Sequence[str]
+    """The reference graphs that do. They stay, since a triple about a town or a name need not be about a person."""
 
     def __str__(self) -> str:
         lines = [
@@ -68,6 +70,9 @@ class Erased:
             lines.append(
                 f"These documents quote some of them; erase them if need be: {_some(self.other_documents)}."
             )
+        if self.graphs:
+            fix = "erase them if need be, and load them again without those triples"
+            lines.append(f"These reference graphs quote some of them; {fix}: {_some(self.graphs)}.")
         return "\n".join(lines)
 
 
@@ -121,13 +126,13 @@ def begin_erasure(
             {before[number].reason: bundle.reason for number, bundle in draft.log.own.items()},
             names_of(own, kept_files),
         )
-        others = _documents_quoting(draft, unique)
+        others, graphs = _documents_quoting(draft, unique), _graphs_quoting(draft, unique, subjects)
         draft.put_row(UNFINISHED, _NOTE, orjson.dumps(asdict(note)).decode())
         count = sum(map(len, subjects.keys.values()))
         draft.activity = replace(draft.activity, reason=censor(reason))
         commit = draft.commit(atomic=True).commit
     files = own.frame["file"].drop_nulls().unique().sort().to_list()
-    return Erased(count, sum(map(len, subjects.uris.values())), commit, files, others)
+    return Erased(count, sum(map(len, subjects.uris.values())), commit, files, others, graphs)
 
 
 def is_unfinished(workspace: Workspace) -> bool:
@@ -186,6 +191,8 @@ def _remove(draft: Draft, subjects: Subjects) -> dict[str, list[str]]:
     """Returns the other records that came of the same raw documents. They lose their attached copy."""
     for name, keys in subjects.keys.items():
         draft.records(name).delete(list(keys))
+    for graph in subjects.graphs:
+        draft.put_graph(graph, None)
     draft.documents(Database.FINAL).remove(list(subjects.uris[Database.FINAL]))
     remove_staged(draft, list(subjects.uris[Database.STAGING]))
     origins, siblings = pl.Series(list(subjects.uris[Database.STAGING]), dtype=pl.String), {}
@@ -222,6 +229,11 @@ def _documents_quoting(draft: Draft, values: set[str]) -> list[str]:
         rows = draft.documents(database).get().frame
         found.update(rows["uri"].filter(censor.found_in(rows["content"])))
     return sorted(found)
+
+
+def _graphs_quoting(draft: Draft, values: set[str], subjects: Subjects) -> list[str]:
+    rows = draft.workspace.store.rows(GRAPHS)
+    return sorted(set(rows["key"].filter(Censor(values).found_in(rows["content"]))) - subjects.graphs)
 
 
 def _merge_stale_entities(draft: Draft, note: _Note) -> None:

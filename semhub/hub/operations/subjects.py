@@ -15,14 +15,14 @@ from urllib.parse import quote, unquote
 
 import polars as pl
 
-from semhub.hub.references import entity_rows, find_record
+from semhub.hub.references import checked_id, entity_rows, find_record
 from semhub.model.decisions import Pin
 from semhub.model.documents import Database, Documents, Format
 from semhub.model.errors import InputError, NotFoundError
 from semhub.paths.instances import leaf_values
 from semhub.paths.parsing import dump_json
 from semhub.store.reader import among
-from semhub.store.shelves import COMMITS, DOCUMENTS, shelves_of
+from semhub.store.shelves import COMMITS, DOCUMENTS, GRAPHS, shelves_of
 from semhub.store.statements import golden, served
 
 if TYPE_CHECKING:
@@ -38,6 +38,8 @@ class Subjects:
     """Of records, live or deleted, by entity type."""
     uris: defaultdict[Database, set[str]] = field(default_factory=lambda: defaultdict(set))
     """Of plain documents."""
+    graphs: set[str] = field(default_factory=set)
+    """The names of reference graphs."""
 
 
 def find_subjects(draft: Draft, references: Sequence[str], entity_type: str | None) -> Subjects:
@@ -48,7 +50,10 @@ def find_subjects(draft: Draft, references: Sequence[str], entity_type: str | No
         members = former_versions(draft, name)["members"].explode().drop_nulls()
         return pl.concat([members, workspace.store.rows(shelves_of(name).tombstones)["key"]])
 
-    for reference in map(str.strip, references):
+    for reference in map(checked_id, references):
+        if workspace.store.content(GRAPHS, reference) is not None:
+            subjects.graphs.add(reference)
+            continue
         if found := next(entity_rows(workspace, [reference]), None):
             subjects.keys[found[0]] |= _of_entity(draft, *found)
             continue

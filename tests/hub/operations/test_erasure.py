@@ -141,6 +141,17 @@ def test_the_raw_document_goes_though_other_records_came_of_it(demo):
     assert demo.verify() == []
 
 
+def test_a_reference_graph_that_quotes_the_record_is_reported_and_can_be_erased(scenario):
+    scenario.load(PAIR)
+    for name, value in (("contacts.ttl", EMAIL), ("towns.ttl", "Leeds")):
+        scenario.hub.load(write(scenario.folder, name, f'<urn:a> <urn:b> "{value}" .'))
+    report = scenario.hub.erase("crm/1")
+    assert "contacts.ttl" in str(report)
+    scenario.hub.erase(*report.graphs)
+    assert traces(scenario.hub, EMAIL) == []
+    assert traces(scenario.hub, "Leeds")
+
+
 def test_a_plain_document_that_quotes_the_record_is_reported_and_can_be_erased(scenario):
     scenario.load(PAIR)
     with scenario.hub.drafting("write", Role.STEWARD) as draft:
