@@ -60,7 +60,7 @@ def unmerge(
     """
     with opened(project) as hub:
         decided = hub.unmerge(id, members=members, last=last, block=block, reason=reason, entity_type=entity)
-    return _report(decided)
+    return _report(decided, "what was named is already apart")
 
 
 def not_same(
@@ -107,7 +107,7 @@ def pin(
             decided = hub.unpin(id, property, reason=reason, entity_type=entity)
         else:
             decided = hub.pin(id, property, value or None, reason=reason, entity_type=entity)
-    return _report(decided)
+    return _report(decided, f"{property} is not pinned")
 
 
 def revoke(number: int, /, *, reason: Reason = "", project: ProjectFolder = HERE) -> int:
@@ -155,7 +155,7 @@ def _described(bundle: Bundle) -> str:
 def _sentence(decision: Decision) -> str:
     match decision:
         case Pin():
-            return f"{decision.property} of {decision.key} is {decision.value}"
+            return f"{decision.property} of {decision.key} is {'blank' if decision.value is None else decision.value}"
         case Relink():
             return f"{decision.property} of {decision.key} points at {decision.target_key}"
         case NotSame():
@@ -166,10 +166,10 @@ def _sentence(decision: Decision) -> str:
             return " = ".join(decision.keys)
 
 
-def _report(decided: Decided) -> int:
+def _report(decided: Decided, if_undecided: str = "") -> int:
     print(*decided.entity_ids, sep="\n")
     if decided.bundle is None:
-        say("Nothing to do.")
+        say(f"Nothing to do: {if_undecided}.")
     elif decided.bundle.revoked:
         say(f"Decision {decided.bundle.number} is revoked. {decided.outcome}")
     else:

@@ -77,3 +77,20 @@ def test_a_former_id_is_explained_as_redirected_and_its_history_says_why(semhub)
     assert f"{former} was merged, and is redirected to {kept}." in semhub("explain", former)
     (line,) = [line for line in semhub("history", former).splitlines() if "one household" in line]
     assert f"merged into {kept}" in line
+
+
+def test_a_blanked_property_is_listed_in_words(semhub):
+    semhub("pin", "crm/301", "phone", "")
+    assert "phone of crm/301 is blank" in semhub("decisions")
+
+
+def test_the_queue_is_not_written_under_the_name_of_another_format(semhub):
+    assert "End the name in .csv" in semhub("review", "export", "queue.json", exits=1)
+
+
+def test_damage_that_shows_only_when_it_is_read_is_named(semhub, demo):
+    for file in demo.workspace.data.glob("store/*.sst"):
+        if len(content := bytearray(file.read_bytes())) > 50_000:
+            content[len(content) // 3] ^= 0xFF
+            file.write_bytes(content)
+    assert "estore a backup" in semhub("verify", exits=1)

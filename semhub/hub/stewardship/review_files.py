@@ -9,7 +9,7 @@ import polars as pl
 from semhub.hub.stewardship import review_sheet
 from semhub.hub.stewardship.reviews import Review, Reviewed, Reviews, Verdict
 from semhub.ingest.spreadsheet import write_csv
-from semhub.ingest.tables import WORKBOOKS, read_table
+from semhub.ingest.tables import JSON_LINES, WORKBOOKS, read_table
 from semhub.model.errors import InputError
 from semhub.paths.instances import leaf_values
 from semhub.store.shelves import shelves_of
@@ -22,7 +22,7 @@ _ABOUT = {"score": pl.Float64, "reason": pl.String, "ambiguous": pl.Boolean, "en
 class ReviewFiles(Reviews):
     def export_reviews(self, file: str | PathLike[str], entity_type: str | None = None) -> int:
         """Writes the open tasks as CSV, with an empty `decision` column, and returns their number."""
-        if Path(file).suffix.lower() in WORKBOOKS:
+        if Path(file).suffix.lower() in (*WORKBOOKS, *JSON_LINES, ".json", ".xml", ".parquet"):
             raise InputError(
                 "tasks are written as CSV", "End the name in .csv; spreadsheets open that.", Path(file)
             )

@@ -85,6 +85,7 @@ class Stewardship(Session):
         """
         with self.drafting("unmerge", Role.STEWARD, reason=reason) as draft:
             entity = locate_live(self.workspace, id, entity_type)
+            members = [members] if isinstance(members, str) else members
             named = [locate(self.workspace, member, entity.entity_type) for member in members]
             if any(one.key is None for one in named):
                 raise InputError("the members to take out must be records", "Give each as SOURCE/ID.")
