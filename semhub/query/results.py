@@ -74,6 +74,10 @@ class Result:
         """With unique names."""
         return pa.table(list(map(_plain, self.table.columns)), names=self.unique_names())
 
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """So that any library which takes an Arrow table takes a result."""
+        return self.to_arrow().__arrow_c_stream__(requested_schema)
+
     def to_polars(self) -> pl.DataFrame:
         return pl.DataFrame(self.to_arrow())
 

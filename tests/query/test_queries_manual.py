@@ -2,6 +2,7 @@
 
 import json
 
+import polars as pl
 import pytest
 
 from semhub.hub.documents.documents import DocumentAccess, DocumentEdit
@@ -24,6 +25,10 @@ def test_sql_and_sparql(hub):
     spent, seniority = (hub.sql(query).rows() for query in examples(PAGE, "sql"))
     assert (spent, seniority) == ([("Ada", 2, 20), ("Çem", 1, 7)], [("Ada", 1), ("Çem", 2)])
     assert hub.sparql(*examples(PAGE, "sparql")).rows() == [("Ada", 20), ("Çem", 7)]
+
+
+def test_a_result_is_an_arrow_table_to_other_libraries(hub):
+    assert pl.DataFrame(hub.sql("SELECT 1 AS a, 2 AS a")).rows(named=True) == [{"a": 1, "a_2": 2}]
 
 
 def test_pandas(hub):
