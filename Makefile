@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# pip compiles all but an editable package. Where Python may not save bytecode, each command would do it anew.
+COMPILE := $(BIN)/python -m compileall -q semhub
 
 .PHONY: demo test lint bench
 
@@ -23,9 +25,11 @@ $(BIN)/python:
 
 .venv/runtime: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+	$(COMPILE)
 	touch $@
 
 # The extras of pyproject.toml, each installed when a target first needs it.
 .venv/test .venv/lint .venv/bench: .venv/%: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[$*]'
+	$(COMPILE)
 	touch $@
