@@ -30,7 +30,7 @@ class Notifying(Session):
     def extractions(self, uris: Sequence[str], properties: Mapping[str, str]) -> dict[str, dict[str, str]]:
         """For each document, the first value of the property that each label names. An absent one is empty."""
         found = {}
-        for uri, document in read_final(self, uris if properties else ()).items():
+        for uri, document in read_final(self, uris).items() if properties else ():
             nodes = list(instance_node(root(document)).descendants())
             found[uri] = {
                 label: next((node.text.strip() for node in nodes if node.name == name), "")

@@ -66,12 +66,11 @@ def unblock(call: Call) -> Response:
 def notifications(call: Call) -> Response:
     """The body, if any, maps labels to the properties to extract."""
     start, length = call.page(10)
-    page = Notifying.of(call.hub).notifications(start - 1, length)
+    notifying = Notifying.of(call.hub)
+    page = notifying.notifications(start - 1, length)
     properties = {label: name for label in call.json for name in call.texts(label)}
-    listed = [
-        _notification(each, Notifying.of(call.hub).extractions(each.uris, properties))
-        for each in page.notifications
-    ]
+    extractions = notifying.extractions([uri for each in page.notifications for uri in each.uris], properties)
+    listed = [_notification(each, extractions) for each in page.notifications]
     counts = {"total": page.total, "unread": page.unread, "start": start, "pageLength": length}
     return json_response({**counts, "notifications": listed})
 
@@ -88,7 +87,7 @@ def _notification(found: Notification, extractions: Mapping[str, object]) -> dic
         "score": plain(found.score),
         "reason": found.reason,
         "uris": [{"uri": uri} for uri in found.uris],
-        "extractions": extractions,
+        "extractions": {uri: extractions[uri] for uri in found.uris if uri in extractions},
     }
 
 
