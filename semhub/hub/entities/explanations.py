@@ -15,7 +15,7 @@ from semhub.hub.mastering.golden import merger_for
 from semhub.hub.mastering.pinning import pins_by_entity, stored_overrides
 from semhub.hub.references import Located, locate, locate_live
 from semhub.hub.session import Session
-from semhub.model.decisions import Bundle, named_keys
+from semhub.model.decisions import Bundle, Decision, NotSame, named_keys
 from semhub.model.documents import Documents
 from semhub.model.errors import InputError
 from semhub.model.flows import StepKind
@@ -116,10 +116,11 @@ class Explanations(Session):
             pair = self._best_pair(name, pairs, indexes)
             records = records_in_order(self, name, pair)
             scores = [self._score(name, step, index, records, pair) for step, index in indexes.items()]
+        ours, theirs = {pair[0], *left.members}, {pair[1], *right.members}
         bundles = [
             self.visible_bundle(bundle)
-            for bundle in self.workspace.decisions.bundles_naming(name, pair[:1])
-            if any(set(pair) <= set(named_keys(decision)) for decision in bundle.decisions)
+            for bundle in self.workspace.decisions.bundles_naming(name, ours)
+            if any(set(pair) <= set(named_keys(d)) or _parts(d, ours, theirs) for d in bundle.decisions)
         ]
         return PairExplanation(
             name,
@@ -202,6 +203,15 @@ class Explanations(Session):
             for item in matcher.explain(features, 0, 1)
         ]
         return Score(step, score, matcher.linking.reached(score), index.was_candidate(*pair), evidence)
+
+
+def _parts(decision: Decision, ours: set[str], theirs: set[str]) -> bool:
+    """Any two of their records can keep two entities apart."""
+    return isinstance(decision, NotSame) and any(
+        not one.isdisjoint(decision.keys) and not other.isdisjoint(decision.others)
+        for one, other in ((ours, theirs), (theirs, ours))
+        if one != other
+    )
 
 
 def _stand_ins(located: Located) -> Sequence[str]:

@@ -11,7 +11,7 @@ import polars as pl
 
 from semhub.hub.entities.entities import entities_in
 from semhub.hub.outcome import Change
-from semhub.hub.references import entity_rows, locate_live
+from semhub.hub.references import checked_id, entity_rows, locate_live
 from semhub.hub.session import Session
 from semhub.model.errors import InputError
 from semhub.store.reader import Reader
@@ -82,7 +82,7 @@ def _value_at(value: Any, path: str) -> Any:
 class History(Session):
     def history(self, reference: str, entity_type: str | None = None) -> list[Version]:
         """Every version of an id, oldest first. A record stands for the entity that it is in."""
-        workspace = self.workspace
+        workspace, reference = self.workspace, checked_id(reference)
         with workspace.store.gate.reading():
             found = next(entity_rows(workspace, [reference]), None)
             if found is None:
