@@ -1,7 +1,7 @@
 """Finds what a user means by an id: an entity id of any age, `SOURCE/ID`, `TYPE:SOURCE/ID` or a URI."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
@@ -85,6 +85,19 @@ def locate_live(workspace: Workspace, reference: str, entity_type: str | None = 
     if located.entity_id is None:
         raise RetiredError(f"{reference} is retired", "Undo the decision that retired it.")
     return located
+
+
+def locate_together(workspace: Workspace, ids: Sequence[str], entity_type: str | None) -> list[Located]:
+    """Two or more, live and of one type."""
+    if len(set(map(checked_id, ids))) < 2:
+        raise InputError(
+            "this takes at least two different ids",
+            f"Give entity ids such as {PREFIX}1, or records as SOURCE/ID.",
+        )
+    entities = [locate_live(workspace, reference, entity_type) for reference in ids]
+    if len(names := sorted({entity.entity_type for entity in entities})) > 1:
+        raise InputError(f"these are of different types: {', '.join(names)}", "Give ids of one type.")
+    return entities
 
 
 def find_record(workspace: Workspace, reference: str, entity_type: str | None = None) -> tuple[str, str]:

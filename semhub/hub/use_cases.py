@@ -6,6 +6,7 @@ from semhub.hub.entities.entities import Entities
 from semhub.hub.entities.explanations import Explanations
 from semhub.hub.entities.history import History
 from semhub.hub.entities.matches import Matching
+from semhub.hub.entities.merge_previews import MergePreviews
 from semhub.hub.flows.background import BackgroundRuns
 from semhub.hub.hierarchies import Hierarchies
 from semhub.hub.loading import Loading
@@ -32,6 +33,7 @@ class UseCases(
     Entities,
     History,
     Matching,
+    MergePreviews,
     Explanations,
     Stewardship,
     Previews,

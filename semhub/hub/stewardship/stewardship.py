@@ -6,12 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from semhub.hub.entities.entities import Entity, entities_in
 from semhub.hub.entities.past import Past
-from semhub.hub.mastering.ids import PREFIX
 from semhub.hub.mastering.pinning import placed, stored_overrides
 from semhub.hub.outcome import Outcome
-from semhub.hub.references import Located, checked_id, locate, locate_live
+from semhub.hub.references import Located, locate, locate_live, locate_together
 from semhub.hub.session import Session
 from semhub.hub.stewardship.decisions import apart_within, parting, require_unchanged, same_of
 from semhub.hub.stewardship.pins import checked_value
@@ -45,27 +43,12 @@ class Stewardship(Session):
     ) -> Decided:
         """Makes these one entity, whatever the rules say. It keeps the oldest id, or that of `into`."""
         with self.drafting("merge", Role.STEWARD, reason=reason) as draft:
-            entities = self._of_one_type([*ids, *([into] if into and into not in ids else [])], entity_type)
+            named = [*ids, into] if into and into not in ids else ids
+            entities = locate_together(self.workspace, named, entity_type)
             if len({entity.entity_id for entity in entities}) > 1:
                 require_unchanged(entities, seen)
             kept = locate_live(self.workspace, into, entity_type).entity_id if into else None
             return self._decide(draft, [same_of(entities, kept)])
-
-    def merge_preview(self, *ids: str, entity_type: str | None = None) -> Entity:
-        """The entity that `merge` would give. Nothing is written."""
-        with self.drafting("preview", Role.READER, project=self.workspace.active) as draft:
-            same = same_of(self._of_one_type(ids, entity_type))
-            draft.decide([same])
-            plan = draft.plan().types[same.entity_type]
-            for error in plan.rebuilt[0].failures.values():
-                raise error
-            stored = plan.rebuilt[0].groups.stored
-            rows = plan.revisions[0].rows.with_columns(commit=self.commit)
-            for candidates in (rows, stored):
-                found = candidates.filter(candidates["members"].list.contains(same.keys[0]))
-                if found.height:
-                    return next(entities_in(self, same.entity_type, found))
-        raise AssertionError("a live record is always in an entity")
 
     def unmerge(
         self,
@@ -98,7 +81,7 @@ class Stewardship(Session):
     def not_same(self, one: str, other: str, *, reason: str = "", entity_type: str | None = None) -> Decided:
         """Keeps two records or entities apart for good, directly and through any other record."""
         with self.drafting("not-same", Role.STEWARD, reason=reason) as draft:
-            entities = self._of_one_type([one, other], entity_type)
+            entities = locate_together(self.workspace, [one, other], entity_type)
             keys, others = (entity.records for entity in entities)
             if entities[0].entity_id == entities[1].entity_id:
                 keys, others = apart_within(keys, others)
@@ -171,17 +154,6 @@ class Stewardship(Session):
             fix = f"Use: semhub hierarchy undo {bundle.reference}"
             raise InputError(f"decision {number} applied a hierarchy plan", fix)
         return bundle if bundle.revoked else draft.revoke(bundle)
-
-    def _of_one_type(self, ids: Sequence[str], entity_type: str | None) -> list[Located]:
-        if len(set(map(checked_id, ids))) < 2:
-            raise InputError(
-                "this takes at least two different ids",
-                f"Give entity ids such as {PREFIX}1, or records as SOURCE/ID.",
-            )
-        entities = [locate_live(self.workspace, reference, entity_type) for reference in ids]
-        if len(names := sorted({entity.entity_type for entity in entities})) > 1:
-            raise InputError(f"these are of different types: {', '.join(names)}", "Give ids of one type.")
-        return entities
 
     def _leaving(self, entity: Located, keys: Sequence[str], last: bool) -> Sequence[tuple[str, ...]]:
         entity_id, former = str(entity.entity_id), entity.redirected_from

@@ -5,7 +5,6 @@ import pytest
 
 from semhub import Hub
 from semhub.hub.browsing import Browsing
-from semhub.hub.browsing.comparing import merged_alone
 from semhub.hub.configuration.editor import Part
 from tests.support import accounts, suppliers
 from tests.support.console import console
@@ -191,7 +190,7 @@ def test_the_merge_that_is_shown_is_the_one_that_is_made(demo):
     orders = [entity.id for entity in Browsing.of(demo).browse("Order").entities]
     pairs = [(review.left_id, review.right_id) for review in demo.reviews().reviews]
     for pair in [*pairs, ("E3", "E1"), (orders[0], orders[-1])]:
-        shown = merged_alone(demo, *pair)
+        shown = demo.merge_preview(*pair, wait=False)
         (made,) = demo.entities(demo.merge(*pair).entity_ids).values()
         assert (shown.id, shown.values, shown.references) == (made.id, made.values, made.references)
 

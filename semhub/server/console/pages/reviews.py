@@ -8,7 +8,6 @@ from typing import Any
 
 from starlette.responses import Response
 
-from semhub.hub.browsing.comparing import merged_alone
 from semhub.hub.entities.entities import Entity
 from semhub.hub.entities.explanations import PairExplanation
 from semhub.hub.stewardship.reviews import Review, Verdict
@@ -59,7 +58,7 @@ def _comparison(visit: Visit, one: str, other: str, left: Entity, right: Entity)
         merged, preview = left, Preview.SHOWN
     elif len(left.members) + len(right.members) <= _PREVIEWED_RECORDS or visit.fields.flag("preview"):
         try:
-            merged, preview = merged_alone(hub, one, other), Preview.SHOWN
+            merged, preview = hub.merge_preview(one, other, wait=False), Preview.SHOWN
         except HookError:  # The pair can still be judged.
             preview = Preview.FAILED
     model = hub.models.get(name)
