@@ -56,6 +56,7 @@ class Workspace:
         self._writing_thread: int | None = None
         self._services: dict[object, Any] = {}
         self._starting = threading.RLock()
+        self._reading_decisions = threading.Lock()
         self._read: tuple[Project, bool] | None = None
         self._active: Project | None = None
         self._flags: tuple[Project, Mapping[str, str], Flags] | None = None
@@ -66,7 +67,16 @@ class Workspace:
         """Reads what is kept in memory from the store again, as after a write that failed."""
         self.indexes.drop()
         self.activation = Activation.read(self.store)
-        self.decisions = DecisionLog.read(self.store)
+        with self._reading_decisions:
+            self._decisions: DecisionLog | None = None
+
+    @property
+    def decisions(self) -> DecisionLog:
+        """Read on first use, since a query needs none."""
+        with self._reading_decisions:
+            if self._decisions is None:
+                self._decisions = DecisionLog.read(self.store)
+            return self._decisions
 
     def committed(
         self, activation: Activation, log: DecisionLog, indexes: Mapping[str, TypeIndexes | None]
