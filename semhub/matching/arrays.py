@@ -37,8 +37,8 @@ def distinct(values: NDArray[Scalar]) -> NDArray[Scalar]:
 
 def ranges(starts: Integers, lengths: Integers) -> Integers:
     """The ranges that begin at `starts`, end to end."""
-    offsets = np.repeat(starts - (np.cumsum(lengths, dtype=np.int64) - lengths), lengths)
-    places: Integers = offsets + np.arange(len(offsets))
+    places: Integers = (starts - (lengths.cumsum(dtype=np.int64) - lengths)).repeat(lengths)
+    places += np.arange(len(places))
     return places
 
 
@@ -62,6 +62,14 @@ def places_in(values: Integers, ordered: Integers) -> Integers:
     table[ordered] = np.arange(len(ordered), dtype=np.uint32)
     places: Integers = table[np.minimum(values, ordered[-1])]
     return places
+
+
+def renumber(left: Rows, right: Rows) -> tuple[Rows, Rows, Rows]:
+    """The distinct rows of some pairs, ascending, and the pairs as places among those."""
+    ends = np.concatenate([left, right])
+    rows = distinct(ends)
+    places = places_in(ends, rows).astype(np.uint32, copy=False) if len(rows) else rows
+    return rows, places[: len(left)], places[len(left) :]
 
 
 def among(values: Integers, ordered: Integers) -> Mask:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from semhub.matching.arrays import NO_ROWS, Integers, among, distinct, firsts, pack, places_in
+from semhub.matching.arrays import NO_ROWS, Integers, among, distinct, firsts, pack, places_in, renumber
 from semhub.matching.clustering.constraints import BELOW_MERGE, Refusal
 from semhub.matching.clustering.decided import standing
 from semhub.matching.clustering.groups import Population, cluster
@@ -115,8 +115,7 @@ class _Layer:
         known = (left != _OUTSIDE) & (right != _OUTSIDE)
         margins: Scores = np.full(len(known), -np.inf)
         if known.any():
-            rows, places = np.unique(np.concatenate([left[known], right[known]]), return_inverse=True)
-            left, right = places.astype(np.uint32).reshape(2, -1)
+            rows, left, right = renumber(left[known], right[known])
             margins[known] = score_or_mark(self.matcher, self.snapshot.features(rows), left, right)
         return margins - self.matcher.linking.merge_score
 

@@ -1,16 +1,15 @@
 """Families of blocking keys, derived from the rules so that no pair that reaches a threshold is missed."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
-from math import prod
+from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
+from semhub.matching.arrays import firsts, pack, ranges
 from semhub.matching.matcher import Keys
 from semhub.matching.rules.checks import Check
 from semhub.matching.rules.combinations import Combinations, Way
-from semhub.matching.rules.ragged import Features, Ragged, hashes, mix
+from semhub.matching.rules.ragged import Features, Hashes, Positions, hashes, mix
 from semhub.model.errors import LimitError
 from semhub.model.linking import Linking
 
@@ -26,6 +25,8 @@ _MERGE_COVER_SIZE = 8
 # in place of 6 spare a million people five in six of their comparisons.
 _FAMILY_FAN_OUT = 36
 _COVER_FAN_OUT = 288
+_CACHED_ROWS = 4096
+"""The keys of this many records are combined at a time, which keeps them in the processor's cache."""
 
 
 def derive_families(checks: Mapping[Way, Sequence[Check]], linking: Linking) -> list[Family]:
@@ -63,35 +64,49 @@ def _affordable(checks: Sequence[Check], fan_out: int) -> Family:
     return tuple(chosen.values())
 
 
-def keys_of(families: Sequence[Family], features: Features, cap: int) -> Iterator[Keys]:
-    height = features.frame.height
-    formats = hashes(features.frame.get_column("format"))
+@dataclass(frozen=True, slots=True)
+class _KeyLists:
+    """Each row's distinct keys for one check."""
 
-    @cache
-    def distinct_keys(check: Check) -> Ragged:
+    keys: Hashes
+    starts: Positions
+    counts: Positions
+
+    @classmethod
+    def of(cls, check: Check, features: Features) -> "_KeyLists":
         rows, keys = check.keys(features)
         if (rows[1:] <= rows[:-1]).any():
-            first = pl.Series(mix(keys, rows.astype(np.uint64))).arg_unique().to_numpy()
-            order = first[np.argsort(rows[first], kind="stable")]
+            order = pack(rows, keys ^ (keys >> np.uint64(32))).argsort(kind="stable")
             rows, keys = rows[order], keys[order]
-        return Ragged.grouped(pl.Series(keys), rows, height)
+            fresh = firsts(rows) | firsts(keys)
+            rows, keys = rows[fresh], keys[fresh]
+        counts = np.bincount(rows, minlength=features.frame.height)
+        return cls(keys, counts.cumsum() - counts, counts)
 
+
+def keys_of(families: Sequence[Family], features: Features, cap: int) -> Iterator[Keys]:
+    formats = hashes(features.frame.get_column("format"))
+    checks = {check: _KeyLists.of(check, features) for check in set().union(*families)}
     for family in families:
-        name = " + ".join(check.term.name for check in family)
-        parts = [distinct_keys(check) for check in family]
-        _check_size(name, parts)
-        rows, keys = np.arange(height), formats
-        for part in parts:
-            owners, positions = part.of_rows(rows)
-            rows, keys = rows[owners], mix(keys[owners], part.numbers[positions])
-        yield Keys(name, rows.astype(np.uint32), keys, cap, [check.term.column for check in family])
-
-
-def _check_size(name: str, parts: Sequence[Ragged]) -> None:
-    if prod(part.longest for part in parts) > MAX_KEYS:
-        sizes = np.prod([part.lengths for part in parts], axis=0, dtype=np.float64)
-        if sizes.max() > MAX_KEYS:
+        name, parts = " + ".join(check.term.name for check in family), [checks[check] for check in family]
+        counts = np.multiply.reduce([part.counts for part in parts], dtype=np.float64)
+        if counts.max(initial=0) > MAX_KEYS:
             raise LimitError(
                 f"the values of {name} in one record make over {MAX_KEYS:,} combinations",
                 "Split the record, or match on fewer many-valued properties at once.",
             )
+        keyed = counts.nonzero()[0]
+        batches = (keyed[start : start + _CACHED_ROWS] for start in range(0, len(keyed) + 1, _CACHED_ROWS))
+        keys = np.concatenate([_combined(parts, rows, formats[rows]) for rows in batches])
+        rows = np.arange(len(counts), dtype=np.uint32).repeat(counts.astype(np.intp))
+        yield Keys(name, rows, keys, cap, [check.term.column for check in family])
+
+
+def _combined(parts: Sequence[_KeyLists], rows: Positions, keys: Hashes) -> Hashes:
+    """Row by row, every way of mixing one key of each part into the row's own. Each has some in each."""
+    for part in parts:
+        places = part.starts[rows]
+        if len(rows) < (counts := part.counts[rows]).sum():
+            places, rows, keys = ranges(places, counts), rows.repeat(counts), keys.repeat(counts)
+        keys = mix(keys, part.keys[places])
+    return keys

@@ -6,6 +6,7 @@ from itertools import groupby
 import numpy as np
 import polars as pl
 
+from semhub.matching.arrays import renumber
 from semhub.matching.matcher import Keys, Rows, Scores
 from semhub.matching.rules.combinations import ways_of
 from semhub.matching.rules.compiler import RuleCompiler
@@ -115,7 +116,10 @@ class RuleMatcher:
         return ScoredPair(self._rulesets, Features(pair), probe=int(backward > forward))
 
     def _score(self, frame: pl.DataFrame, left_rows: Rows, right_rows: Rows, both_ways: bool) -> Scores:
-        features, left, right = _only_needed(frame, left_rows, right_rows)
+        # Flattening costs by the row, so only the pairs' own rows are taken.
+        rows, *ends = renumber(left_rows, right_rows)
+        features = Features(frame[rows] if len(rows) < frame.height else frame)
+        left, right = (end.astype(np.intp) for end in ends)
         forward, backward = np.zeros(len(left)), np.zeros(len(left))
         for ruleset in self._rulesets:
             forward += (points := ruleset.points(features, left, right))
@@ -138,11 +142,3 @@ class RuleMatcher:
         for hook in self._score_hooks:
             scores = hook.adjust(scores, features, probes, candidates, rulesets)
         return scores
-
-
-def _only_needed(frame: pl.DataFrame, left: Rows, right: Rows) -> tuple[Features, Positions, Positions]:
-    """Flattening costs by the row, so a few pairs in a large frame take their rows out of it first."""
-    if 8 * len(left) >= frame.height:
-        return Features(frame), left.astype(np.intp), right.astype(np.intp)
-    rows, renumbered = np.unique(np.concatenate([left, right]), return_inverse=True)
-    return Features(frame[rows]), renumbered[: len(left)], renumbered[len(left) :]

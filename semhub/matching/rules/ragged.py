@@ -55,13 +55,6 @@ class Ragged:
     def at(self, row: int) -> pl.Series:
         return self.values.slice(int(self.starts[row]), int(self.lengths[row]))
 
-    def of_rows(self, rows: Positions) -> tuple[Positions, Positions]:
-        """For each value of these rows: which of them has it, and its position."""
-        if self.longest <= 1:
-            owners = self.lengths[rows].nonzero()[0]
-            return owners, self.starts[rows[owners]]
-        return spread(self.starts[rows], self.lengths[rows])
-
     def keeping(self, keep: Mask) -> Ragged:
         if keep.all():
             return self
@@ -83,13 +76,17 @@ class ValuePairs:
     right: Positions
 
     def keeping(self, keep: Mask) -> ValuePairs:
-        return ValuePairs(self.pair[keep], self.left[keep], self.right[keep])
+        places = keep.nonzero()[0]
+        return ValuePairs(self.pair[places], self.left[places], self.right[places])
 
 
 def cross(left: Ragged, right: Ragged, left_rows: Positions, right_rows: Positions) -> ValuePairs:
     """For each pair of rows, every value of the left with every value of the right."""
-    pair, ours = left.of_rows(left_rows)
-    owners, theirs = right.of_rows(right_rows[pair])
+    if left.longest <= 1 and right.longest <= 1:
+        pair = (left.lengths[left_rows] & right.lengths[right_rows]).nonzero()[0]
+        return ValuePairs(pair, left.starts[left_rows[pair]], right.starts[right_rows[pair]])
+    pair, ours = spread(left.starts[left_rows], left.lengths[left_rows])
+    owners, theirs = spread(right.starts[right_rows[pair]], right.lengths[right_rows[pair]])
     return ValuePairs(pair[owners], ours[owners], theirs)
 
 

@@ -52,8 +52,12 @@ class _Coded(Check):
         """A row per value: its primary and its alternate key."""
         return np.ascontiguousarray(features[self._column].numbers).view(np.uint32).reshape(-1, 2)
 
-    def _row_keys(self, features: Features, codes: Codes, keep: Mask) -> RowKeys:
-        return features[self.term.column].rows[keep.nonzero()[0]], codes[keep].astype(np.uint64)
+    def _row_keys(self, features: Features, codes: Codes) -> RowKeys:
+        """Each value's primary key, and its alternate where that differs."""
+        keep = np.ones(codes.size, np.bool_)
+        keep[1::2] = codes[:, 0] != codes[:, 1]
+        places = keep.nonzero()[0]
+        return features[self.term.column].rows[places >> 1], codes.ravel()[places].astype(np.uint64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,8 +72,7 @@ class SignatureCheck(_Coded):
         return pairs.keeping(_share(codes[pairs.left], codes[pairs.right]))
 
     def keys(self, features: Features) -> RowKeys:
-        codes = self._codes(features)
-        return self._row_keys(features, codes, _distinct(codes))
+        return self._row_keys(features, self._codes(features))
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,10 +103,11 @@ class SoundCheck(_Coded):
         values, codes = features[self.term.column], self._codes(features)
         # What has no sound still agrees with itself.
         codes = np.where(codes == 0, values.numbers.astype(np.uint32)[:, None], codes)
-        return self._row_keys(features, codes, _distinct(codes))
+        return self._row_keys(features, codes)
 
     def _sound_alike(self, values: Ragged, codes: Codes, pairs: ValuePairs) -> Mask:
-        agree: Mask = _share(codes[pairs.left], codes[pairs.right]) & (codes[pairs.left, 0] != 0)
+        left, right = codes.take(pairs.left, axis=0), codes.take(pairs.right, axis=0)
+        agree: Mask = _share(left, right) & (left[:, 0] != 0)
         if self.comparison.distance < _ANY_SPELLING_FROM:
             agree[agree] = _edits(values, pairs.keeping(agree)) <= np.ceil(self.comparison.distance / 20)
         return agree
@@ -126,14 +130,15 @@ class NearSoundCheck(SoundCheck):
         # Keys one edit apart are equal once either, or each, has lost a letter.
         rows, whole = super().keys(features)
         # A key of under four letters is among its own shortenings, and a longer one need not be.
-        return rows.repeat(4), _shortened(whole.astype(np.uint32)).astype(np.uint64).ravel()
+        return rows.repeat(4), _shortened(whole.astype(np.uint32)).T.ravel().astype(np.uint64)
 
     def _sound_alike(self, values: Ragged, codes: Codes, pairs: ValuePairs) -> Mask:
         agree = super()._sound_alike(values, codes, pairs)
-        left, right = codes[pairs.left], codes[pairs.right]
+        left, right = codes.take(pairs.left, axis=0), codes.take(pairs.right, axis=0)
         near = ~agree & (left[:, 0] != 0) & (right[:, 0] != 0)
-        near[near] = _one_edit_apart(left[near], right[near])
-        agree[near] = _edits(values, pairs.keeping(near)) <= self.comparison.distance // 50
+        if near.any():
+            near &= _one_edit_apart(left, right)
+            agree[near] = _edits(values, pairs.keeping(near)) <= self.comparison.distance // 50
         return agree
 
 
@@ -147,26 +152,22 @@ def _edits(values: Ragged, pairs: ValuePairs) -> NDArray[np.float64]:
     return edit_distance(values.values[pairs.left], values.values[pairs.right])
 
 
-def _distinct(codes: Codes) -> Mask:
-    """The primary key, and the alternate where it differs."""
-    return np.column_stack([np.ones(len(codes), bool), codes[:, 0] != codes[:, 1]])
-
-
 def _share(left: Codes, right: Codes) -> Mask:
-    crossed = (left == right) | (left == right[:, ::-1])
-    shared: Mask = crossed[:, 0] | crossed[:, 1]
+    (primary, alternate), (other, another) = left.T, right.T
+    shared: Mask = (primary == other) | (primary == another) | (alternate == other) | (alternate == another)
     return shared
 
 
 def _shortened(keys: Codes) -> Codes:
-    """Each key without its first, second, third and fourth letter."""
-    column = keys[:, None]
-    shortened: Codes = (column & _BEFORE_LETTER) | ((column >> np.uint32(8)) & ~_BEFORE_LETTER)
+    """The keys without their first, second, third and fourth letter, along a new first axis."""
+    before = _BEFORE_LETTER.reshape(-1, *[1] * keys.ndim)
+    shortened: Codes = (keys & before) | ((keys >> np.uint32(8)) & ~before)
     return shortened
 
 
 def _one_edit_apart(left: Codes, right: Codes) -> Mask:
-    ours, theirs = left.repeat(2, axis=1).ravel(), np.tile(right, 2).ravel()
+    # Pairs lie along the last axis, since NumPy is slow on short rows.
+    ours, theirs = left.T.copy()[:, None], right.T.copy()[None]
     our_rest, their_rest = _shortened(ours), _shortened(theirs)
-    edited = (our_rest == their_rest) | (our_rest == theirs[:, None]) | (their_rest == ours[:, None])
-    return np.asarray(edited.reshape(-1, 16).any(axis=1))
+    edited = (our_rest == their_rest) | (our_rest == theirs) | (their_rest == ours)
+    return np.asarray(edited.any(axis=(0, 1, 2)))
