@@ -117,6 +117,12 @@ def test_the_first_example_of_each_language_runs_and_downloads(visit, language):
     assert len(list(csv.reader(io.StringIO(download.text)))) > 1
 
 
+def test_a_graphql_download_has_a_row_for_each_entry_of_its_list(visit):
+    query = "{ commit customers(first: 2) { totalCount nodes { id } } }"
+    page = visit("reader").open("/query", language="graphql").send("/query", query=query, csv="on")
+    assert page.response.text.lstrip("\ufeff").split() == ["id", "E1", "E2"]
+
+
 def test_a_download_runs_no_formula(visit):
     answer = visit("reader").open("/query").send("/query", query="SELECT '=1+1' AS cell", csv="on")
     assert answer.response.text.split() == ["cell", "'=1+1"]

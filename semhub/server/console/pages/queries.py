@@ -3,10 +3,9 @@
 import io
 import json
 import time
+from collections.abc import Callable
 from itertools import islice
-from typing import Any
 
-import polars as pl
 from starlette.responses import Response
 
 from semhub.hub.querying.examples import Language, examples_in
@@ -14,9 +13,10 @@ from semhub.ingest.spreadsheet import write_csv
 from semhub.model.access import Role
 from semhub.model.errors import InputError, QueryError
 from semhub.paths.parsing import dump_json, parse_json
-from semhub.server.console import values
+from semhub.query.results import Result
 from semhub.server.console.rendering import HEADERS
 from semhub.server.console.visits import Visit, action, page
+from semhub.server.graphql.rows import as_rows
 from semhub.server.graphql.schema import answer
 
 _ROWS = 500
@@ -40,15 +40,14 @@ def _run(visit: Visit) -> Response:
     language, text = fields.choice("language", Language), fields.required("query")
     if language is Language.GRAPHQL:
         return _graphql(visit, text)
-    result = (
-        hub.sql(text)
-        if language is Language.SQL
-        else hub.optic(text)
-        if language is Language.OPTIC
-        else hub.sparql(text)
-    )
+    runners: dict[Language, Callable[[str], Result]] = {
+        Language.SQL: hub.sql,
+        Language.OPTIC: hub.optic,
+        Language.SPARQL: hub.sparql,
+    }
+    result = runners[language](text)
     if fields.flag("csv"):
-        return _download(result.to_polars())
+        return _download(result)
     rows = list(islice(result.iter_rows(), _ROWS))
     milliseconds = round((time.perf_counter() - started) * 1000)
     return visit.page("query_rows.html", result=result, rows=rows, milliseconds=milliseconds)
@@ -67,21 +66,11 @@ def _graphql(visit: Visit, text: str) -> Response:
         )
     if errors := answered.get("errors"):
         raise QueryError(errors[0]["message"])
-    rows = [
-        {path: values.typed_in(cell) for path, cell in values.cells(row).items()}
-        for row in _rows(answered["data"])
-    ]
-    return _download(pl.DataFrame(rows, infer_schema_length=None))
+    return _download(as_rows(answered["data"]))
 
 
-def _rows(data: dict[str, Any]) -> list[dict[str, Any]]:
-    """The objects of the answer's first list, or else the answer as one row."""
-    items = next((cell for cell in values.cells(data).values() if isinstance(cell, list)), [data])
-    return [item if isinstance(item, dict) else {"value": item} for item in items]
-
-
-def _download(frame: pl.DataFrame) -> Response:
-    write_csv(frame, buffer := io.BytesIO())
+def _download(result: Result) -> Response:
+    write_csv(result.to_polars(), buffer := io.BytesIO())
     headers = HEADERS | {"Content-Disposition": 'attachment; filename="query.csv"'}
     return Response(buffer.getvalue(), media_type="text/csv", headers=headers)
 
