@@ -25,6 +25,7 @@ class Verification(Session):
         """Each kind of problem found. None means that the store is sound. Nothing is written."""
         workspace = self.workspace
         with self.drafting("verify", Role.DEVELOPER, project=workspace.active) as draft:
+            workspace.store.copies.clear()  # It is the store that is checked.
             for name in draft.entity_types:
                 draft.rebuild(name)
             plan = draft.plan(rewrite=True)

@@ -29,6 +29,8 @@ class Part:
     removed: Sequence[str] = ()
     quads: Sequence[pl.DataFrame] = field(default=())
     """What is derived from the rows."""
+    former: "Part | None" = None
+    """The stored rows that it replaces, if they are at hand: for many, deriving their quads beats reading them."""
 
     def __bool__(self) -> bool:
         return bool(self.rows.height or len(self.removed))

@@ -20,12 +20,18 @@ Quad = tuple[str, str]
 _SUPPLIES = f" <{v.SUPPLIES}> "
 
 
+def stored_rows(part: Part, number: int) -> pl.DataFrame:
+    """The rows as they will be read."""
+    filled = pl.col("commit").fill_null(number), pl.col("content").fill_null("")
+    return part.shelf.rows(part.rows).with_columns_seq(filled)
+
+
 def part_quads(part: Part, number: int) -> list[pl.DataFrame]:
     """Each row's literal, and all that is derived from it."""
     if not part.rows.height:
         return []
-    shelf, rows = part.shelf, part.shelf.rows(part.rows)
-    rows = rows.with_columns_seq(pl.col("commit").fill_null(number), subject=iris(shelf.prefix, rows["key"]))
+    shelf, rows = part.shelf, stored_rows(part, number)
+    rows = rows.hstack([iris(shelf.prefix, rows["key"]).alias("subject")])
     found = [quads(rows, v.DOCUMENTS_GRAPH, (shelf.predicate, literal(shelf.encoded))), *part.quads]
     if shelf.traced:
         commit = pl.concat_str(pl.lit(f"<{v.COMMIT}"), "commit", pl.lit(">"))
@@ -86,8 +92,17 @@ def n_quads(frame: pl.DataFrame) -> bytes:
     return text.getvalue()
 
 
-def stored_quads(reader: Reader, subjects: Iterable[str]) -> set[Quad]:
-    return {quad for subject in subjects for quad in reader.quads_of(subject)}
+def stored_quads(reader: Reader, changes: Changes) -> set[Quad]:
+    """The documents graph is always read, as another release or a template may have spelt it otherwise."""
+    found: set[Quad] = set()
+    for part in changes.parts:
+        if part.former is None:
+            found.update(quad for key in part.keys for quad in reader.quads_of(part.shelf.subject(key)))
+        elif part.former:
+            derived = pl.concat(part_quads(part.former, 0))
+            found.update(derived.filter(pl.col("graph") != v.DOCUMENTS_GRAPH).iter_rows())
+            found.update(reader.own_quads_of(map(part.shelf.subject, part.former.keys)))
+    return found
 
 
 def update_text(reader: Reader, subjects: set[str], stored: set[Quad], new: pl.DataFrame) -> tuple[str, int]:

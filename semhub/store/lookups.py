@@ -1,5 +1,6 @@
 """Rows of one entity type, found by what they point at. Oxigraph's object index serves each of these."""
 
+from collections.abc import Iterable
 from urllib.parse import unquote
 
 import polars as pl
@@ -12,6 +13,11 @@ from semhub.store.shelves import Shelf, shelves_of
 _STRING = f"{v.XSD}string"
 
 
+def with_members(keys: Iterable[str]) -> pl.Expr:
+    """Whether an entity's row has one of these records."""
+    return pl.col("members").list.eval(pl.element().is_in(list(keys))).list.any().fill_null(False)
+
+
 class Lookups:
     def __init__(self, reader: Reader, entity_type: str) -> None:
         self._reader, self._name, self._shelves = reader, entity_type, shelves_of(entity_type)
@@ -19,6 +25,14 @@ class Lookups:
     def entity_ids(self, keys: Texts) -> pl.DataFrame:
         """[key, entity_id] for the records that belong to an entity."""
         return self._pointing_at(keys, v.DERIVED_FROM, self._shelves.entities)
+
+    def entities(self, keys: Texts) -> pl.DataFrame:
+        """The rows of the entities that hold one of these records."""
+        shelf = self._shelves.entities
+        found = self._reader.rows_if_cheaper(shelf, with_members(keys), len(keys))
+        return (
+            self._reader.rows(shelf, self.entity_ids(keys)["entity_id"].unique()) if found is None else found
+        )
 
     def anchored_ids(self, keys: Texts) -> pl.Series:
         """Every id, live or former, that follows one of these records."""
@@ -39,9 +53,8 @@ class Lookups:
         shelf = self._shelves.reviews
         if not self._reader.holds(shelf.predicate):
             return shelf.rows()
-        if self._reader.scan_is_cheaper(shelf.predicate, 2 * len(keys)):
-            return self._reader.rows_where(shelf, among("left", keys) | among("right", keys))
-        return self._reader.rows(shelf, self.review_ids(keys))
+        found = self._reader.rows_if_cheaper(shelf, among("left", keys) | among("right", keys), 2 * len(keys))
+        return self._reader.rows(shelf, self.review_ids(keys)) if found is None else found
 
     def stale_ids(self) -> list[str]:
         found = self._reader.subjects(v.STALE, v.PROVENANCE_GRAPH, [self._name], _STRING)

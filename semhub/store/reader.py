@@ -10,6 +10,7 @@ import orjson
 import polars as pl
 from pyoxigraph import DefaultGraph, Literal, NamedNode, QueryResultsFormat
 
+from semhub.store.copies import Copies, packed
 from semhub.store.handle import Handle
 from semhub.store.shelves import Shelf
 from semhub.store.vocabulary import BASE, COMMIT, DOCUMENTS_GRAPH
@@ -18,7 +19,9 @@ _SCAN_ROWS = 5_000
 _MANY = 2_000
 _SLICE = 500
 _THREADS = 2
-_SCANNED_PER_LOOKUP = 3  # As measured: a lookup costs what scanning this many quads does.
+# As measured: a lookup costs what scanning this many quads does, or reading this many rows of a copy.
+_SCANNED_PER_LOOKUP = 3
+_COPIED_PER_LOOKUP = 60
 
 Found = TypeVar("Found")
 Texts = Collection[str] | pl.Series
@@ -34,7 +37,9 @@ def changed_predicate(shelf: Shelf) -> str:
 
 class Reader:
     def __init__(self, handle: Handle) -> None:
-        self.handle = handle
+        self.handle, self.copies = handle, Copies(handle)
+        self.head = 0
+        """The number of the last commit."""
 
     def find(self, *pattern: Any) -> Iterator[Any]:
         """Quads by pattern. What kind of term each part is follows from the predicate, which types cannot say."""
@@ -44,24 +49,24 @@ class Reader:
     def rows(self, shelf: Shelf, keys: Texts | None = None) -> pl.DataFrame:
         """The rows with these keys, or all of them, in no particular order."""
         if keys is None:
-            return pl.concat(self._scan(shelf, _SCAN_ROWS))
-        if self.scan_is_cheaper(shelf.predicate, len(keys)):
-            return self.rows_where(shelf, among("key", keys))
-
-        def read(some: Sequence[str]) -> pl.DataFrame:
-            return shelf.decode(
-                pl.Series(self.literals(map(shelf.subject, some), shelf.predicate), dtype=pl.String)
-            )
-
-        found = _in_slices(read, list(keys))
-        return pl.concat(found, rechunk=True) if len(found) > 1 else found[0]
+            return self.rows_where(shelf, pl.lit(True))
+        found = self.rows_if_cheaper(shelf, among("key", keys), len(keys)) if len(keys) >= _MANY else None
+        return self._looked_up(shelf, keys) if found is None else found
 
     def rows_in_order(self, shelf: Shelf, keys: Sequence[str]) -> pl.DataFrame:
         """The rows with these keys, in the order asked."""
         return pl.DataFrame({"key": keys}).join(self.rows(shelf, keys), on="key", maintain_order="left")
 
     def rows_where(self, shelf: Shelf, wanted: pl.Expr) -> pl.DataFrame:
-        return pl.concat(rows.filter(wanted) for rows in self._scan(shelf, _SCAN_ROWS))
+        found = self._copied(shelf, wanted)
+        return self._scanned(shelf, wanted) if found is None else found
+
+    def rows_if_cheaper(self, shelf: Shelf, wanted: pl.Expr, lookups: int) -> pl.DataFrame | None:
+        """The wanted rows, unless finding them would take longer than so many lookups."""
+        found = self._copied(shelf, wanted, lookups) if lookups >= _MANY else None
+        if found is None and self._scan_is_cheaper(shelf.predicate, lookups):
+            return self._scanned(shelf, wanted)
+        return found
 
     def some_rows(self, shelf: Shelf, wanted: pl.Expr, count: int) -> pl.DataFrame:
         """At least `count` of the wanted rows, if there are so many. It reads no further than it must."""
@@ -77,16 +82,14 @@ class Reader:
 
     def changed(self, shelf: Shelf, since: int, until: int) -> list[str]:
         """The keys written or removed by the commits after `since`, up to and with `until`."""
-        commits = (f"{COMMIT}{number}" for number in range(since + 1, until + 1))
-        lists = self.literals(commits, changed_predicate(shelf))
-        return list(dict.fromkeys(key for text in lists for key in orjson.loads(text)))
+        return self._changed_by(shelf, range(since + 1, until + 1))
 
     def subjects(
         self, predicate: str, graph: str, objects: Texts, datatype: str | None = None
     ) -> list[tuple[str, str]]:
         """(object, subject IRI) for each quad with one of these objects: IRIs, or literals of `datatype`."""
         pattern = _pattern(predicate, graph)
-        if self.scan_is_cheaper(predicate, len(objects), graph):
+        if self._scan_is_cheaper(predicate, len(objects), graph):
             wanted = set(objects)
             found = self._solutions(f"SELECT ?o ?s {{ {pattern} }}")
             return [(object_.value, subject.value) for object_, subject in found if object_.value in wanted]
@@ -115,6 +118,20 @@ class Reader:
                     waiting.append(object_)
         return found
 
+    def own_quads_of(self, subjects: Iterable[str]) -> list[tuple[str, str]]:
+        """Those of their quads that are in the documents graph."""
+        values, pattern = (
+            [str(NamedNode(iri)) for iri in subjects],
+            f"GRAPH <{DOCUMENTS_GRAPH}> {{ ?s ?p ?o }}",
+        )
+        return [
+            (
+                f"<{found['s']['value']}> <{found['p']['value']}> {Literal(found['o']['value'])}",
+                DOCUMENTS_GRAPH,
+            )
+            for found in self._for_each("?s", values, pattern, "?s ?p ?o")
+        ]
+
     def graphs(self) -> list[str]:
         with self.handle.borrowed():
             return [graph.value for graph in self.handle.oxigraph.named_graphs()]
@@ -126,7 +143,47 @@ class Reader:
             for solution in self._for_each("?s", values, _pattern(predicate, graph), "?o")
         ]
 
-    def scan_is_cheaper(self, predicate: str, lookups: int, graph: str = DOCUMENTS_GRAPH) -> bool:
+    def _changed_by(self, shelf: Shelf, commits: Iterable[int]) -> list[str]:
+        lists = self.literals((f"{COMMIT}{number}" for number in commits), changed_predicate(shelf))
+        return list(dict.fromkeys(key for text in lists for key in orjson.loads(text)))
+
+    def _looked_up(self, shelf: Shelf, keys: Texts) -> pl.DataFrame:
+        def read(some: Sequence[str]) -> pl.DataFrame:
+            return shelf.decode(
+                pl.Series(self.literals(map(shelf.subject, some), shelf.predicate), dtype=pl.String)
+            )
+
+        found = _in_slices(read, list(keys))
+        return pl.concat(found, rechunk=True) if len(found) > 1 else found[0]
+
+    def _copied(self, shelf: Shelf, wanted: pl.Expr, lookups: int | None = None) -> pl.DataFrame | None:
+        """None unless the shelf's copy gives them sooner than a scan would, and than so many lookups."""
+        if not shelf.copied or not (copy := self.copies.of(shelf, self.head)):
+            return None
+        spare = min(lookups or copy.rows, copy.rows // _SCANNED_PER_LOOKUP)
+        spare -= copy.rows // _COPIED_PER_LOOKUP + copy.gaps
+        if spare <= 0:
+            return None
+        outdated = pl.DataFrame({"key": self._changed_by(shelf, copy.lacking())}, {"key": pl.String})
+        outdated = outdated.filter(wanted) if wanted.meta.root_names() == ["key"] else outdated
+        if outdated.height > spare or (found := copy.rows_where(wanted)) is None:
+            return None
+        kept = pl.concat([shelf.rows(), *found]).filter(~among("key", outdated["key"]))
+        return pl.concat([kept, self._looked_up(shelf, outdated["key"]).filter(wanted)], rechunk=True)
+
+    def _scanned(self, shelf: Shelf, wanted: pl.Expr) -> pl.DataFrame:
+        """It leaves a new copy of a large shelf behind."""
+        found, batches, count, head = [], [], 0, self.head
+        with self.handle.borrowed():  # Or an erasure could replace the store before the copy is written.
+            for rows in self._scan(shelf, _SCAN_ROWS):
+                found.append(rows.filter(wanted))
+                if shelf.copied and (count := count + rows.height) >= _MANY:
+                    batches.append(packed(rows.filter(pl.col("commit") <= head)))
+            if batches:
+                self.copies.set_base(shelf, head, count, batches)
+        return pl.concat(found)
+
+    def _scan_is_cheaper(self, predicate: str, lookups: int, graph: str = DOCUMENTS_GRAPH) -> bool:
         """Whether reading all quads of a predicate beats so many lookups. Skipping quads costs next to nothing."""
         if lookups < _MANY:
             return False

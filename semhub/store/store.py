@@ -1,7 +1,7 @@
 """The store on disk: one writer, numbered commits, each on disk before it is acknowledged."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,11 +13,11 @@ from semhub.model.errors import FREE_SPACE, StoreError
 from semhub.store import formats
 from semhub.store import vocabulary as v
 from semhub.store.changes import Activity, Changes
-from semhub.store.commit import commit_quads, n_quads, stored_quads, update_text
+from semhub.store.commit import commit_quads, n_quads, stored_quads, stored_rows, update_text
 from semhub.store.gate import Gate
 from semhub.store.handle import Handle
 from semhub.store.reader import Reader
-from semhub.store.shelves import COMMITS
+from semhub.store.shelves import COMMITS, Shelf
 
 _LOADERS = 2
 _BULK_QUADS = 10_000  # Below this an update is quicker, and many small bulk loads stall the next one.
@@ -40,8 +40,6 @@ class Store(Reader):
         """The caller keeps other processes out."""
         super().__init__(Handle(folder))
         self.gate = Gate()
-        self.head = 0
-        """The number of the last commit."""
         self.issued_ids = 0
         self._check_format()
         self._find_head()
@@ -58,9 +56,9 @@ class Store(Reader):
                     self.issued_ids = max(self.issued_ids, changes.issued_ids)
                     new = commit_quads(changes, activity, number, self.issued_ids)
                     if changes.fresh and new.height >= _BULK_QUADS:
-                        self._start_load(threads, writes, number, n_quads(new))
+                        self._start_load(threads, writes, number, n_quads(new), changes)
                     else:
-                        self._start_update(threads, writes, number, changes.subjects(), new)
+                        self._start_update(threads, writes, number, changes, new)
                     del changes, new  # Or they would stay while the next are built.
                 self._await(writes)
         except OSError as error:
@@ -82,19 +80,31 @@ class Store(Reader):
         if handle.fault:
             raise handle.fault
 
-    def _start_load(self, threads: Executor, writes: deque[_Write], number: int, text: bytes) -> None:
+    def _start_load(
+        self, threads: Executor, writes: deque[_Write], number: int, text: bytes, changes: Changes
+    ) -> None:
         # Only loads may overtake each other.
         self._await(writes, keep=0 if any(write.subjects for write in writes) else _LOADERS - 1)
-        load = threads.submit(self.handle.oxigraph.bulk_load, text, RdfFormat.N_QUADS, lenient=True)
-        writes.append(_Write(number, load, set()))
+        copied = {}
+        for shelf in {part.shelf for part in changes.parts if part and part.shelf.copied}:
+            if not self.holds(shelf.predicate):
+                self.copies.set_base(shelf, self.head, 0)
+            copied[shelf] = pl.concat(stored_rows(p, number) for p in changes.parts if p and p.shelf is shelf)
+        writes.append(_Write(number, threads.submit(self._load, number, text, copied), set()))
+
+    def _load(self, number: int, text: bytes, copied: Mapping[Shelf, pl.DataFrame]) -> None:
+        self.handle.oxigraph.bulk_load(text, RdfFormat.N_QUADS, lenient=True)
+        for shelf, rows in copied.items():
+            self.copies.add_load(shelf, number, rows)
 
     def _start_update(
-        self, threads: Executor, writes: deque[_Write], number: int, subjects: set[str], new: pl.DataFrame
+        self, threads: Executor, writes: deque[_Write], number: int, changes: Changes, new: pl.DataFrame
     ) -> None:
         """Reading what an update replaces takes as long as making it, so it goes on during earlier writes."""
+        subjects = changes.subjects()
         if any(write.subjects & subjects for write in writes):
             self._await(writes)
-        stored = stored_quads(self, subjects)
+        stored = stored_quads(self, changes)
         self._await(writes)
         text, size = update_text(self, subjects, stored, new)
         if size < _THREAD_QUADS:

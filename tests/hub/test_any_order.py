@@ -77,7 +77,9 @@ def step(scenario, rng):
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
-def test_the_hub_equals_a_rebuild_after_every_step(scenario, seed):
+def test_the_hub_equals_a_rebuild_after_every_step(scenario, seed, monkeypatch):
+    if seed % 2:  # As a large job is written.
+        monkeypatch.setattr(chunks, "UPDATE_ROWS", 2)
     write_orders(scenario.folder)
     rng, issued = random.Random(seed), set()
     for _ in range(25):

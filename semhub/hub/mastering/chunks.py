@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -16,6 +16,7 @@ from semhub.store.shelves import VERSION_KEY
 if TYPE_CHECKING:
     from semhub.hub.mastering.parts import PartMaker
     from semhub.hub.mastering.planner import Plan, TypePlan
+    from semhub.hub.mastering.tasks import Tasks
 
 # Rows a commit, as measured: bulk loads want to be as large as memory allows, and updates slow down when they are.
 BULK_ROWS = 15_000
@@ -68,16 +69,19 @@ def chunked(plan: Plan, maker: PartMaker) -> Iterator[tuple[int, Changes]]:
             else:
                 revision = part.revisions[what]
                 rows = revision.rows[found["at"]]
-                parts.append(maker.entities(str(name), rows, revision.served))
+                entities = maker.entities(str(name), rows, revision.served)
+                parts.append(
+                    entities
+                    if part.rewrite
+                    else maker.replacing_entities(str(name), entities, revision.former)
+                )
                 told.append(events(str(name), rows))
         yield chunk.height, Changes(parts, pl.concat(told) if told else None, plan.issued_ids, bool(fresh))
     for name, part in plan.types.items():
         for rows in part.history.iter_slices(UPDATE_ROWS):
             yield rows.height, Changes([maker.revisions(name, rows)])
         if part.tasks:
-            yield from (
-                (0, changes) for changes in _review_chunks(name, part.tasks.rows, part.tasks.closed, maker)
-            )
+            yield from ((0, changes) for changes in _review_chunks(name, part.tasks, maker))
 
 
 def of_documents(
@@ -115,13 +119,14 @@ def _former_versions(name: str, part: TypePlan, maker: PartMaker) -> Iterator[Ch
         yield Changes([maker.revisions(name, rows[numbers])], fresh=fresh)
 
 
-def _review_chunks(
-    name: str, rows: pl.DataFrame, closed: Sequence[str], maker: PartMaker
-) -> Iterator[Changes]:
+def _review_chunks(name: str, tasks: Tasks, maker: PartMaker) -> Iterator[Changes]:
+    rows, closed = tasks.rows, tasks.closed
     for start in range(0, len(closed), UPDATE_ROWS):
-        yield Changes([maker.reviews(name, rows.clear(), closed[start : start + UPDATE_ROWS])])
+        part = maker.reviews(name, rows.clear(), closed[start : start + UPDATE_ROWS])
+        yield Changes([maker.replacing_reviews(name, part, tasks.former)])
     for numbers, fresh in _slices(rows["fresh"]):
-        yield Changes([maker.reviews(name, rows[numbers], [])], fresh=fresh)
+        part = maker.reviews(name, rows[numbers], [])
+        yield Changes([part if fresh else maker.replacing_reviews(name, part, tasks.former)], fresh=fresh)
 
 
 _RECORDS, _REMOVED = -1, -2  # Any other `what` is the position of a revision.

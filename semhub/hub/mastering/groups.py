@@ -46,14 +46,15 @@ def regroup(
     new = seeds.unique()
     while True:
         while len(new):
-            keys = pl.concat([keys, new.alias("key")])
+            stored = _entities_following(pending, new, stored)
+            new = _unseen(pl.concat([new.alias("key"), _members(stored)["key"]]), keys)
+            keys = pl.concat([keys, new])
             found = pending.get(new)
             records = Documents.concat([records, found]) if len(found) else records
-            stored = _entities_following(pending, new, stored)
             claims = pending.with_uri(_open_uris(pending, log, found, stored))
             ties = [d for d in log.naming(pending.entity_type, new) if isinstance(d, Same | Pin)]
             pulled = pl.Series([key for tie in ties for key in named_keys(tie)], dtype=pl.String)
-            new = _unseen(pl.concat([_members(stored)["key"], claims["key"], pulled]), keys)
+            new = _unseen(pl.concat([claims["key"], pulled]), keys)
 
         decisions = log.naming(pending.entity_type, keys)
         live = records.frame["key"]
@@ -76,11 +77,11 @@ def _entities_following(pending: PendingRecords, keys: pl.Series, known: pl.Data
     store, lookups, shelf = pending.store, pending.lookups, pending.shelves.entities
     keys = _unseen(keys, _members(known)["key"]) if known.height else keys
     written = pending.written.frame
-    homes = lookups.entity_ids(_unseen(keys, written["key"].filter(written["fresh"])))
-    live = homes["entity_id"].unique()
+    live = lookups.entities(_unseen(keys, written["key"].filter(written["fresh"])))
     # An id that follows a member redirects to the member's entity. Others follow records that are in none.
-    former = [lookups.redirected_ids(live), lookups.anchored_ids(_unseen(keys, homes["key"]))]
-    ids = _unseen(pl.concat([live, *former]), known["key"])
+    former = [lookups.redirected_ids(live["key"]), lookups.anchored_ids(_unseen(keys, _members(live)["key"]))]
+    known = pl.concat([known, live]).unique("key") if known.height else live
+    ids = _unseen(pl.concat(former), known["key"])
     return pl.concat([known, store.rows(shelf, ids)]) if len(ids) else known
 
 

@@ -1,6 +1,7 @@
 """Gives rows the quads that belong to them, under one project's models and templates."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import polars as pl
 
@@ -13,6 +14,7 @@ from semhub.project.project import Project
 from semhub.store import statements
 from semhub.store import vocabulary as v
 from semhub.store.changes import Part
+from semhub.store.reader import among
 from semhub.store.shelves import DOCUMENTS, GRAPHS, VERSION_KEY, shelves_of
 from semhub.store.terms import iris
 from semhub.views.extraction import Extractor
@@ -48,6 +50,16 @@ class PartMaker:
         if (triples := self._triples(served, name if model else None, subjects)).height:
             quads += statements.supplied(subjects, triples.with_columns(graph=pl.lit(graph)))
         return Part(shelf, rows, quads=quads)
+
+    def replacing_entities(self, name: str, part: Part, stored: pl.DataFrame) -> Part:
+        """The part, knowing which of these rows it replaces. They must have been stored under the same model."""
+        rows = stored.filter(among("key", part.keys))
+        served = statements.served(rows.drop_nulls("members"))
+        quads = statements.of_entities(name, self._models.get(name), rows, served) if rows.height else []
+        return replace(part, former=Part(part.shelf, rows, quads=quads))
+
+    def replacing_reviews(self, name: str, part: Part, stored: pl.DataFrame) -> Part:
+        return replace(part, former=self.reviews(name, stored.filter(among("key", part.keys)), []))
 
     def revisions(self, name: str, superseded: pl.DataFrame) -> Part:
         shelf = shelves_of(name).revisions

@@ -21,8 +21,16 @@ class Revision:
     rows: pl.DataFrame
     """Entity rows, with `fresh`, `changed`, `event` (the feed tells of it) and `served` (a row number)."""
     served: Documents
-    superseded: pl.DataFrame
-    """The stored rows that get a newer version."""
+    former: pl.DataFrame
+    """The stored rows that they replace."""
+
+    @property
+    def superseded(self) -> pl.DataFrame:
+        """The stored rows that get a newer version."""
+        events = self.rows["event"]
+        return (
+            self.former if events.all() else self.former.filter(among("key", self.rows["key"].filter(events)))
+        )
 
 
 def revise(rebuilt: Rebuilt, rewrite: bool) -> Revision:
@@ -32,7 +40,7 @@ def revise(rebuilt: Rebuilt, rewrite: bool) -> Revision:
     rows = rows.with_columns(**_verdicts()).with_columns(changed=pl.col("event") | _differs(_QUIET))
     rows = rows if rewrite else rows.filter("changed")
     rows = rows.select(*shelf.schema, "fresh", "changed", "event", "served").sort(age("key"))
-    return Revision(rows, rebuilt.merged.served, stored.filter(among("key", rows.filter("event")["key"])))
+    return Revision(rows, rebuilt.merged.served, stored.filter(among("key", rows["key"])))
 
 
 def events(entity_type: str, rows: pl.DataFrame) -> pl.DataFrame:

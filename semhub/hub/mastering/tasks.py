@@ -21,6 +21,8 @@ class Tasks:
     rows: pl.DataFrame
     """New and changed ones, with `fresh`."""
     closed: list[str]
+    former: pl.DataFrame
+    """The stored rows, of these and perhaps others."""
 
 
 def review_tasks(pending: PendingRecords, rebuilt: Sequence[Rebuilt]) -> Tasks:
@@ -29,26 +31,30 @@ def review_tasks(pending: PendingRecords, rebuilt: Sequence[Rebuilt]) -> Tasks:
     stored = pending.lookups.reviews(keys)
     links = pl.concat(part.groups.open_links for part in rebuilt)
     if not links.height:
-        return Tasks(shelf.rows().with_columns(fresh=True), stored["key"].to_list())
+        return Tasks(shelf.rows().with_columns(fresh=True), stored["key"].to_list(), stored)
 
     blocks = [d for part in rebuilt for d in part.groups.decisions if isinstance(d, NotSame)]
     named = pl.Series([key for block in blocks for key in (*block.keys, *block.others)], dtype=pl.String)
     ends = pl.concat([links["left"], links["right"], named]).unique()
-    beyond = pending.lookups.entity_ids(ends.filter(~ends.is_in(keys.implode())))
+    beyond = _homes(pending, ends.filter(~ends.is_in(keys.implode())), stored)
     homes = pl.concat([beyond, *(part.identities.members for part in rebuilt)])
 
     wanted = _best_links(links, homes, blocks)
-    names = [
-        review_id(pending.entity_type, left, right)
-        for left, right in wanted.select("left", "right").iter_rows()
-    ]
-    rows = wanted.with_columns(key=pl.Series(names, dtype=pl.String))
-    rows = rows.join(stored, on="key", how="left", suffix="_old")
+    rows = wanted.join(stored, on=["left", "right"], how="left", suffix="_old")
+    closed = stored["key"].filter(~stored["key"].is_in(rows["key"].implode()))
     rows = rows.filter(pl.any_horizontal(map(_differs, _COMPARED)))
+    pairs = zip(rows["left"], rows["right"], strict=True)
+    names = pl.Series([review_id(pending.entity_type, left, right) for left, right in pairs], dtype=pl.String)
     still_read = pl.col("read") & ~_differs("left_id") & ~_differs("right_id")
-    rows = rows.with_columns(fresh=pl.col("commit").is_null(), read=still_read.fill_null(False))
-    written = shelf.rows(rows.drop("commit")).with_columns(rows["fresh"])
-    return Tasks(written, stored.filter(~among("key", names))["key"].to_list())
+    rows = rows.with_columns(key=names, fresh=pl.col("commit").is_null(), read=still_read.fill_null(False))
+    return Tasks(shelf.rows(rows.drop("commit")).with_columns(rows["fresh"]), closed.to_list(), stored)
+
+
+def _homes(pending: PendingRecords, keys: pl.Series, tasks: pl.DataFrame) -> pl.DataFrame:
+    """[key, entity_id] of records that stay where they are. Stored tasks tell it for most."""
+    sides = (tasks.select_seq(key=side, entity_id=f"{side}_id") for side in ("left", "right"))
+    told = pl.concat(sides).filter(among("key", keys)).unique("key")
+    return pl.concat([told, pending.lookups.entity_ids(keys.filter(~keys.is_in(told["key"].implode())))])
 
 
 def _differs(column: str) -> pl.Expr:

@@ -12,13 +12,14 @@ import polars as pl
 
 from semhub.hub.hierarchies.plans import APPLY
 from semhub.hub.mastering.personal_keys import former_keys
-from semhub.hub.operations.subjects import former_versions, quoted, spellings, with_members
+from semhub.hub.operations.subjects import former_versions, quoted, spellings
 from semhub.model.decisions import Bundle, Decision, Pin, named_keys
 from semhub.model.documents import Document, Documents, Format
 from semhub.model.records import REJECT_SCHEMA
 from semhub.paths.parsing import dump_json, dump_xml, parse
 from semhub.store.changes import Part
 from semhub.store.commit import with_reason
+from semhub.store.lookups import with_members
 from semhub.store.reader import among
 from semhub.store.shelves import COMMITS, JOBS, REJECTS, shelves_of
 from semhub.store.statements import served

@@ -21,6 +21,7 @@ from semhub.model.documents import Database, Documents, Format
 from semhub.model.errors import InputError, NotFoundError
 from semhub.paths.instances import leaf_values
 from semhub.paths.parsing import dump_json
+from semhub.store.lookups import with_members
 from semhub.store.reader import among
 from semhub.store.shelves import COMMITS, DOCUMENTS, GRAPHS, shelves_of
 from semhub.store.statements import golden, served
@@ -97,10 +98,6 @@ def former_versions(draft: Draft, entity_type: str, keys: Iterable[str] | None =
     """All of a type's, or those that any of these records was part of."""
     store, shelf = draft.workspace.store, shelves_of(entity_type).revisions
     return store.rows(shelf) if keys is None else store.rows_where(shelf, with_members(keys))
-
-
-def with_members(keys: Iterable[str]) -> pl.Expr:
-    return pl.col("members").list.eval(pl.element().is_in(list(keys))).list.any().fill_null(False)
 
 
 def values_of(documents: Documents) -> set[str]:
