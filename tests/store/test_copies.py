@@ -21,9 +21,7 @@ def copies(folder):
 
 
 def write(store, model, rows, removed=(), fresh=False):
-    frame = pl.DataFrame(
-        {"key": list(rows), "content": list(rows.values())}, dict.fromkeys(["key", "content"], pl.String)
-    )
+    frame = pl.DataFrame(list(rows.items()), {"key": pl.String, "content": pl.String}, orient="row")
     store.commit(ACTIVITY, [Changes([Part(SHELF, frame, removed)], fresh=fresh)])
     model.update(rows)
     for key in removed:
