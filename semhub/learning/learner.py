@@ -18,14 +18,13 @@ from semhub.learning.rivals import Rivals
 from semhub.learning.sampling import content_order
 from semhub.learning.training import Trained, train
 from semhub.matching.learned.statistics import Statistics
-from semhub.matching.links import threaded
 from semhub.matching.matcher import Rows
 from semhub.model.errors import InputError
 from semhub.model.learned import BlockingKey, LearnedField, LearnedModel
 from semhub.model.linking import Action, Linkage, Linking, Threshold
 from semhub.model.match_options import Field, MatchOptions, Placeholder
 from semhub.model.progress import Progress, silent
-from semhub.model.spreading import spread
+from semhub.model.spreading import spread, threaded
 
 STATISTICS_FILE = "match-statistics.arrow"
 FEWEST_RECORDS = 100

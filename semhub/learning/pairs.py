@@ -14,9 +14,9 @@ from semhub.matching.arrays import Integers, among, distinct, pack, runs, unpack
 from semhub.matching.learned.features import Values
 from semhub.matching.learned.grading import Flags, Grades, grade, levels_of_grades
 from semhub.matching.learned.points import BANDS, DIFFERENT_BAND, SAME_BAND, bands, rarities
-from semhub.matching.links import threaded
 from semhub.matching.matcher import Rows, Scores
 from semhub.model.learned import LEVELS, LearnedField
+from semhub.model.spreading import threaded
 
 _CANDIDATES = 30_000
 _RANDOM = 8_000

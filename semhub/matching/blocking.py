@@ -1,6 +1,7 @@
 """Blocking keys to candidate pairs, each pair once, in chunks of bounded size.
 
-On a cluster, keys are made for a batch of records at a time, and blocks for a partition of the keys.
+Blocks are made for a partition of the keys at a time, which threads or a cluster can share. Even on one core that
+halves the time of many millions, since a partition stays in the cache.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 
 from semhub.matching.arrays import NO_ROWS, Integers, distinct, firsts, pack, ranges, runs, unpack
 from semhub.matching.matcher import Keys, Matcher, Rows
-from semhub.model.spreading import has_cluster, portions, spread
+from semhub.model.spreading import has_cluster, portions, spread, threaded
 
 BATCH_RECORDS = 50_000
 PARTITION_KEYS = 1_000_000
@@ -78,12 +79,18 @@ def blocking_keys(matcher: Matcher, features: pl.DataFrame) -> Iterator[Keys]:
 
 def key_order(hashes: NDArray[np.uint64]) -> Integers:
     """The order that brings equal keys together, ascending."""
-    if not has_cluster():
-        return np.argsort(hashes)
-    count = len(portions(len(hashes), PARTITION_KEYS))
-    partitions = _places_by((hashes >> np.uint64(48)) * np.uint64(count) >> np.uint64(16))
-    orders = spread(np.argsort, (hashes[places] for places in partitions))
+    if len(hashes) <= PARTITION_KEYS:
+        return hashes.argsort()
+    partitions = _by_hash(hashes)
+    orders = spread(np.argsort, (hashes[places] for places in partitions), threaded)
     return np.concatenate([places[order] for places, order in zip(partitions, orders, strict=True)])
+
+
+def partitioned_keys(keys: Keys) -> Iterator[Keys]:
+    """One family's keys, with each block whole in one partition."""
+    if len(keys.hashes) <= PARTITION_KEYS:
+        return iter([keys])
+    return (replace(keys, rows=keys.rows[own], hashes=keys.hashes[own]) for own in _by_hash(keys.hashes))
 
 
 def block(keys: Keys) -> tuple[Blocks, Keys, Integers]:
@@ -100,10 +107,10 @@ def block(keys: Keys) -> tuple[Blocks, Keys, Integers]:
 
 def partitioned_blocks(blocks: Integers, rows: Integers, since: int) -> list[Blocks]:
     """As `Blocks.of`, with each block whole in one partition."""
-    if not has_cluster():
+    if len(blocks) <= PARTITION_KEYS:
         return [Blocks.of(blocks, rows, since)]
-    partitions = _places_by(blocks % len(portions(len(blocks), PARTITION_KEYS)))
-    return list(spread(partial(_lay_out, since), ((blocks[own], rows[own]) for own in partitions)))
+    partitions = _places_by(blocks % (len(blocks) // PARTITION_KEYS + 1))
+    return list(spread(partial(_lay_out, since), ((blocks[own], rows[own]) for own in partitions), threaded))
 
 
 def spans(partitions: Sequence[Blocks], count: int, size: int = CHUNK_PAIRS) -> list[Span]:
@@ -145,6 +152,12 @@ def largest(skipped: Iterable[SkippedBlock]) -> list[SkippedBlock]:
 def _batch_keys(matcher: Matcher, batch: tuple[int, pl.DataFrame]) -> list[Keys]:
     first, features = batch
     return [replace(keys, rows=keys.rows + np.uint32(first)) for keys in matcher.keys(features)]
+
+
+def _by_hash(hashes: NDArray[np.uint64]) -> list[Integers]:
+    """Partitions of rising hashes."""
+    count = np.uint64(len(hashes) // PARTITION_KEYS + 1)
+    return _places_by((hashes >> np.uint64(48)) * count >> np.uint64(16))
 
 
 def _places_by(partition: Integers) -> list[Integers]:

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -24,15 +21,14 @@ from semhub.matching.blocking import (
     largest,
     name_blocks,
     pairs_in,
+    partitioned_keys,
     spans,
 )
 from semhub.matching.failed_pairs import score_or_mark
 from semhub.matching.matcher import Matcher, Rows, Scores
 from semhub.model.documents import Documents
 from semhub.model.progress import Progress, silent
-from semhub.model.spreading import Chunk, Outcome, has_cluster, portions, spread
-
-THREADS = min(os.cpu_count() or 1, 8)
+from semhub.model.spreading import has_cluster, portions, spread, threaded
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,23 +74,6 @@ class FoundLinks:
     """How many links max-scan dropped."""
 
 
-def threaded(work: Callable[[Chunk], Outcome], chunks: Iterable[Chunk]) -> Iterator[Outcome]:
-    """The local executor. It reads only a few chunks ahead, and starts no thread for a single chunk."""
-    remaining = iter(chunks)
-    ahead = list(islice(remaining, 2))
-    if len(ahead) < 2:
-        yield from map(work, ahead)
-        return
-    running: deque[Future[Outcome]] = deque()
-    with ThreadPoolExecutor(THREADS) as pool:
-        for chunk in chain(ahead, remaining):
-            running.append(pool.submit(work, chunk))
-            if len(running) > THREADS:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
-
-
 def normalise(matcher: Matcher, records: Documents) -> pl.DataFrame:
     """On one machine a single batch is quickest, since each distinct value is then normalised once."""
     if not has_cluster() or not len(records):
@@ -112,9 +91,9 @@ def find_links(
     progress: Progress = silent,
 ) -> FoundLinks:
     """The links among some records. Max-scan's ties break on `keys`, or else on the row number."""
-    blocked = list(spread(block, blocking_keys(matcher, features), threaded))
-    families = [blocks for blocks, _, _ in blocked]
-    links, comparisons = link_blocks(matcher, features, families, probes, progress)
+    partitions = chain.from_iterable(map(partitioned_keys, blocking_keys(matcher, features)))
+    blocked = list(spread(block, partitions, threaded))
+    links, comparisons = link_blocks(matcher, features, [each[0] for each in blocked], probes, progress)
     kept = within_max_scan(links, matcher.linking.max_scan, pl.Series if keys is None else keys.gather)
     skipped = largest(
         each for _, over, sizes in blocked for each in name_blocks(over, features, over.rows, sizes)

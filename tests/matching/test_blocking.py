@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from semhub.matching.blocking import block, candidate_pairs
-from semhub.matching.links import find_links, threaded
+from semhub.matching.links import find_links
 from semhub.matching.matcher import Keys
+from semhub.model.spreading import threaded
 from tests.support.toy_matcher import ToyMatcher, documents
 
 

@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from semhub.matching.arrays import Integers, Mask, among, firsts, pack, unpack
 from semhub.matching.blocking import Blocks, Pairs, candidate_pairs
 from semhub.matching.clustering.clusters import Clusters, Join
-from semhub.matching.links import Links, threaded
+from semhub.matching.links import Links
 from semhub.matching.matcher import Rows, Scores
+from semhub.model.spreading import threaded
 
 CERTAIN = 2**30
 """Probabilities are whole numbers out of this, so that the order of adding them cannot change a sum."""

@@ -56,12 +56,13 @@ class Multimap:
     def plus(self, *columns: Array) -> Multimap:
         if not len(columns[0]):
             return self
-        order = np.argsort(columns[0])
+        first = columns[0]
+        order = first.argsort() if (first[1:] < first[:-1]).any() else slice(None)
         typed = [
             column[order].astype(dtype, copy=False)
             for column, dtype in zip(columns, self.dtypes, strict=True)
         ]
-        return Multimap(self.dtypes, _stacked(self.tiers, Tier(typed, len(order)), _merge_sorted))
+        return Multimap(self.dtypes, _stacked(self.tiers, Tier(typed, len(first)), _merge_sorted))
 
     def count(self, wanted: Array) -> NDArray[np.int64]:
         counts = np.zeros(len(wanted), np.int64)
