@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+from semhub.cli.output import Flag
 from semhub.model.columns import Columns, DateOrder, Layout
 from semhub.model.errors import InputError
 
@@ -26,7 +27,7 @@ class ColumnFlags:
     """The column of each record's source. Default: the file's name."""
     updated: Repeated = ()
     """The column of the time at which the source last changed the record."""
-    unique_per_source: Annotated[bool, Parameter(negative=())] = False
+    unique_per_source: Flag = False
     """No source holds duplicates of its own."""
     date_order: Literal["DMY", "MDY"] | None = None
     """How to read 01/02/2024, in a column whose other dates do not show it."""
@@ -48,7 +49,10 @@ class ColumnFlags:
         for role, values in given.items():
             for value in values:
                 source, _, column = value.rpartition("=")
-                (per_source.setdefault(source, {}) if source else common)[role] = column
+                own = per_source.setdefault(source, {}) if source else common
+                if own.setdefault(role, column) != column:
+                    fix = f"Give one, or --{role} SOURCE=COLUMN for each file. Join the parts of a key in one column."
+                    raise InputError(f"--{role} names both {own[role]} and {column}", fix)
         return Columns(
             common.get("id"),
             common.get("source"),

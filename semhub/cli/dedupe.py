@@ -2,12 +2,10 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Literal
-
-from cyclopts import Parameter
+from typing import Literal
 
 from semhub.cli.columns import NO_FLAGS, ColumnFlags, Corrections, listed, named_files, pairs
-from semhub.cli.output import Scheduler, counted, print_table, printable, progress_bars, say
+from semhub.cli.output import Flag, Scheduler, counted, print_table, printable, progress_bars, say
 from semhub.model.errors import InputError
 
 
@@ -20,7 +18,7 @@ def dedupe(
     merge_options: Path | None = None,
     trust: str = "",
     decisions: Path | None = None,
-    clusters_only: Annotated[bool, Parameter(negative=())] = False,
+    clusters_only: Flag = False,
     scheduler: Scheduler = None,
 ) -> None:
     """Find the duplicates in some files, with no project and no rules.

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from semhub.cli.columns import NO_FLAGS, ColumnFlags
+from semhub.cli.columns import NO_FLAGS, ColumnFlags, Repeated, listed
 from semhub.cli.output import (
     HERE,
     INTERRUPTED,
@@ -17,6 +17,7 @@ from semhub.cli.output import (
     Flag,
     ProjectFolder,
     Scheduler,
+    ids_in,
     on_interrupt,
     opened,
     print_table,
@@ -53,11 +54,10 @@ def run(
     resume
         Go on where the latest job stopped, or the job whose id is given in place of a flow.
     force
-        Let a snapshot step delete more than 10% of a source, and read files that later loads have overtaken.
+        Let a snapshot step delete more than 10% of a source, and read files that later changes have overtaken.
     """
     from semhub.project.spelling import open_options
 
-    picked = steps and [each.strip() for each in steps.split(",") if each.strip()]
     stronger = open_options(text_or_file(options), "--options").data if options else None
     cancelled = threading.Event()
     with opened(project) as hub, on_interrupt(cancelled.set):
@@ -66,7 +66,7 @@ def run(
         else:
             result = hub.run(
                 *flows,
-                steps=picked or None,
+                steps=listed(steps or "") or None,
                 options=stronger,
                 force=force,
                 cancelled=cancelled,
@@ -105,7 +105,7 @@ def load(
     as_source: Annotated[str | None, Parameter(name="--as")] = None,
     snapshot: Flag = False,
     force: Flag = False,
-    deleted: Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)] = (),
+    deleted: Repeated = (),
     flags: ColumnFlags = NO_FLAGS,
     project: ProjectFolder = HERE,
 ) -> int:
@@ -144,11 +144,9 @@ def delete(*ids: str, reason: str = "", entity: EntityTypeName = None, project: 
     reason
         Why, for the history.
     """
-    listed = [line for each in ids for line in text_or_file(each).splitlines() if line.strip()]
-    if not ids:
-        raise InputError("no record is named", "Write: semhub delete SOURCE/ID")
+    named = ids_in(ids, "delete")
     with opened(project) as hub:
-        loaded = hub.delete(*listed, entity_type=entity, reason=reason)
+        loaded = hub.delete(*named, entity_type=entity, reason=reason)
     print(f"Records: {loaded.tally.deleted:,} deleted.\n{loaded.outcome}")
     return 1 if loaded.outcome.failures else 0
 

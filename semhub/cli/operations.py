@@ -9,13 +9,12 @@ from semhub.cli.output import (
     EntityTypeName,
     Flag,
     ProjectFolder,
+    ids_in,
     opened,
     printable,
     progress_bars,
     say,
-    text_or_file,
 )
-from semhub.model.errors import InputError
 
 
 def backup(file: Path, /, *, project: ProjectFolder = HERE) -> None:
@@ -62,9 +61,7 @@ def erase(*ids: str, reason: str = "", entity: EntityTypeName = None, project: P
     reason
         Why, for the audit trail.
     """
-    listed = [line for each in ids for line in text_or_file(each).splitlines() if line.strip()]
-    if not listed:
-        raise InputError("no record is named", "Write: semhub erase SOURCE/ID")
+    named = ids_in(ids, "erase")
     with opened(project) as hub:
-        erased = hub.erase(*listed, entity_type=entity, reason=reason)
+        erased = hub.erase(*named, entity_type=entity, reason=reason)
     print(*map(printable, str(erased).splitlines()), sep="\n")

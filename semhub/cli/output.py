@@ -57,6 +57,13 @@ def text_or_file(argument: str) -> str:
         raise InputError(f"it cannot be read: {error}", "Name a UTF-8 text file.", argument[1:]) from None
 
 
+def ids_in(arguments: Sequence[str], command: str) -> list[str]:
+    """The ids given, and those on the lines of each `@FILE`."""
+    if not arguments:
+        raise InputError("no record is named", f"Write: semhub {command} SOURCE/ID")
+    return [line for each in arguments for line in text_or_file(each).splitlines() if line.strip()]
+
+
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
     """One bar, for the current stage, that vanishes at the end. Logs and pipes get none."""

@@ -36,10 +36,10 @@ class Header:
 def find_header_row(sample: Sequence[Row], line: int | None, file: str) -> Header:
     """The header among a file's first rows: the one at `line`, or the first that is not a title."""
     filled = [n for n, (_, cells) in enumerate(sample) if any(cell.strip() for cell in cells)]
-    if line is not None:
-        filled = [n for n in filled if sample[n][0] >= line]
     if not filled:
         raise InputError("there is no header, and no row", "Check the export that made it.", file)
+    if line is not None and not (filled := [n for n in filled if sample[n][0] >= line]):
+        raise InputError(f"no header is found at line {line}", "Check --header-line.", file)
     width = Counter(len(sample[n][1]) for n in reversed(filled)).most_common(1)[0][0]
     body = [sample[n][1] for n in filled if len(sample[n][1]) == width]
     row = filled[0]

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import lru_cache
 from typing import Any
+
+from semhub.model.errors import InputError, suggest
 
 
 class DateOrder(StrEnum):
@@ -57,6 +59,13 @@ class Columns:
         """The columns of the file that stands for this source."""
         own: Mapping[str, Any] = self.per_source.get(source, {})
         return replace(self, **own)
+
+    def require_sources(self, sources: Collection[str]) -> None:
+        """A misspelt source would leave the one that was meant without its column."""
+        for name in self.per_source:
+            if name not in sources:
+                problem = f"a column is given for {name!r}, which is none of the sources"
+                raise InputError(problem, suggest(name, sources))
 
     @property
     def named(self) -> dict[str, str]:

@@ -3,12 +3,14 @@ import re
 import signal
 import subprocess
 import sys
+from operator import itemgetter
 from pathlib import Path
 
 import pytest
 
 from semhub.cli.app import COMMANDS, run
 from tests.support.processes import SEMHUB
+from tests.support.suppliers import write, write_project
 
 HEAVY = {"duckdb", "lxml", "numpy", "polars", "pyarrow", "pyoxigraph", "rdflib", "sqlglot", "starlette"}
 
@@ -69,3 +71,21 @@ def test_a_review_sheet_is_not_passed_off_as_a_workbook(tmp_path, capsys):
     assert run(["review", "export", str(tmp_path / "queue.xlsx"), "-p", str(tmp_path)]) == 1
     assert "End the name in .csv" in capsys.readouterr().err
     assert not (tmp_path / "queue.xlsx").exists()
+
+
+@pytest.mark.parametrize(
+    "command", [("dedupe", "--out", "out"), ("load", "--entity", "Supplier")], ids=itemgetter(0)
+)
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        pytest.param("--id firm --id code", "both firm and code", id="a key of two columns"),
+        pytest.param("--id biling=code", "Did you mean billing?", id="a misspelt source"),
+        pytest.param("--header-line 9", "Check --header-line", id="a header past the end"),
+    ],
+)
+def test_a_slip_in_the_column_flags_is_refused(tmp_path, monkeypatch, capsys, command, flags, words):
+    monkeypatch.chdir(write_project(tmp_path))
+    write(tmp_path, "billing.csv", "firm,code,name\nA,1,Alder\nB,1,Birch\n")
+    assert run([*command, "billing.csv", *flags.split()]) == 1
+    assert words in capsys.readouterr().err

@@ -69,6 +69,8 @@ def as_table(item: Any, layout: Layout = AS_FOUND) -> Table:
 def read_records(
     inputs: Sequence[tuple[str | None, Any]], columns: Columns, corrections: Mapping[str, str] | None = None
 ) -> Records:
+    names = [source or source_of(item) for source, item in inputs]
+    columns.require_sources(names)
     parts = [identify(unnested(as_table(item, columns.layout)), columns, source) for source, item in inputs]
     if not any(len(part.table) for part in parts):
         reasons = [
@@ -89,7 +91,6 @@ def read_records(
         return records_of(parts, tables[0], firsts[0] if any(lists) else None)
     from semhub.learning.alignment.aligner import align
 
-    names = [source or source_of(item) for source, item in inputs]
     alignment = align(list(zip(names, firsts, strict=True)), corrections, date_order=columns.date_order)
     records = records_of(parts, alignment.apply(tables), alignment.apply(firsts) if any(lists) else None)
     return replace(records, alignment=None if alignment.is_trivial else alignment)

@@ -66,11 +66,12 @@ class FileLoad:
         """A file with a saved source's name and columns is loaded as that source."""
         draft, request, counts = self._draft, self._request, self._counts
         saved, direct = saved_sources(draft.project, model.name), DirectLoad(draft, model, counts)
+        self._check_sources(inputs, [ingestion.source for _, ingestion in saved])
         through_steps: dict[str, list[Input]] = defaultdict(list)
         files = []
         for each in inputs:
             file = file_name(each, draft.project.folder) if isinstance(each, Path) else None
-            source = request.as_source or (source_of(each) if isinstance(each, Path) else None)
+            source = self._source_of(each)
             parts = _Parts(each, request.columns.layout, file)
             own = [
                 (step, ingestion)
@@ -89,6 +90,16 @@ class FileLoad:
         keep_rejects(draft, f"load-{model.name}", rejects, [file for file in files if file])
         for step_id, own_inputs in through_steps.items():
             load_as(draft, draft.project.steps[step_id], own_inputs, request, counts)
+
+    def _source_of(self, given: Input) -> str | None:
+        return self._request.as_source or (source_of(given) if isinstance(given, Path) else None)
+
+    def _check_sources(self, inputs: Sequence[Input], saved: Sequence[str]) -> None:
+        """A script may name the columns of sources that it does not load tonight, if no file is left without."""
+        columns, sources = self._request.columns, [self._source_of(each) or "" for each in inputs]
+        roles = {role for own in columns.per_source.values() for role in own}
+        if any(roles - columns.of(source).named.keys() for source in sources):
+            columns.require_sources([*filter(None, sources), *saved])
 
     def _columns(
         self, model: EntityType, source: str | None, saved: Sequence[Ingestion], headers: Sequence[str]

@@ -19,7 +19,7 @@ from semhub.ingest.columns import Identified, identify, source_of
 from semhub.ingest.nesting import MAX_LEAVES, first_values, list_columns, unnested
 from semhub.ingest.table import Table
 from semhub.model.columns import Columns
-from semhub.model.errors import InputError, suggest
+from semhub.model.errors import InputError
 from semhub.paths.parsing import dump_json, parse_json
 
 
@@ -72,11 +72,7 @@ def read_sources(inputs: Sequence[tuple[str | None, Any]], columns: Columns, fol
     if not inputs:
         raise InputError("no file is named", "Name a table of records.")
     names = [name or source_of(item) for name, item in inputs]
-    for name in columns.per_source:
-        if name not in names:
-            raise InputError(
-                f"a column is given for {name!r}, which is none of the sources", suggest(name, names)
-            )
+    columns.require_sources(names)
     if twice := next((name for name in names if names.count(name) > 1), None):
         fix = f"Start with one, and give the others to `semhub load --as {twice}`."
         raise InputError(f"several files stand for the source {twice}", fix)
