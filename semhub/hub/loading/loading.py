@@ -16,8 +16,9 @@ from semhub.hub.loading.request import Request, inputs_of
 from semhub.hub.outcome import Outcome
 from semhub.hub.references import checked_id, find_record, locate
 from semhub.ingest.frames import table_of
+from semhub.ingest.table import Table
 from semhub.model.access import Role
-from semhub.model.columns import Columns
+from semhub.model.columns import Columns, find_header
 from semhub.model.errors import InputError, NotFoundError
 from semhub.project.models import find_type
 
@@ -87,8 +88,8 @@ class Loading(Saving):
             model = find_type(draft.project.models, self.entity_type_named(entity_type))
             direct = DirectLoad(draft, model, loaded, partial(with_hidden_kept, self, draft, model))
             columns = Columns(id, source, updated, deleted)
-            if as_source:
-                columns = as_saved(columns, draft.project, model.name, as_source, table.columns.columns)
+            if sole := _sole_source(table, source) if source else as_source:
+                columns = as_saved(columns, draft.project, model.name, sole, table.columns.columns)
             direct.take(partial(iter, [table]), columns, as_source)
             loaded.keys = [key for keys in direct.keys for key in keys]
             loaded.outcome = draft.commit(atomic=True)
@@ -140,3 +141,8 @@ class Loading(Saving):
         if loaded.outcome.warnings and self.is_restricted:  # They may quote other records' values.
             loaded.outcome.warnings = []
         return loaded
+
+
+def _sole_source(table: Table, column: str) -> str | None:
+    header = find_header(column, table.columns.columns)
+    return table.columns[header][0] if header and table.columns[header].n_unique() == 1 else None

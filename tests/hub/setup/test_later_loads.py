@@ -23,6 +23,12 @@ def test_an_upsert_knows_the_ids_of_a_saved_source(hub, column):
     assert (loaded.keys, loaded.tally.updated) == (["shop/S1"], 1)
 
 
+def test_so_does_one_whose_rows_name_their_source(hub):
+    row = '{source: "shop", shop_id: "S1", title: "Urn"}'
+    hub.graphql(f"mutation {{ upsertRecords(records: [{row}]) {{ deleted }} }}")
+    assert titles(hub) == ["Lamp", "Rake", "Urn"]
+
+
 def test_a_renamed_column_empties_nothing(hub, tmp_path):
     (file := tmp_path / "night.csv").write_text("SKU,Name,Brand\nS1,Kettle,Arko\n")
     with pytest.raises(InputError, match=r"no column 'Title'.*If it is now 'Name'"):
