@@ -50,6 +50,7 @@ _SHOWN = 5
 class Erased:
     records: int
     documents: int
+    """Reference graphs count among them."""
     commit: int
     """The one that records the erasure."""
     files: Sequence[str]
@@ -132,7 +133,8 @@ def begin_erasure(
         draft.activity = replace(draft.activity, reason=censor(reason))
         commit = draft.commit(atomic=True).commit
     files = own.frame["file"].drop_nulls().unique().sort().to_list()
-    return Erased(count, sum(map(len, subjects.uris.values())), commit, files, others, graphs)
+    documents = sum(map(len, [*subjects.uris.values(), subjects.graphs]))
+    return Erased(count, documents, commit, files, others, graphs)
 
 
 def is_unfinished(workspace: Workspace) -> bool:

@@ -147,7 +147,7 @@ def test_a_reference_graph_that_quotes_the_record_is_reported_and_can_be_erased(
         scenario.hub.load(write(scenario.folder, name, f'<urn:a> <urn:b> "{value}" .'))
     report = scenario.hub.erase("crm/1")
     assert "contacts.ttl" in str(report)
-    scenario.hub.erase(*report.graphs)
+    assert scenario.hub.erase(*report.graphs).documents == 1
     assert traces(scenario.hub, EMAIL) == []
     assert traces(scenario.hub, "Leeds")
 
