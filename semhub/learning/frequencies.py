@@ -51,7 +51,7 @@ def measure(table: pl.DataFrame, field: LearnedField) -> Measured:
         placeholders = tuple(sorted({*cleaned.spellings.gather(invented), *blank}))
         cleaned.values.scatter(invented, None)
     statistics = _statistics(field, counts, list(overused))
-    return Measured(statistics, placeholders, overused, field_features(cleaned, field, statistics))
+    return Measured(statistics, placeholders, overused, field_features([cleaned], {field.name: statistics}))
 
 
 def _outliers(counts: pl.DataFrame) -> tuple[list[str], dict[str, int]]:

@@ -1,6 +1,6 @@
 """What hand-written rules and learned models both offer to blocking, the match index and clustering."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -37,6 +37,10 @@ class Matcher(Protocol):
     @property
     def linking(self) -> Linking: ...
 
+    @property
+    def vetoes(self) -> Mapping[str, str]:
+        """Each veto's feature, which holds lists of text. Filled lists that share nothing conflict."""
+
     def features(self, records: Documents) -> pl.DataFrame:
         """Normalised columns, a row per record. The schema is the same for every batch."""
 
@@ -45,9 +49,6 @@ class Matcher(Protocol):
 
     def score(self, features: pl.DataFrame, left: Rows, right: Rows) -> Scores:
         """Each pair's score, at the higher of its two directions."""
-
-    def vetoes(self, features: pl.DataFrame) -> pl.DataFrame:
-        """A list-of-text column per veto. Records whose lists are both filled and share nothing conflict."""
 
     def explain(self, features: pl.DataFrame, left: int, right: int) -> list[Evidence]:
         """What each rule added; the points sum to the score."""

@@ -68,7 +68,7 @@ class _Walk:
     def reach(self, keys: pl.Series) -> pl.Series:
         """The further records that these lead to."""
         linking = self.matcher.linking
-        rows = distinct(self.snapshot.find(keys)[1])
+        rows = self.snapshot.rows_of(keys)
         rows, reached = rows[~self._seen[rows]], [NO_ROWS]
         while len(rows):
             links = self.snapshot.kept_links(rows, linking.max_scan)
@@ -104,11 +104,13 @@ class _Layer:
 
     def vetoes(self, members: Rows) -> list[pl.Series]:
         rows = self._row_of[members]
-        indexed = distinct(rows[rows != _OUTSIDE])
-        if not len(indexed):
+        if not self.matcher.vetoes or not len(indexed := distinct(rows[rows != _OUTSIDE])):
             return []
         places = pl.Series(indexed.searchsorted(rows)).scatter((rows == _OUTSIDE).nonzero()[0], None)
-        return [lists.gather(places) for lists in self.matcher.vetoes(self.snapshot.features(indexed))]
+        return [
+            self.snapshot.records.column(column, indexed).gather(places).alias(name)
+            for name, column in self.matcher.vetoes.items()
+        ]
 
     def margins(self, left: Rows, right: Rows) -> Scores:
         left, right = self._row_of[left], self._row_of[right]
@@ -116,7 +118,7 @@ class _Layer:
         margins: Scores = np.full(len(known), -np.inf)
         if known.any():
             rows, left, right = renumber(left[known], right[known])
-            margins[known] = score_or_mark(self.matcher, self.snapshot.features(rows), left, right)
+            margins[known] = score_or_mark(self.matcher, self.snapshot.records.take(rows), left, right)
         return margins - self.matcher.linking.merge_score
 
     def describe(self, links: Links, refusals: Sequence[Refusal]) -> pl.DataFrame:

@@ -72,4 +72,5 @@ def read_times(text: pl.Series) -> pl.Series:
 def microseconds(times: pl.Series) -> Column:
     if times.null_count() == len(times):
         return np.full(len(times), NO_TIME)
-    return times.dt.epoch("us").fill_null(NO_TIME).to_numpy()
+    # NumPy holds a null as the least integer.
+    return np.maximum(times.to_numpy().astype("datetime64[us]", copy=False).view(np.int64), NO_TIME)

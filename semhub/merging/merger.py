@@ -237,7 +237,7 @@ def _together(parts: list[_Part], entity_ids: pl.Series, failures: dict[int, Hoo
     golden, served = Documents.concat(p.golden for p in parts), Documents.concat(p.served for p in parts)
     origins = pl.concat([part.origins for part in parts]) if parts else _NO_ORIGINS
     if parts:
-        entity_ids = entity_ids.gather(np.concatenate([part.entities for part in parts]))
+        entity_ids = entity_ids[np.concatenate([part.entities for part in parts])]
     if failed:
         sound = ~entity_ids.is_in(list(failed))
         entity_ids, golden, served = entity_ids.filter(sound), golden.filter(sound), served.filter(sound)

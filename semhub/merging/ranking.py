@@ -105,10 +105,10 @@ def first_equal(contest: Column, key: pl.Series) -> Column:
     """For each candidate, the row of the first in its contest that has the same value."""
     # Most agree with their contest's first, and comparing costs far less than hashing.
     equal = _first_rows(contest)
-    rows = np.flatnonzero((key != key.gather(equal)).to_numpy())
+    rows = np.flatnonzero((key != key[equal]).to_numpy())
     if len(rows):
-        others = pl.DataFrame({"contest": contest[rows], "key": key.gather(rows), "row": rows})
-        equal[rows] = others.select(pl.col("row").first().over("contest", "key")).to_series().to_numpy()
+        others = pl.DataFrame({"contest": contest[rows], "key": key[rows], "row": rows})
+        equal[rows] = others.select_seq(pl.col("row").first().over("contest", "key")).to_series().to_numpy()
     return equal
 
 
@@ -124,14 +124,23 @@ def _split(of_field: Sequence[T], field: Column, among: Column) -> Iterator[tupl
 
 
 def _folded(text: pl.Series, rows: Column) -> pl.Series:
-    return text.gather(rows).str.strip_chars().str.to_lowercase()
+    return text[rows].str.strip_chars().str.to_lowercase()
+
+
+def _is_among(text: pl.Series, rows: Column, values: frozenset[str]) -> Column:
+    return _folded(text, rows).is_in(list(values)).to_numpy()
 
 
 def _flaws(candidates: Candidates, blanks_compete: bool) -> Column:
     """Why a value would yield to any real one: 0 if it is real itself."""
     flaw = np.zeros(len(candidates.field), dtype=np.int8)
-    for values, rows in _split([f.placeholders for f in candidates.fields], candidates.field, flaw == 0):
-        flaw[rows[_folded(candidates.text, rows).is_in(list(values)).to_numpy()]] = Outcome.PLACEHOLDER
+    placeholders = [field.placeholders for field in candidates.fields]
+    if len(rows := np.array(list(map(bool, placeholders)))[candidates.field].nonzero()[0]):
+        # One search for the placeholders of all fields leaves few values, mostly none, to check by field.
+        suspect = np.zeros(len(flaw), dtype=bool)
+        suspect[rows] = _is_among(candidates.text, rows, frozenset().union(*placeholders))
+        for values, rows in _split(placeholders, candidates.field, suspect):
+            flaw[rows[_is_among(candidates.text, rows, values)]] = Outcome.PLACEHOLDER
     if not blanks_compete:
         flaw[(candidates.text.str.strip_chars_start() == "").to_numpy()] = Outcome.BLANK
     return flaw

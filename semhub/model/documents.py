@@ -132,7 +132,8 @@ class Documents:
         return self.frame.height
 
     def __iter__(self) -> Iterator[Document]:
-        for uri, content, format_, *rest in self.frame.select(DOCUMENT_SCHEMA.names()).iter_rows():
+        own = pl.DataFrame(list(map(self.frame.get_column, DOCUMENT_SCHEMA)))  # Quicker than a `select`.
+        for uri, content, format_, *rest in own.iter_rows():
             yield Document(uri, content, Format(format_), *rest)
 
     def take(self, rows: pl.Series | Sequence[int] | slice) -> Documents:

@@ -199,6 +199,11 @@ class MatchOptions:
         named += [placeholder.field for placeholder in self.placeholders if placeholder.field]
         return tuple(dict.fromkeys(named))
 
+    def placeholders_of(self, path: str) -> tuple[str, ...]:
+        """The values that stand for nothing in this field: its own, and those of every field."""
+        applying = (p for p in self.placeholders if p.field is None or p.field.path == path)
+        return tuple(value for placeholder in applying for value in placeholder.values)
+
     def hooks(self) -> list[tuple[HookRef, str]]:
         """Each hook that scoring calls, with its parameters. Thresholds hold the hooks of actions."""
         comparisons = [rule.comparison for ruleset in self.rulesets for rule in ruleset.rules]

@@ -23,7 +23,7 @@ class ToyMatcher:
     """Each field that shares a value adds its weight, and blocks."""
 
     def __init__(self, weights=WEIGHTS, vetoes=("tax",), cap=100, thresholds=THRESHOLDS, **linking):
-        self.weights, self.veto_fields, self.cap = weights, vetoes, cap
+        self.weights, self.vetoes, self.cap = weights, {name: name for name in vetoes}, cap
         self.linking = Linking(thresholds, **linking)
 
     def features(self, records):
@@ -45,9 +45,6 @@ class ToyMatcher:
             values = [set(values) for values in features[name].to_list()]
             scores += [weight * bool(values[a] & values[b]) for a, b in zip(left, right, strict=True)]
         return scores
-
-    def vetoes(self, features):
-        return pl.DataFrame([features[name] for name in self.veto_fields])
 
 
 def documents(records):

@@ -141,15 +141,8 @@ class Deduplicated:
 
         rows, values = self.records.by_key, self.records.values
         members = self.records.about.select("source", "updated", entity_id=self._clusters["entity_id"])
-        placeholders = {
-            name: frozenset(
-                value
-                for p in self.matching.options.placeholders
-                if not p.field or p.field.path == name
-                for value in p.values
-            )
-            for name in values.columns
-        }
+        options = self.matching.options
+        placeholders = {name: frozenset(options.placeholders_of(name)) for name in values.columns}
         values = values.rename({"entity_id": "entity_id_value"}, strict=False)
         return merge_table(values[rows], members[rows], *self.merging(), placeholders)
 

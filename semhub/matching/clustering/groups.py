@@ -37,7 +37,9 @@ class Population:
         return cls(
             keys,
             sources,
-            lambda rows: pl.DataFrame([lists.gather(rows) for lists in matcher.vetoes(features)]),
+            lambda rows: pl.DataFrame(
+                {name: features[column][rows] for name, column in matcher.vetoes.items()}
+            ),
             lambda left, right: matcher.score(features, left, right),
         )
 

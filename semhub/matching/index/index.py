@@ -19,7 +19,7 @@ from semhub.matching.index.snapshot import EMPTY, KEY, PROBE, Snapshot, once
 from semhub.matching.index.tiers import SMALL
 from semhub.matching.index.updating import Update, affected, updated
 from semhub.matching.links import Links, normalise
-from semhub.matching.matcher import Matcher
+from semhub.matching.matcher import Matcher, Rows
 from semhub.model.documents import Documents
 from semhub.model.errors import HookError
 from semhub.model.progress import Progress, silent
@@ -72,19 +72,17 @@ class MatchIndex:
     ) -> IndexChange:
         """Removes some records, and adds or replaces others. Of two with one key, the last counts."""
         keys = record_keys(records)
-        columns = [*normalise(self.matcher, records), keys.alias(KEY), probes.cast(pl.Boolean).alias(PROBE)]
-        frame = pl.DataFrame(columns)
+        frame = _keyed(normalise(self.matcher, records), keys, probes)
         if len(keys) > 1 and keys.n_unique() < len(keys):
             frame = frame.filter(keys.is_last_distinct())
         given = pl.concat([keys, pl.Series("key", removed, pl.String)]) if len(removed) else keys
-        max_scan = self.matcher.linking.max_scan
         with self._writing:
             before = self.snapshot
-            update = updated(before, self.matcher, frame, distinct(before.find(given)[1]), progress)
+            update = updated(before, self.matcher, frame, before.rows_of(given), progress)
             after = update.snapshot
             added = np.arange(len(before.records), len(after.records), dtype=np.uint32)
-            kept = after.kept_links(added, max_scan)
-            touched = after.keys(affected(before, update, max_scan))
+            kept = self._kept(after, added)
+            touched = after.keys(affected(before, update, self.matcher.linking.max_scan))
             change = IndexChange(
                 touched.append(given).unique(maintain_order=True),
                 update.comparisons,
@@ -98,56 +96,59 @@ class MatchIndex:
     def links(self, keys: pl.Series) -> pl.DataFrame:
         """The links that touch these records, each once, in `LINK_SCHEMA`."""
         snapshot = self.snapshot
-        rows = distinct(snapshot.find(keys)[1])
-        links = snapshot.kept_links(rows, self.matcher.linking.max_scan)
+        links = self._kept(snapshot, snapshot.rows_of(keys))
         return _by_key(snapshot, links.take(links.scores != FAILED))
 
     def failed_pairs(self, keys: pl.Series) -> dict[str, HookError]:
         """The error of each of these records that is in a pair on which a hook fails."""
         snapshot = self.snapshot
-        links = snapshot.kept_links(distinct(snapshot.find(keys)[1]), self.matcher.linking.max_scan)
+        links = self._kept(snapshot, snapshot.rows_of(keys))
         failures: dict[str, HookError] = {}
         for left, right, _ in links.take(links.scores == FAILED).triples():
             rows = np.array(sorted((left, right)), np.uint32)
             if not failures.keys() >= set(named := snapshot.keys(rows)):
-                failures |= dict.fromkeys(named, failure_of(self.matcher, snapshot.features(rows)))
+                failures |= dict.fromkeys(named, failure_of(self.matcher, snapshot.records.take(rows)))
         return failures
 
     def search(self, record: Documents) -> pl.DataFrame:
         """The other records that one record would reach any threshold with if it were added, best first."""
-        snapshot = self.snapshot
-        features = self.matcher.features(record)
+        snapshot, key = self.snapshot, record_keys(record)
+        features = _keyed(self.matcher.features(record), key, pl.Series([True]))
         entries = Entries.of(self.matcher, features).one_per_block()
         entries = entries.take(snapshot.block_sizes(entries.blocks) <= entries.caps())
         places, members = snapshot.block_members(entries.blocks)
         if len(members):
-            other = ~among(members, snapshot.find(record_keys(record))[1])
+            other = ~among(members, snapshot.rows_of(key))
             places, members = places[other], members[other]
             members = members[(np.bincount(places, minlength=len(entries.blocks)) < entries.caps())[places]]
         rows = distinct(members)
         if not len(rows):
             return pl.DataFrame(schema=HIT_SCHEMA)
-        pool = snapshot.features(rows).vstack(features).rechunk()
+        pool = snapshot.records.take(rows).vstack(features).rechunk()
         candidates = np.arange(len(rows), dtype=np.uint32)
         scores = self.matcher.score(pool, candidates, np.full_like(candidates, len(rows)))
         reached = scores >= min((t.score for t in self.matcher.linking.thresholds), default=np.inf)
-        hits = pl.DataFrame([snapshot.keys(rows[reached]), pl.Series("score", scores[reached])])
+        keys = pool.get_column(KEY)[candidates[reached]].alias("key")
+        hits = pl.DataFrame([keys, pl.Series("score", scores[reached])])
         return hits.sort("score", "key", descending=[True, False]) if hits.height > 1 else hits
 
     def was_candidate(self, key: str, other: str) -> bool:
         """Whether blocking proposes this pair."""
         snapshot = self.snapshot
-        rows = distinct(snapshot.find(pl.Series([key, other]))[1])
+        rows = snapshot.rows_of(pl.Series([key, other]))
         if len(rows) < 2 or not snapshot.records.column(PROBE, rows).any():
             return False
-        entries = Entries.of(self.matcher, snapshot.features(rows))
+        entries = Entries.of(self.matcher, snapshot.records.take(rows))
         starts, sizes = runs(entries.blocks)
         shared = entries.take(starts[sizes > 1])
         return bool((snapshot.block_sizes(shared.blocks) <= shared.caps()).any())
 
+    def _kept(self, snapshot: Snapshot, rows: Rows) -> Links:
+        return snapshot.kept_links(rows, self.matcher.linking.max_scan)
+
     def _unseen(self, before: Snapshot, update: Update, links: Links) -> Links:
         """Those links that the records' earlier rows did not have at the same threshold."""
-        earlier = before.kept_links(update.ended, self.matcher.linking.max_scan)
+        earlier = self._kept(before, update.ended)
         if not len(links) or not len(earlier):
             return links
         places, successors = update.snapshot.find(before.keys(update.ended))
@@ -166,6 +167,10 @@ class MatchIndex:
             known_pairs = np.sort(pack(known.left, known.right))
             seen |= (levels == level) & among(pack(links.left, links.right), known_pairs)
         return links.take(~seen)
+
+
+def _keyed(features: pl.DataFrame, keys: pl.Series, probes: pl.Series) -> pl.DataFrame:
+    return features.hstack([keys.alias(KEY), probes.cast(pl.Boolean).alias(PROBE)])
 
 
 def _by_key(snapshot: Snapshot, links: Links) -> pl.DataFrame:

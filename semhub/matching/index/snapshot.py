@@ -25,7 +25,7 @@ Hashes = NDArray[np.uint64]
 @dataclass(frozen=True, slots=True)
 class Snapshot:
     records: Table
-    """The matcher's features, with `KEY` and `PROBE`."""
+    """The matcher's features, with `KEY` and `PROBE`, which the matcher ignores."""
     rows: Multimap
     """From the hash of a record key to its rows."""
     dead: Multimap
@@ -57,6 +57,10 @@ class Snapshot:
         same = (self.records.column(KEY, rows) == keys[places]).to_numpy()
         return places[same], rows[same]
 
+    def rows_of(self, keys: pl.Series) -> Rows:
+        """Distinct and ascending."""
+        return distinct(self.find(keys)[1])
+
     def keys(self, rows: Rows) -> pl.Series:
         if not len(rows):
             return pl.Series("key", [], pl.String)
@@ -64,10 +68,6 @@ class Snapshot:
             return self.records.column(KEY, rows).alias("key")
         ascending = distinct(rows)
         return self.keys(ascending)[places_in(rows, ascending)]
-
-    def features(self, rows: Rows) -> pl.DataFrame:
-        """`rows` ascend."""
-        return features_of(self.records.take(rows))
 
     def block_sizes(self, blocks: Hashes) -> NDArray[np.int64]:
         return self.members.count(blocks) - self.leavers.count(blocks)
@@ -132,10 +132,6 @@ EMPTY = Snapshot(
     leavers=Multimap((np.uint64,)),
     links=Multimap((np.uint32, np.uint32, np.float64)),
 )
-
-
-def features_of(records: pl.DataFrame) -> pl.DataFrame:
-    return pl.DataFrame(records.get_columns()[:-2])
 
 
 def once(links: Links, rows: Rows) -> Links:

@@ -8,7 +8,7 @@ import polars as pl
 from semhub.matching.arrays import NO_ROWS, distinct, places_in
 from semhub.matching.blocking import SkippedBlock, partitioned_blocks
 from semhub.matching.index.entries import Entries
-from semhub.matching.index.snapshot import KEY, PROBE, Hashes, Snapshot, features_of
+from semhub.matching.index.snapshot import KEY, PROBE, Hashes, Snapshot
 from semhub.matching.links import Links, link_blocks
 from semhub.matching.matcher import Matcher, Rows
 from semhub.model.progress import Progress
@@ -80,7 +80,7 @@ def _replaced(
     """Also gives the blocks that were joined and those that were left."""
     first = np.uint32(len(snapshot.records))
     both = records.vstack(snapshot.records.take(ended)).rechunk() if len(ended) else records
-    entries = Entries.of(matcher, features_of(both))
+    entries = Entries.of(matcher, both)
     new = entries.rows < records.height
     joining, leaving = entries.take(new), entries.take(~new)
     del entries
@@ -112,7 +112,5 @@ def _link(
     local = partitioned_blocks(places, places_in(members, rows), int(rows.searchsorted(since)))
     del places, members
     probes = records.get_column(PROBE).to_numpy()
-    links, comparisons = link_blocks(
-        matcher, features_of(records), local, probes, progress, mark_failures=True
-    )
+    links, comparisons = link_blocks(matcher, records, local, probes, progress, mark_failures=True)
     return links.renumbered(rows), comparisons

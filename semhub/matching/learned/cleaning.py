@@ -25,7 +25,7 @@ _DATES = (Role.DATE, Role.BIRTH_DATE)
 def clean(values: pl.Series, field: LearnedField, placeholders: Sequence[str] = ()) -> pl.Series:
     cleaned = _cleaned(values, field.role, field.part, field.day_first)
     blanks = _blanks(tuple(placeholders), field.role, field.part, field.day_first)
-    return cleaned.scatter(cleaned.is_in(blanks).arg_true(), None)
+    return cleaned.set(blank, None) if (blank := cleaned.is_in(blanks)).any() else cleaned
 
 
 def words(values: pl.Series, separator: str = " ") -> pl.Series:
@@ -42,7 +42,7 @@ def _cleaned(values: pl.Series, role: Role, part: Part, day_first: bool) -> pl.S
         values = _by_python(values, values.str.contains("(?i)[+<:]|@(?:gmail|googlemail)"), normalisers.email)
     elif role not in (Role.PHONE, Role.NUMBER):
         values = _folded(values)
-    return values.to_frame().select(_expression(role, part, day_first)).to_series()
+    return values.to_frame().select_seq(_expression(role, part, day_first)).to_series()
 
 
 @lru_cache(maxsize=256)

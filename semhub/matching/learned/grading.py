@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import OSA, LCSseq
 from rapidfuzz.process import cpdist
 
+from semhub.matching.arrays import among
 from semhub.matching.comparators import nicknames
 from semhub.matching.learned import sketches
 from semhub.matching.learned.features import Values
@@ -68,9 +69,9 @@ def grade(
     levels = LEVELS[field.role]
     found = np.full(len(open_), levels.index(DIFFERENT), np.uint8)
 
-    def settle(tests: Tests, among: NDArray[np.intp] | None = None) -> None:
+    def settle(tests: Tests, tested: NDArray[np.intp] | None = None) -> None:
         for level, reached in tests.items():
-            places = np.flatnonzero(reached) if among is None else among[reached]
+            places = reached.nonzero()[0] if tested is None else tested[reached]
             found[places] = np.minimum(found[places], levels.index(level))
 
     if sketch_tests := _SKETCH_TESTS.get(field.role):
@@ -107,7 +108,7 @@ class _Pairs:
     @cached_property
     def texts(self) -> tuple[pl.Series, pl.Series]:
         text = self.values.column()
-        return text.gather(self.left), text.gather(self.right)
+        return text[self.left], text[self.right]
 
     @cached_property
     def strings(self) -> tuple[Sequence[str], Sequence[str]]:
@@ -131,8 +132,7 @@ class _Pairs:
 
 
 def _extends(ours: pl.Series, theirs: pl.Series) -> Flags:
-    one, other = pl.lit(ours), pl.lit(theirs)
-    return pl.select(one.str.starts_with(other) | other.str.starts_with(one)).to_series().to_numpy()
+    return (ours.str.starts_with(theirs) | theirs.str.starts_with(ours)).to_numpy()
 
 
 def _of_overlap(shares: Scores) -> Grades:
@@ -185,15 +185,20 @@ def _given_name(pairs: _Pairs) -> Tests:
 
 
 def _nickname(pairs: _Pairs) -> Tests:
-    ours, theirs = pairs.both("hash")
-    return {"nickname": pl.Series(ours ^ theirs).is_in(_nickname_pairs().implode()).to_numpy()}
+    known, marked = _nickname_pairs()
+    found = np.bitwise_xor(*pairs.both("hash"))
+    reached = marked.take(found.astype(np.uint16))
+    reached[reached] = among(found[reached], known)
+    return {"nickname": reached}
 
 
 @cache
-def _nickname_pairs() -> pl.Series:
+def _nickname_pairs() -> tuple[NDArray[np.uint32], Flags]:
+    """The hash of each pair, ascending, and a table of their low halves that rules most other pairs out."""
     listed = [(formal, short) for formal, shorts in nicknames().items() for short in shorts]
     formal, short = (sketches.hashes(pl.Series(side)) for side in zip(*listed, strict=True))
-    return pl.Series(formal ^ short)
+    known = np.sort(formal ^ short)
+    return known, np.bincount(known.astype(np.uint16), minlength=1 << 16) > 0
 
 
 def _code(pairs: _Pairs) -> Tests:

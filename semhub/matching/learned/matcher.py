@@ -12,13 +12,13 @@ from semhub.matching.learned.features import Cleaned, field_features
 from semhub.matching.learned.grading import Grades, grade
 from semhub.matching.learned.keys import combine, part_hashes
 from semhub.matching.learned.points import Bands, PointsTable, bands, rarities
-from semhub.matching.learned.statistics import FieldStatistics, Statistics, read_statistics
+from semhub.matching.learned.statistics import Statistics, read_statistics
 from semhub.matching.matcher import Keys, Rows, Scores
 from semhub.model.documents import Documents
 from semhub.model.entity_types import EntityType
 from semhub.model.errors import ConfigError, NotFoundError
 from semhub.model.hooks import Resources
-from semhub.model.learned import LearnedField, LearnedModel
+from semhub.model.learned import LearnedModel
 from semhub.model.linking import Evidence, Linking
 from semhub.model.match_options import Field, MatchOptions
 
@@ -44,15 +44,19 @@ class LearnedMatcher:
     def linking(self) -> Linking:
         return self._options.linking
 
+    @property
+    def vetoes(self) -> Mapping[str, str]:
+        return {name: term.column for name, term in self._vetoes.items()}
+
     def features(self, records: Documents) -> pl.DataFrame:
         """Of a property's several values, the first counts."""
         from semhub.paths.columns import extract
 
-        found = dict(zip(self._paths, extract(records, list(self._paths.values())), strict=True))
-        columns = []
-        for field in self._fields:
-            cleaned = Cleaned.of(found[field.property].list.first(), field, self._placeholders(field))
-            columns += field_features(cleaned, field, self._statistics.get(field.name, FieldStatistics()))
+        found = zip(self._paths, extract(records, list(self._paths.values())), strict=True)
+        firsts = {name: _firsts(lists) for name, lists in found}
+        placeholders = self._options.placeholders_of
+        cleaned = [Cleaned.of(firsts[f.property], f, placeholders(f.property)) for f in self._fields]
+        columns = field_features(cleaned, self._statistics)
         if self._vetoes:
             from semhub.matching.rules.terms import read_terms
 
@@ -70,10 +74,6 @@ class LearnedMatcher:
         for field, table, grades in zip(self._fields, self._tables, graded, strict=True):
             total += table.points(grades, rarities(features, field, left, right), banded)
         return total.round(_DECIMALS)
-
-    def vetoes(self, features: pl.DataFrame) -> pl.DataFrame:
-        columns = {name: features.get_column(term.column) for name, term in self._vetoes.items()}
-        return pl.DataFrame(columns or None, height=len(features))
 
     def explain(self, features: pl.DataFrame, left: int, right: int) -> list[Evidence]:
         pair, rows = features[[left, right]], np.array([0, 1], np.uint32)
@@ -94,10 +94,6 @@ class LearnedMatcher:
     ) -> tuple[list[Grades], dict[str, Bands]]:
         graded = [grade(features, field, self._fields, left, right) for field in self._fields]
         return graded, {f.name: bands(f.role, grades) for f, grades in zip(self._fields, graded, strict=True)}
-
-    def _placeholders(self, field: LearnedField) -> list[str]:
-        listed = [p for p in self._options.placeholders if p.field is None or p.field.path == field.property]
-        return [value for placeholder in listed for value in placeholder.values]
 
     @cached_property
     def _paths(self) -> Mapping[str, "Path"]:
@@ -122,3 +118,8 @@ class LearnedMatcher:
 
         compiler = RuleCompiler(self._options, self._entity_type, self._resources)
         return {veto.field.name: compiler.term(veto.field, veto.normaliser) for veto in self._options.vetoes}
+
+
+def _firsts(lists: pl.Series) -> pl.Series:
+    values = lists.explode(empty_as_null=True)  # It copies nothing, and most properties have one value.
+    return values if len(values) == len(lists) else lists.list.first()

@@ -14,7 +14,10 @@ _BATCH = 20_000
 def hashes(values: pl.Series) -> NDArray[np.uint32]:
     """Zero for null, and for nothing else."""
     hashed = (values.hash().to_numpy() >> np.uint64(32)).astype(np.uint32)
-    return np.where(values.is_null().to_numpy(), np.uint32(0), np.maximum(hashed, 1))
+    np.maximum(hashed, 1, out=hashed)
+    if values.has_nulls():
+        hashed[values.is_null().to_numpy()] = 0
+    return hashed
 
 
 def signatures(values: pl.Series) -> NDArray[np.uint64]:
@@ -54,7 +57,7 @@ def weighted_trigrams(values: pl.Series, weights: NDArray[np.uint8]) -> tuple[pl
 
 def _code_points(values: pl.Series) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
     """All the values with a space around each, and where each one's leading space is."""
-    filled = values.fill_null("")
+    filled = values.fill_null("") if values.has_nulls() else values
     sizes = filled.str.len_chars().to_numpy().astype(np.int64) + 1
     joined = f" {filled.str.join(' ').item()} "
     return np.frombuffer(joined.encode("utf-32-le"), np.uint32), np.cumsum(sizes) - sizes

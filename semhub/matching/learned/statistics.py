@@ -34,7 +34,7 @@ class FieldStatistics:
         listed, weights, unlisted = self._values
         if not len(listed):
             return np.full(len(hashes), unlisted, np.int8)
-        places = listed.searchsorted(hashes).clip(max=len(listed) - 1)
+        places = listed[:-1].searchsorted(hashes)
         return np.where(listed[places] == hashes, weights[places], unlisted)
 
     @cached_property
@@ -56,6 +56,8 @@ class FieldStatistics:
 
 Statistics = Mapping[str, FieldStatistics]
 """By field name."""
+
+NO_STATISTICS = FieldStatistics()
 
 
 def write_statistics(statistics: Statistics) -> bytes:

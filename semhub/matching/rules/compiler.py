@@ -67,7 +67,7 @@ class RuleCompiler:
     ) -> Term:
         normaliser = normaliser or self._default_normaliser(field)
         normalise = self._normalise(normaliser)
-        ignored = frozenset(map(normalise, (*excluded, *self._placeholders(field))))
+        ignored = frozenset(map(normalise, (*excluded, *self._options.placeholders_of(field.path))))
         if (key := (field, normaliser, ignored, parent)) not in self._terms:
             place = place_of(field, self._entity_type, parent)
             self._terms[key] = Term(f"{field.name}#{len(self._terms)}", field.name, place, normalise, ignored)
@@ -152,7 +152,3 @@ class RuleCompiler:
         if normaliser is Normaliser.PHONE:
             return partial(normalisers.phone, region=self._options.phone_region)
         return NORMALISERS[normaliser]
-
-    def _placeholders(self, field: Field) -> list[str]:
-        applying = [p for p in self._options.placeholders if p.field is None or p.field.path == field.path]
-        return [value for placeholder in applying for value in placeholder.values]

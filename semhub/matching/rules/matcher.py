@@ -1,6 +1,6 @@
 """The matcher for hand-written rules."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import groupby
 
 import numpy as np
@@ -54,6 +54,10 @@ class RuleMatcher:
     def linking(self) -> Linking:
         return self._options.linking
 
+    @property
+    def vetoes(self) -> Mapping[str, str]:
+        return {name: term.column for name, term in self._vetoes.items()}
+
     def features(self, records: Documents) -> pl.DataFrame:
         kept = DOCUMENT_COLUMNS if self._customs or self._score_hooks else ("format",)
         frame = pl.DataFrame(
@@ -84,9 +88,6 @@ class RuleMatcher:
     def score_from(self, features: pl.DataFrame, probes: Rows, candidates: Rows) -> Scores:
         """In one direction only, as MarkLogic scores."""
         return self._score(features, probes, candidates, both_ways=False)
-
-    def vetoes(self, features: pl.DataFrame) -> pl.DataFrame:
-        return pl.DataFrame({name: features.get_column(term.column) for name, term in self._vetoes.items()})
 
     def explain(self, features: pl.DataFrame, left: int, right: int) -> list[Evidence]:
         pair = features[[left, right]]

@@ -187,8 +187,8 @@ def test_placeholders_are_neither_evidence_nor_conflict(folder):
     blank = {"tax": "000", "phone": "N/A", "email": "  "}
     assert score(matcher, blank, blank) == 0
     assert score(matcher, {"phone": "000"}, {"phone": "000"}) == 30
-    vetoes = matcher.vetoes(matcher.features(records(blank, {"tax": "T1"})))
-    assert vetoes.to_dict(as_series=False) == {"tax": [[], ["t1"]]}
+    features = matcher.features(records(blank, {"tax": "T1"}))
+    assert features[matcher.vetoes["tax"]].to_list() == [[], ["t1"]]
 
 
 def test_explain_says_what_each_rule_added(folder):
