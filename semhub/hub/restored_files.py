@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
+from semhub.durable import rename_durably, replacing
 from semhub.hub.folders import DATA_FOLDER, INDEXES, STATISTICS, STORE, USERS
 from semhub.project.files import FOLDERS
 from semhub.project.resources import EXCLUSION_LISTS, MODULES, REFERENCE_DATA
 from semhub.store import generations
-from semhub.store.durable import rename_durably, replacing
 
 PLACES = (
     *FOLDERS,

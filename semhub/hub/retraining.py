@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from semhub.durable import replacing
 from semhub.hub.configuration.editor import Edits
 from semhub.hub.configuration.options import MATCHING
 from semhub.hub.configuration.previews import Preview, preview_of
@@ -17,7 +18,6 @@ from semhub.model.access import Role
 from semhub.model.errors import InputError, SemhubError
 from semhub.model.match_options import MatchOptions
 from semhub.project.project import Project
-from semhub.store.durable import replacing
 
 if TYPE_CHECKING:
     from semhub.hub.setup.lessons import Lesson

@@ -7,7 +7,7 @@ number is always the real one.
 import shutil
 from pathlib import Path
 
-from semhub.store.durable import rename_durably
+from semhub.durable import rename_durably
 
 
 def partial(folder: Path) -> Path:

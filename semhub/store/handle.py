@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pyoxigraph
 
+from semhub.durable import sync
 from semhub.model.errors import InputError, StoreError
 from semhub.store import generations
-from semhub.store.durable import sync
 from semhub.store.gate import Gate
 
 _FLUSHES_PER_OPENING = 6

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from semhub.durable import replacing
 from semhub.hub.configuration.artifacts import require_readable, stored_text
 from semhub.hub.configuration.editor import Editor, Edits
 from semhub.hub.configuration.guards import edited_project
@@ -15,7 +16,6 @@ from semhub.hub.session import Session
 from semhub.hub.workspace import Workspace
 from semhub.model.access import Role
 from semhub.model.errors import Faults, ForbiddenError, OutdatedError, SemhubError, unwritable
-from semhub.store.durable import replacing
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,8 +12,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import orjson
 
+from semhub.durable import replacing
 from semhub.model.errors import InputError, unwritable
-from semhub.store.durable import replacing
 from semhub.store.formats import too_new
 from semhub.store.vocabulary import FORMAT_VERSION
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from semhub.durable import replacing
 from semhub.hub.folders import STATISTICS
 from semhub.hub.operations.subjects import former_envelopes, former_versions
 from semhub.model.documents import Documents
@@ -13,7 +14,6 @@ from semhub.model.entity_types import EntityType
 from semhub.model.learned import LearnedField
 from semhub.model.match_options import Field
 from semhub.paths.columns import extract
-from semhub.store.durable import replacing
 from semhub.store.reader import among
 
 if TYPE_CHECKING:

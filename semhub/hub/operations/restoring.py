@@ -6,13 +6,13 @@ from os import PathLike
 from pathlib import Path, PurePosixPath
 from zipfile import ZipFile
 
+from semhub.durable import rename_durably, replacing
 from semhub.hub.folders import STORE, data_folder, lock_project
 from semhub.hub.operations import archive
 from semhub.hub.restored_files import PLACES, UNPACKED, UNPACKING, displaced, finish_restore
 from semhub.model.errors import InputError, StoreError, unwritable
 from semhub.model.progress import Progress, silent
 from semhub.store.dump import build
-from semhub.store.durable import rename_durably, replacing
 from semhub.store.store import Store
 
 

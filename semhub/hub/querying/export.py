@@ -13,13 +13,13 @@ from typing import IO, TYPE_CHECKING, cast
 
 import polars as pl
 
+from semhub.durable import replacing
 from semhub.hub.querying.queries import Queries
 from semhub.ingest.spreadsheet import write_csv
 from semhub.model.errors import InputError, unwritable
 from semhub.model.templates import ENTITY_ID, HUB_SCHEMA
 from semhub.query.limits import Limits
 from semhub.store.dump import write_n_quads
-from semhub.store.durable import replacing
 from semhub.store.lookups import Lookups
 from semhub.store.reader import among
 from semhub.store.shelves import shelves_of

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import orjson
 
+from semhub.durable import replacing
 from semhub.hub.folders import USERS, data_folder
 from semhub.model.access import Principal, Role
 from semhub.model.errors import InputError, NotFoundError, suggest, unwritable
-from semhub.store.durable import replacing
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,63}")
 

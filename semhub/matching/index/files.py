@@ -1,16 +1,17 @@
 """Snapshots on disk: an immutable Arrow file per tier, and a manifest whose replacement is the commit."""
 
 import json
-import os
 import zlib
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cache
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from semhub.durable import replacing
 from semhub.matching.index.snapshot import EMPTY, Snapshot
 from semhub.matching.index.tiers import Array, Table, Tier
 
@@ -52,50 +53,64 @@ class Seal:
         return Seal.of(file).checksum == self.checksum
 
 
+@dataclass(frozen=True, slots=True)
+class Manifest:
+    versions: dict[str, str]
+    commit: int
+    parts: dict[str, list[str]]
+    """The names of the tiers of each part of the snapshot."""
+    seals: dict[str, Seal]
+
+    @classmethod
+    def read(cls, folder: Path) -> "Manifest | None":
+        try:
+            checksum, body = json.loads((folder / MANIFEST).read_bytes())
+            if zlib.crc32(str(body).encode()) != checksum:
+                return None
+            held = json.loads(body)
+            return cls(**held | {"seals": {name: Seal(**seal) for name, seal in held["seals"].items()}})
+        except (OSError, ValueError, TypeError):
+            return None
+
+    def write(self, folder: Path) -> None:
+        body = json.dumps(asdict(self))
+        with replacing(folder / MANIFEST) as stream:
+            stream.write(json.dumps([zlib.crc32(body.encode()), body]).encode())
+
+
 def save(snapshot: Snapshot, folder: Path, commit: int) -> None:
-    """Writes only the tiers that the folder lacks, and then removes those that are no longer used."""
-    folder.mkdir(parents=True, exist_ok=True)
-    saved = (_read_manifest(folder) or {}).get("seals", {})
-    parts: dict[str, list[str]] = {}
+    """Writes only the tiers that the folder lacks, and then removes all that is no longer used."""
+    saved = former.seals if (former := Manifest.read(folder)) else {}
+    tiers = {part.name: getattr(snapshot, part.name).tiers for part in fields(Snapshot)}
     seals = {}
-    for part in fields(Snapshot):
-        tiers = getattr(snapshot, part.name).tiers
-        parts[part.name] = [tier.name for tier in tiers]
-        for tier in tiers:
-            file = _file(folder, tier.name)
-            if not (tier.name in saved and file.exists() and Seal(**saved[tier.name]).untouched(file)):
-                _write(file, tier)
-                saved[tier.name] = asdict(Seal.of(file))
-            seals[tier.name] = saved[tier.name]
-    body = json.dumps(
-        {"versions": library_versions(), "commit": commit, "parts": parts, "seals": seals}
-    ).encode()
-    draft = folder / "manifest.draft"
-    draft.write_bytes(json.dumps([zlib.crc32(body), body.decode()]).encode())
-    _publish(draft, folder / MANIFEST)
-    for file in [*folder.glob("*.arrow"), *folder.glob("*.draft")]:
-        if file.stem not in seals:
+    for tier in chain(*tiers.values()):
+        file, seal = _file(folder, tier.name), saved.get(tier.name)
+        seals[tier.name] = seal if seal and file.exists() and seal.untouched(file) else _write(file, tier)
+    parts = {part: [tier.name for tier in own] for part, own in tiers.items()}
+    Manifest(library_versions(), commit, parts, seals).write(folder)
+    for file in list(folder.iterdir()):
+        if file.name != MANIFEST and file.stem not in seals:
             file.unlink()
 
 
 def load(folder: Path) -> tuple[Snapshot, int] | None:
     """None if there is no snapshot, or it is damaged, or other versions of the libraries wrote it."""
-    manifest = _read_manifest(folder)
-    if manifest is None or manifest["versions"] != library_versions():
+    manifest = Manifest.read(folder)
+    if manifest is None or manifest.versions != library_versions():
         return None
     try:
-        if not all(Seal(**seal).holds(_file(folder, name)) for name, seal in manifest["seals"].items()):
+        if not all(seal.holds(_file(folder, name)) for name, seal in manifest.seals.items()):
             return None
-        frames = {name: _map(_file(folder, name)) for name in manifest["seals"]}
+        frames = {name: _map(_file(folder, name)) for name in manifest.seals}
     except OSError:
         return None
     parts: dict[str, Any] = {}
-    for part, names in manifest["parts"].items():
+    for part, names in manifest.parts.items():
         empty = getattr(EMPTY, part)
         content = (lambda frame: frame) if isinstance(empty, Table) else _arrays
         tiers = tuple(Tier(content(frames[name]), frames[name].height, name) for name in names)
         parts[part] = replace(empty, tiers=tiers)
-    return Snapshot(**parts), manifest["commit"]
+    return Snapshot(**parts), manifest.commit
 
 
 def _file(folder: Path, name: str) -> Path:
@@ -107,28 +122,14 @@ def library_versions() -> dict[str, str]:
     return {"format": str(FORMAT)} | {library: version(library) for library in LIBRARIES}
 
 
-def _read_manifest(folder: Path) -> dict[str, Any] | None:
-    try:
-        checksum, body = json.loads((folder / MANIFEST).read_bytes())
-        return json.loads(body) if zlib.crc32(str(body).encode()) == checksum else None
-    except (OSError, ValueError, TypeError):
-        return None
-
-
-def _write(file: Path, tier: Tier[Any]) -> None:
+def _write(file: Path, tier: Tier[Any]) -> Seal:
     frame = tier.content
     if not isinstance(frame, pl.DataFrame):
         frame = pl.DataFrame({str(place): column for place, column in enumerate(frame)})
-    draft = file.with_suffix(".draft")
-    # One batch, so that mapping the file gives whole columns without a copy.
-    frame.write_ipc(draft, compat_level=pl.CompatLevel.newest(), record_batch_size=frame.height)
-    _publish(draft, file)
-
-
-def _publish(draft: Path, file: Path) -> None:
-    with draft.open("rb+") as stream:
-        os.fsync(stream.fileno())
-    draft.replace(file)
+    with replacing(file) as stream:
+        # One batch, so that mapping the file gives whole columns without a copy.
+        frame.write_ipc(stream, compat_level=pl.CompatLevel.newest(), record_batch_size=frame.height)
+    return Seal.of(file)
 
 
 def _map(file: Path) -> pl.DataFrame:
