@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from semhub.matching.arrays import Mask, pack, ranges, runs, unpack
 from semhub.matching.learned.features import STARTS
 from semhub.matching.learned.keys import PartHashes, combine, part_hashes
-from semhub.matching.matcher import Keys, Scores
+from semhub.matching.matcher import Keys
+from semhub.model.arrays import Mask, Scores, pack, ranges, runs, unpack
 from semhub.model.learned import WORDY, BlockingKey, Cut, KeyPart, LearnedField, Role
 
 Packed = NDArray[np.uint64]

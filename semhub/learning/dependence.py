@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from semhub.learning.pairs import Graded, PairSample
 from semhub.matching.learned.points import ALIKE_BAND, BANDS, DIFFERENT_BAND, SAME_BAND, bands_of_levels
-from semhub.matching.matcher import Scores
+from semhub.model.arrays import Scores
 from semhub.model.learned import CONTACTS, DIFFERENT, SAME, WORDY, Band, Context, LearnedField, Points, Role
 
 _LEAST_PAIRS = 2

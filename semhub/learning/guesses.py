@@ -12,9 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from semhub.learning.pairs import PairSample
-from semhub.matching.learned.grading import Flags
 from semhub.matching.learned.points import ALIKE_BAND, BANDS, DIFFERENT_BAND, SAME_BAND, bands_of_levels
-from semhub.matching.matcher import Scores
+from semhub.model.arrays import Mask, Scores
 from semhub.model.learned import CONTACTS, LEVELS, WORDY, LearnedField, Role
 
 _NEARLY_ALL, _MAJORITY, _GENEROUS_MAJORITY = 0.9, 0.8, 0.65
@@ -30,7 +29,7 @@ _MOST_ALIKE = 0.4
 @dataclass(frozen=True, slots=True)
 class Guess:
     probabilities: Scores
-    apart: Flags
+    apart: Mask
     """Whether something tells the pair apart, so that it could be a pair of relatives."""
     bounds: tuple[Bound, ...]
     final: bool
@@ -151,7 +150,7 @@ def _own_numbers(fields: Sequence[LearnedField]) -> list[LearnedField]:
     return [field for field in fields if field.role is Role.IDENTIFIER and phoned]
 
 
-def _any_same(fields: Sequence[LearnedField], sample: PairSample) -> Flags:
+def _any_same(fields: Sequence[LearnedField], sample: PairSample) -> Mask:
     same = np.zeros(len(sample.weights), np.bool_)
     for field in fields:
         same |= sample.fields[field.name].bands == SAME_BAND

@@ -18,7 +18,7 @@ from semhub.learning.rivals import Rivals
 from semhub.learning.sampling import content_order
 from semhub.learning.training import Trained, train
 from semhub.matching.learned.statistics import Statistics
-from semhub.matching.matcher import Rows
+from semhub.model.arrays import Rows
 from semhub.model.errors import InputError
 from semhub.model.learned import BlockingKey, LearnedField, LearnedModel
 from semhub.model.linking import Action, Linkage, Linking, Threshold

@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 
 from semhub.learning.blocking import Packed, Trial
 from semhub.learning.sampling import scramble
-from semhub.matching.arrays import Integers, among, distinct, pack, runs, unpack
 from semhub.matching.learned.features import Values
-from semhub.matching.learned.grading import Flags, Grades, grade, levels_of_grades
+from semhub.matching.learned.grading import Grades, grade, levels_of_grades
 from semhub.matching.learned.points import BANDS, DIFFERENT_BAND, SAME_BAND, bands, rarities
-from semhub.matching.matcher import Rows, Scores
+from semhub.model.arrays import Integers, Mask, Rows, Scores, among, distinct, pack, runs, unpack
 from semhub.model.learned import LEVELS, LearnedField
 from semhub.model.spreading import threaded
 
@@ -45,7 +44,7 @@ class PairSample:
     """Ascending."""
     weights: Scores
     """How many pairs each one stands for."""
-    candidates: Flags
+    candidates: Mask
     """Whether a blocking key proposed it. Only those can be learned from as matches."""
     fields: Mapping[str, Graded]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from semhub.matching.matcher import Scores
+from semhub.model.arrays import Scores
 from semhub.model.learned import LEVELS, WORDY, Role
 
 _WORDY_MATCHES = (0.3, 0.2, 0.13, 0.1, 0.08, 0.06, 0.04, 0.03, 0.02, 0.02, 0.02)

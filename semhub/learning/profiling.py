@@ -11,7 +11,7 @@ from semhub.learning.people import birth_date, of_people
 from semhub.learning.roles import Sample, mean
 from semhub.learning.sampling import content_order
 from semhub.matching.learned.cleaning import clean
-from semhub.matching.matcher import Rows
+from semhub.model.arrays import Rows
 from semhub.model.learned import CONTACTS, WORDY, LearnedField, Part, Role
 
 MAX_FIELDS = 40

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semhub.learning.pairs import PairSample
-from semhub.matching.learned.grading import Flags
-from semhub.matching.matcher import Rows, Scores
+from semhub.model.arrays import Mask, Rows, Scores
 
 _ROUNDS = 8
 _LEAST_UNMATCHED = 0.1
@@ -18,7 +17,7 @@ _LEAST_UNMATCHED = 0.1
 
 @dataclass(frozen=True, slots=True)
 class Rivals:
-    possible: Flags
+    possible: Mask
     """Whether each pair spans two sources."""
     slots: tuple[NDArray[np.intp], ...]
     """For each end of each pair: a number for the record together with the other end's source."""

@@ -2,9 +2,8 @@
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from semhub.matching.matcher import Rows
+from semhub.model.arrays import Hashes, Rows, run_starts
 
 
 def content_order(table: pl.DataFrame) -> Rows:
@@ -14,12 +13,12 @@ def content_order(table: pl.DataFrame) -> Rows:
         hashes += column.to_numpy()
     # Identical rows must be drawn one by one, or a sample would hold too many of their pairs.
     order = np.argsort(hashes)
-    ordered, places = hashes[order], np.arange(len(order))
-    occurrence = places - np.maximum.accumulate(places * (np.diff(ordered, prepend=ordered[:1]) != 0))
+    ordered = hashes[order]
+    occurrence = np.arange(len(order)) - run_starts(ordered)
     return order[np.argsort(scramble(ordered + occurrence.astype(np.uint64)))].astype(np.uint32)
 
 
-def scramble(numbers: NDArray[np.uint64]) -> NDArray[np.uint64]:
+def scramble(numbers: Hashes) -> Hashes:
     mixed = numbers * np.uint64(0x9E3779B97F4A7C15)
     mixed ^= mixed >> np.uint64(31)
     mixed *= np.uint64(0xBF58476D1CE4E5B9)

@@ -16,7 +16,7 @@ from semhub.learning.pairs import PairSample
 from semhub.learning.rivals import Rivals
 from semhub.learning.weights import level_points
 from semhub.matching.learned.points import PointsTable
-from semhub.matching.matcher import Scores
+from semhub.model.arrays import Scores
 from semhub.model.learned import LearnedField
 
 _ROUNDS = 8

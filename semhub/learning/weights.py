@@ -4,7 +4,7 @@ import numpy as np
 
 from semhub.learning.pairs import Graded
 from semhub.learning.priors import match_shares
-from semhub.matching.matcher import Scores
+from semhub.model.arrays import Scores
 from semhub.model.learned import LEVELS, WORDY, Points, Role
 
 _PRIOR_PAIRS = 10

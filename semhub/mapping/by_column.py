@@ -18,12 +18,12 @@ from semhub.mapping.outputs import Outputs
 from semhub.mapping.plan import Plan
 from semhub.mapping.tables import URI, Instances, instances
 from semhub.mapping.writing import EnvelopeWriter
+from semhub.model.arrays import Integers
 from semhub.model.documents import Document, Documents, Flat, Format
 from semhub.model.errors import InputError
 from semhub.model.mapping import SOURCE_URI
 from semhub.paths.conversion import holds_what_xml_cannot
 from semhub.paths.envelopes import envelopes
-from semhub.paths.nesting import Rows
 from semhub.paths.nodes import Node, root, tree
 from semhub.paths.path import INSTANCE, Variables
 from semhub.paths.scanning import Objects, envelope_heads
@@ -43,9 +43,9 @@ class ColumnRoute:
     stamp: str
     user: str
 
-    def map(self, documents: Documents) -> tuple[list[Outputs], Rows]:
+    def map(self, documents: Documents) -> tuple[list[Outputs], Integers]:
         """The outputs, and the rows that are left to do."""
-        rows: Rows = np.arange(len(documents), dtype=np.uint32)
+        rows: Integers = np.arange(len(documents), dtype=np.uint32)
         outputs: list[Outputs] = []
         with suppress(NotFlatError):
             outputs, rows = self._flat(documents, rows)
@@ -56,7 +56,7 @@ class ColumnRoute:
             left.append(failed)
         return outputs, np.concatenate(left)
 
-    def _flat(self, documents: Documents, numbers: Rows) -> tuple[list[Outputs], Rows]:
+    def _flat(self, documents: Documents, numbers: Integers) -> tuple[list[Outputs], Integers]:
         spec, objects, frame = self.plan.spec, Objects(documents), documents.frame
         if objects.shape.format is not Format.JSON or (spec.attach_source and spec.format is not Format.JSON):
             raise NotFlatError
@@ -71,7 +71,7 @@ class ColumnRoute:
         return self._written(found, focus, carried, numbers)
 
     @holding_trees()
-    def _parsed(self, documents: Documents, numbers: Rows) -> tuple[list[Outputs], Rows]:
+    def _parsed(self, documents: Documents, numbers: Integers) -> tuple[list[Outputs], Integers]:
         spec, failed, sources = self.plan.spec, set[int](), list(documents)
         roots = [_root(document, row, failed) for row, document in enumerate(sources)]
         variables = [{**self.variables, SOURCE_URI: document.uri} for document in sources]
@@ -100,8 +100,8 @@ class ColumnRoute:
         return pl.DataFrame(written, _HEAD_SCHEMA, orient="row").select(pl.all().gather(positions))
 
     def _written(
-        self, found: Sequence[Instances], source: Focus, carried: pl.DataFrame, numbers: Rows
-    ) -> tuple[list[Outputs], Rows]:
+        self, found: Sequence[Instances], source: Focus, carried: pl.DataFrame, numbers: Integers
+    ) -> tuple[list[Outputs], Integers]:
         """`carried` has the text that envelopes take from each document, and `numbers` its row in the batch."""
         for part in carried:
             source.fail(part.is_null())
@@ -147,6 +147,6 @@ def _tried(write: Callable[[], T]) -> T | None:
         return None
 
 
-def _per_instance(texts: pl.Series, rows: Rows) -> Piece:
+def _per_instance(texts: pl.Series, rows: Integers) -> Piece:
     """Null, which only a failed document has, becomes empty."""
     return (texts[0] or "") if texts.eq_missing(texts[0]).all() else pl.lit(texts.gather(rows).fill_null(""))

@@ -11,10 +11,11 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
+from semhub.model.arrays import Integers
 from semhub.model.errors import LimitError, SemhubError
 from semhub.model.mapping import SOURCE_URI
 from semhub.paths.functions import context_nodes
-from semhub.paths.nesting import Rows, listed, scattered
+from semhub.paths.nesting import listed, scattered
 from semhub.paths.nodes import Node
 from semhub.paths.path import Constant, Keys, Path, PlainPath, Variables
 from semhub.paths.scanning import Objects
@@ -31,7 +32,7 @@ class NotFlatError(Exception):
 class Focus(ABC):
     uris: pl.Series
     """Of the batch's documents."""
-    rows: Rows
+    rows: Integers
     """The document of each node. It never falls."""
     failed: set[int]
     """The documents that are left to the other route. All of a batch's foci add to one set."""
@@ -40,7 +41,7 @@ class Focus(ABC):
         return len(self.rows)
 
     @abstractmethod
-    def below(self, path: Path) -> tuple[Rows, Focus]:
+    def below(self, path: Path) -> tuple[Integers, Focus]:
         """What the path selects, and the node here from which it selects each."""
 
     @abstractmethod
@@ -67,7 +68,7 @@ class Focus(ABC):
         texts = self.texts(path)
         return texts if texts is not None and texts.dtype == pl.String else None
 
-    def fail(self, nodes: pl.Series | Rows) -> None:
+    def fail(self, nodes: pl.Series | Integers) -> None:
         """Given a mask of nodes, or their places."""
         places = nodes.arg_true().to_numpy() if isinstance(nodes, pl.Series) else nodes
         self.failed.update(self.rows[places].tolist())
@@ -82,7 +83,7 @@ class FlatFocus(Focus):
     """The keys that lead to what `/` stands for."""
     context: Keys = ()
 
-    def below(self, path: Path) -> tuple[Rows, Focus]:
+    def below(self, path: Path) -> tuple[Integers, Focus]:
         keys = path.keys(self.context)
         if keys is None or self.objects.shape.root[: len(self.scope + keys)] != self.scope + keys:
             raise NotFlatError
@@ -115,7 +116,7 @@ class ParsedFocus(Focus):
     ) -> Focus:
         return cls(uris, np.arange(len(roots)), failed, variables, Selection.of(roots), lambda: roots, True)
 
-    def below(self, path: Path) -> tuple[Rows, Focus]:
+    def below(self, path: Path) -> tuple[Integers, Focus]:
         if plain := self._plainly(path):
             owners, selection = plain
             nodes = cache(lambda: [found for node in self.nodes() for found in path.select(node)])
@@ -146,7 +147,7 @@ class ParsedFocus(Focus):
             return None
         return (scattered if np.diff(plain[0]).all() else listed)(plain[0], texts, len(self))
 
-    def _plainly(self, path: Path) -> tuple[Rows, Selection] | None:
+    def _plainly(self, path: Path) -> tuple[Integers, Selection] | None:
         if isinstance(path, PlainPath) and (self.is_root or not path.absolute):
             return self.selection.below(path.steps)
         return None

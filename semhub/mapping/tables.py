@@ -10,12 +10,13 @@ import polars as pl
 from semhub.mapping.focus import Focus
 from semhub.mapping.instances import instance_uri, property_values
 from semhub.mapping.plan import EntityPlan, PropertyPlan
+from semhub.model.arrays import Integers
 from semhub.model.documents import Format
 from semhub.model.entity_types import Definition, EntityType
 from semhub.model.mapping import MappingSpec, Validation
 from semhub.paths.columns import list_column
 from semhub.paths.datatypes import cast_column
-from semhub.paths.nesting import Rows, listed, scattered, structs, unlisted
+from semhub.paths.nesting import listed, scattered, structs, unlisted
 from semhub.paths.nodes import Node, text_of
 from semhub.paths.path import Variables
 from semhub.paths.writing import filled
@@ -29,7 +30,7 @@ class Instances:
     """Those of one entity mapping, a row each."""
 
     entity: EntityPlan
-    rows: Rows
+    rows: Integers
     """The document that each comes from."""
     columns: pl.DataFrame
     """The properties, and `URI`."""
@@ -89,7 +90,7 @@ def _scalar(plan: PropertyPlan, focus: Focus) -> pl.Series:
     return listed(owners[kept], items, len(focus))
 
 
-def _cast(written: pl.Series, datatype: str | None, focus: Focus, owners: Rows) -> pl.Series:
+def _cast(written: pl.Series, datatype: str | None, focus: Focus, owners: Integers) -> pl.Series:
     canonical = cast_column(written, datatype)
     if canonical.null_count() > written.null_count():
         uncast = (canonical.is_null() & written.is_not_null()).arg_true()

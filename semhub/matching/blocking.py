@@ -13,8 +13,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from semhub.matching.arrays import NO_ROWS, Integers, distinct, firsts, pack, ranges, runs, unpack
-from semhub.matching.matcher import Keys, Matcher, Rows
+from semhub.matching.matcher import Keys, Matcher
+from semhub.model.arrays import NO_ROWS, Hashes, Integers, Rows, distinct, firsts, pack, ranges, runs, unpack
 from semhub.model.spreading import has_cluster, portions, spread, threaded
 
 BATCH_RECORDS = 50_000
@@ -77,7 +77,7 @@ def blocking_keys(matcher: Matcher, features: pl.DataFrame) -> Iterator[Keys]:
     return map(_joined, zip(*spread(partial(_batch_keys, matcher), batches), strict=True))
 
 
-def key_order(hashes: NDArray[np.uint64]) -> Integers:
+def key_order(hashes: Hashes) -> Integers:
     """The order that brings equal keys together, ascending."""
     if len(hashes) <= PARTITION_KEYS:
         return hashes.argsort()
@@ -154,7 +154,7 @@ def _batch_keys(matcher: Matcher, batch: tuple[int, pl.DataFrame]) -> list[Keys]
     return [replace(keys, rows=keys.rows + np.uint32(first)) for keys in matcher.keys(features)]
 
 
-def _by_hash(hashes: NDArray[np.uint64]) -> list[Integers]:
+def _by_hash(hashes: Hashes) -> list[Integers]:
     """Partitions of rising hashes."""
     count = np.uint64(len(hashes) // PARTITION_KEYS + 1)
     return _places_by((hashes >> np.uint64(48)) * count >> np.uint64(16))

@@ -7,7 +7,8 @@ other link, so the hub finds the same failures however the records were batched,
 import numpy as np
 import polars as pl
 
-from semhub.matching.matcher import Matcher, Rows, Scores
+from semhub.matching.matcher import Matcher
+from semhub.model.arrays import Rows, Scores
 from semhub.model.errors import HookError
 
 FAILED = 2.0**100

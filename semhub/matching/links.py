@@ -10,7 +10,6 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from semhub.matching.arrays import NO_ROWS, Integers, Mask, distinct, ranges, runs
 from semhub.matching.blocking import (
     BATCH_RECORDS,
     Blocks,
@@ -25,7 +24,8 @@ from semhub.matching.blocking import (
     spans,
 )
 from semhub.matching.failed_pairs import score_or_mark
-from semhub.matching.matcher import Matcher, Rows, Scores
+from semhub.matching.matcher import Matcher
+from semhub.model.arrays import NO_ROWS, Integers, Mask, Rows, Scores, distinct, ranges, runs
 from semhub.model.documents import Documents
 from semhub.model.progress import Progress, silent
 from semhub.model.spreading import has_cluster, portions, spread, threaded

@@ -4,15 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from semhub.model.arrays import Hashes, Rows, Scores
 from semhub.model.documents import Documents
 from semhub.model.linking import Evidence, Linking
-
-Rows = NDArray[np.uint32]
-Scores = NDArray[np.float64]
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +18,7 @@ class Keys:
     name: str
     rows: Rows
     """A record may have no key of the family, or several different ones."""
-    hashes: NDArray[np.uint64]
+    hashes: Hashes
     cap: int
     """A block of more records than this proposes no pairs."""
     columns: Sequence[str] = ()

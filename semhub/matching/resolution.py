@@ -7,14 +7,24 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from semhub.matching.arrays import NO_ROWS, Integers, among, distinct, firsts, pack, places_in, renumber
 from semhub.matching.clustering.constraints import BELOW_MERGE, Refusal
 from semhub.matching.clustering.decided import standing
 from semhub.matching.clustering.groups import Population, cluster
 from semhub.matching.failed_pairs import FAILED, score_or_mark
 from semhub.matching.index.index import LINK_SCHEMA, MatchIndex, lower_first
 from semhub.matching.links import Links
-from semhub.matching.matcher import Rows, Scores
+from semhub.model.arrays import (
+    NO_ROWS,
+    Integers,
+    Rows,
+    Scores,
+    among,
+    distinct,
+    firsts,
+    pack,
+    places_in,
+    renumber,
+)
 from semhub.model.decisions import NotSame, Same
 from semhub.model.linking import Action, Linkage, Linking, Threshold
 from semhub.model.records import SOURCE_OF_KEY

@@ -15,7 +15,8 @@ from semhub.merging.framing import JsonFraming, XmlFraming
 from semhub.merging.members import ORIGIN_SCHEMA, Members
 from semhub.merging.ranked import RankedTable
 from semhub.merging.rulebook import Rulebook
-from semhub.merging.scoring import Sources, starts
+from semhub.merging.scoring import Sources
+from semhub.model.arrays import firsts
 from semhub.model.documents import Documents, Flat, Format, Shape
 from semhub.model.entity_types import EntityType
 from semhub.paths.datatypes import UNQUOTED, is_text
@@ -79,16 +80,16 @@ class ColumnRoute:
         pins: Mapping[str, Mapping[str, Any]],
         properties: Collection[str],
     ) -> Written:
-        records, entity = members.records, np.cumsum(starts(members.entity)) - 1
+        records, entity = members.records, np.cumsum(firsts(members.entity)) - 1
         entity_ids = members.entity_ids.gather(members.entities)
         # Records of one source and load have the same headers, so each kind is parsed once.
         kinds = pl.concat_str(pl.lit(headers), "source", separator="\n", ignore_nulls=True)
         codes, _ = encoded(records.frame.select(kinds).to_series())
-        firsts = np.unique(codes, return_index=True)[1]
+        leaders = np.unique(codes, return_index=True)[1]
         heads = [
             Envelope.read(self._framing.head(text, source), None)
             for text, source in zip(
-                headers.gather(firsts), records.frame["source"].gather(firsts), strict=True
+                headers.gather(leaders), records.frame["source"].gather(leaders), strict=True
             )
         ]
         sources = Sources(

@@ -10,7 +10,8 @@ import polars as pl
 from semhub.merging.encoding import encoded
 from semhub.merging.entries import Entry, to_json
 from semhub.merging.envelopes import Envelope, merged_headers, write_envelope
-from semhub.merging.scoring import Column, starts
+from semhub.merging.scoring import Column
+from semhub.model.arrays import firsts
 from semhub.model.documents import Document, Flat, Format
 from semhub.model.entity_types import EntityType
 from semhub.paths.envelopes import envelopes, info_of, json_escaped, json_opening
@@ -59,7 +60,7 @@ class Framing(ABC):
         others = pl.Series([self._other_headers(union) for union in unions]).gather(places)
 
         ordered = members.sort("entity", "uri")
-        ordered = ordered.filter((pl.col("uri") != pl.col("uri").shift()) | pl.Series(starts(entity)))
+        ordered = ordered.filter((pl.col("uri") != pl.col("uri").shift()) | pl.Series(firsts(entity)))
         listed = ordered.with_columns(self._escaped(ordered["uri"])).group_by("entity", maintain_order=True)
         return self._own_headers(self._escaped(entity_ids), listed.agg("uri")["uri"]) + others
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from semhub.merging.scoring import NO_TIME, Column, starts
+from semhub.merging.scoring import NO_TIME, Column
+from semhub.model.arrays import firsts
 from semhub.model.documents import Documents
 from semhub.paths.columns import extract
 from semhub.paths.datatypes import typed
@@ -40,7 +41,7 @@ class Members:
 
     @property
     def entities(self) -> Column:
-        distinct: Column = self.entity[starts(self.entity)]
+        distinct: Column = self.entity[firsts(self.entity)]
         return distinct
 
     def take(self, rows: Column | slice) -> Members:
@@ -73,4 +74,5 @@ def microseconds(times: pl.Series) -> Column:
     if times.null_count() == len(times):
         return np.full(len(times), NO_TIME)
     # NumPy holds a null as the least integer.
-    return np.maximum(times.to_numpy().astype("datetime64[us]", copy=False).view(np.int64), NO_TIME)
+    counted: Column = np.maximum(times.to_numpy().astype("datetime64[us]").view(np.int64), NO_TIME)
+    return counted

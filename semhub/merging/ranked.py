@@ -10,7 +10,8 @@ import polars as pl
 
 from semhub.merging.ranking import Candidates, Outcome, first_equal, rank
 from semhub.merging.rulebook import Field, Rulebook
-from semhub.merging.scoring import Column, Sources, greatest, starts
+from semhub.merging.scoring import Column, Sources, greatest
+from semhub.model.arrays import firsts
 from semhub.model.documents import Format
 from semhub.model.entity_types import Definition, Property
 from semhub.paths.datatypes import UNQUOTED
@@ -124,11 +125,11 @@ class RankedTable:
             values, places = self._values[n], kept - self._starts[n]
             if n in self._inner:
                 merged_into, table = self._inner[n]
-                firsts = np.sort(np.unique(merged_into[places], return_index=True)[1])
-                kept, places = kept[firsts], merged_into[places[firsts]]
+                leaders = np.sort(np.unique(merged_into[places], return_index=True)[1])
+                kept, places = kept[leaders], merged_into[places[leaders]]
                 values = structs(step.name, list(table._survivors(only_best)))
             entity = self.candidates.entity[kept]
-            as_column = listed if step.many or not starts(entity).all() else scattered
+            as_column = listed if step.many or not firsts(entity).all() else scattered
             yield as_column(entity, values.gather(places), self._count)
 
     def _compared(self, values: pl.Series, step: Property) -> _Compared:
@@ -171,7 +172,7 @@ class RankedTable:
         elif not step.many or level.parent.rule.settings.max_values == 1:
             key = one
         else:
-            contest = np.cumsum(starts(level.entity)) - 1
+            contest = np.cumsum(firsts(level.entity)) - 1
             several = greatest(level.member, contest) != -greatest(-level.member, contest)
             key = pl.when(pl.Series(several & self._rulebook.options.conventions.merge_children)).then(one)
             key = key.otherwise(pl.lit(whole))

@@ -11,7 +11,8 @@ import numpy as np
 import polars as pl
 
 from semhub.merging.rulebook import Field, Group, Rule
-from semhub.merging.scoring import Column, Contests, Scores, Sources, count_within, greatest, starts, total
+from semhub.merging.scoring import Column, Contests, SortKeys, Sources, count_within, greatest, total
+from semhub.model.arrays import firsts, run_starts
 from semhub.model.merge_options import DEFAULT_MAX_VALUES
 
 T = TypeVar("T")
@@ -58,7 +59,7 @@ class Ranking:
     """The row of the best candidate that has this value."""
     kept: Column
     """The row of the best candidate of each surviving value, by contest and rank."""
-    scores: Sequence[tuple[Column, Scores]]
+    scores: Sequence[tuple[Column, SortKeys]]
     """For each rule, the rows that it sorted and what it sorted them by."""
 
 
@@ -67,7 +68,7 @@ def rank(candidates: Candidates, sources: Sources, *, blanks_compete: bool) -> R
     place, best, scored = np.zeros(count, dtype=np.int64), np.arange(count), []
     if not count:
         return Ranking(place, place, best, best, [])
-    contest = np.cumsum(starts(candidates.contest)) - 1
+    contest = np.cumsum(firsts(candidates.contest)) - 1
     equal = first_equal(contest, candidates.key)
     flaw = _flaws(candidates, blanks_compete)
     outcome = np.where(flaw > -greatest(-flaw, contest), flaw, Outcome.KEPT)
@@ -97,23 +98,19 @@ def rank(candidates: Candidates, sources: Sources, *, blanks_compete: bool) -> R
 
     winners = np.flatnonzero((outcome == Outcome.KEPT) & (best == np.arange(count)))
     kept = np.empty_like(winners)
-    kept[_first_rows(contest[winners]) + place[winners]] = winners
+    kept[run_starts(contest[winners]) + place[winners]] = winners
     return Ranking(outcome, place, best, kept, scored)
 
 
 def first_equal(contest: Column, key: pl.Series) -> Column:
     """For each candidate, the row of the first in its contest that has the same value."""
     # Most agree with their contest's first, and comparing costs far less than hashing.
-    equal = _first_rows(contest)
+    equal = run_starts(contest)
     rows = np.flatnonzero((key != key[equal]).to_numpy())
     if len(rows):
         others = pl.DataFrame({"contest": contest[rows], "key": key[rows], "row": rows})
         equal[rows] = others.select_seq(pl.col("row").first().over("contest", "key")).to_series().to_numpy()
     return equal
-
-
-def _first_rows(contest: Column) -> Column:
-    return np.maximum.accumulate(np.where(starts(contest), np.arange(len(contest)), 0))
 
 
 def _split(of_field: Sequence[T], field: Column, among: Column) -> Iterator[tuple[T, Column]]:
@@ -146,7 +143,7 @@ def _flaws(candidates: Candidates, blanks_compete: bool) -> Column:
     return flaw
 
 
-def _priority(rule: Rule, text: pl.Series, rows: Column) -> Scores:
+def _priority(rule: Rule, text: pl.Series, rows: Column) -> SortKeys:
     listed = rule.settings.value_priority
     if not listed:
         return {}
@@ -154,7 +151,7 @@ def _priority(rule: Rule, text: pl.Series, rows: Column) -> Scores:
     return {"priority": _folded(text, rows).replace_strict(points, default=0).to_numpy()}
 
 
-def _places(contests: Contests, scores: Scores) -> tuple[Column, Column]:
+def _places(contests: Contests, scores: SortKeys) -> tuple[Column, Column]:
     """For each candidate, the place of its value and the row of that value's best candidate."""
     rows, value = np.arange(len(contests.member)), contests.value
     # With weights, equal candidates score alike, so the value stands where its first one does.
@@ -186,7 +183,7 @@ def _from_chosen_record(
     scores = {}
     if group.most_complete:
         real = (flaw[rows] == 0) & (candidates.text.gather(rows).str.strip_chars() != "").to_numpy()
-        filled = real & starts(candidates.contest[rows], record)
+        filled = real & firsts(candidates.contest[rows], record)
         scores["complete"] = total(filled, record)[first]
     for name, points in _priority(group.rule, candidates.text, rows).items():
         scores[name] = greatest(points, record)[first]

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from semhub.model.arrays import firsts
 from semhub.model.merge_options import Criterion, Settings
 
 Column = NDArray[Any]
-Scores = dict[str, Column]
-"""Sort keys by name, the most important first. Higher is better."""
+SortKeys = dict[str, Column]
+"""By name, the most important first. Higher is better."""
 
 NO_TIME = -(2**62)
 """Older than any timestamp, and still safe to negate."""
@@ -37,15 +38,6 @@ class Sources:
         given = settings.source_weights or {}
         best = [max((given[name] for name in names if name in given), default=0.0) for names in self.names]
         return np.array(best, dtype=np.float64)[self.codes]
-
-
-def starts(*columns: Column) -> Column:
-    """Where any of the columns differs from the row before."""
-    changed = np.ones(len(columns[0]), dtype=bool)
-    changed[1:] = columns[0][1:] != columns[0][:-1]
-    for column in columns[1:]:
-        changed[1:] |= column[1:] != column[:-1]
-    return changed
 
 
 def chunks(entity: Column, size: int = 20_000) -> Iterator[slice]:
@@ -91,7 +83,7 @@ class Contests:
         sources: Sources,
     ) -> None:
         self.member, self.equal, self.length, self.settings = member, equal, length, settings
-        self.first = starts(contest)
+        self.first = firsts(contest)
         self.contest = np.cumsum(self.first) - 1
         self.trust, self.time = sources.weights(settings)[member], sources.times[member]
 
@@ -104,7 +96,7 @@ class Contests:
         lone = self.member[self.first] == self.member[np.roll(self.first, -1)]
         return np.where(lone[self.contest], own, self.equal)
 
-    def order(self, scores: Scores) -> Column:
+    def order(self, scores: SortKeys) -> Column:
         """Rows by contest, then best first. Ties keep their order."""
         keys = [-score for score in reversed(scores.values()) if score.min() != score.max()]
         return np.lexsort((*keys, self.contest))
@@ -123,11 +115,11 @@ class Contests:
                 "newest": self.time,
             }
         order = self.order(scores)
-        place = count_within(starts(self.contest, self.member[order]), self.first)
+        place = count_within(firsts(self.contest, self.member[order]), self.first)
         chosen[order] = place < self.settings.max_sources
         return greatest(chosen, self.value)
 
-    def scores(self) -> Scores:
+    def scores(self) -> SortKeys:
         if self.settings.rank_by:
             # Candidates are sorted one by one, so a value ranks as its best record does. Being the
             # newest in a poor source does not help it against a better source's other value.
@@ -159,11 +151,11 @@ class Contests:
 
     def _once_a_record(self, label: Column) -> Column:
         """False for a value that its record has already given."""
-        if starts(self.contest, self.member).all():
+        if firsts(self.contest, self.member).all():
             return np.ones(len(label), dtype=bool)
         order = np.argsort(label, kind="stable")
         once = np.empty(len(label), dtype=bool)
-        once[order] = starts(label[order], self.member[order])
+        once[order] = firsts(label[order], self.member[order])
         return once
 
     @cached_property
@@ -172,7 +164,7 @@ class Contests:
         score = np.zeros(len(self.member))
         if self.settings.time_weight:
             order = np.lexsort((self.time, self.contest))
-            place = count_within(starts(self.contest, self.time[order]), self.first) + 1
+            place = count_within(firsts(self.contest, self.time[order]), self.first) + 1
             score[order] = self.settings.time_weight * place / greatest(place, self.contest)
             score[self.time == NO_TIME] = 0
         return score

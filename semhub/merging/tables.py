@@ -17,7 +17,8 @@ from semhub.merging.members import microseconds, read_times
 from semhub.merging.ranked import RankedTable
 from semhub.merging.ranking import ELIGIBLE
 from semhub.merging.rulebook import Rulebook
-from semhub.merging.scoring import NO_TIME, Column, Sources, chunks, starts
+from semhub.merging.scoring import NO_TIME, Column, Sources, chunks
+from semhub.model.arrays import firsts
 from semhub.model.errors import ConfigError, Faults, suggest
 from semhub.model.hooks import Resources
 from semhub.model.merge_options import DocumentPath, MergeOptions, NamedProperty
@@ -66,7 +67,7 @@ def _top_values(
     rulebook: Rulebook, hooks: Hooks, batch: tuple[pl.DataFrame, Column, Sources]
 ) -> pl.DataFrame:
     columns, entity, sources = batch
-    table = RankedTable.of(columns, np.cumsum(starts(entity)) - 1, sources, rulebook)
+    table = RankedTable.of(columns, np.cumsum(firsts(entity)) - 1, sources, rulebook)
     top = table.served()
     return top.with_columns(_hooked_columns(table, top, sources, hooks))
 

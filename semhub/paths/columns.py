@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
+from semhub.model.arrays import Integers
 from semhub.model.documents import Documents
 from semhub.model.entity_types import EntityType
 from semhub.paths.functions import context_nodes
-from semhub.paths.nesting import Rows, listed, places, values_below
+from semhub.paths.nesting import listed, places, values_below
 from semhub.paths.nodes import ES, Node, root, text_of
 from semhub.paths.path import ExpressionError, Keys, NamedPath, Path, PropertyPath, Step
 from semhub.paths.recovery import with_columns
@@ -112,7 +113,7 @@ def _texts(path: Path, node: Node) -> list[str]:
 
 def _items_by_column(
     documents: Documents, context: Path, paths: Sequence[Path]
-) -> tuple[Rows, list[pl.Series], pl.Series] | None:
+) -> tuple[Integers, list[pl.Series], pl.Series] | None:
     """The row of each item, what each path selects from it, and the rows that are left to parse."""
     if not isinstance(context, PropertyPath):
         shape = (objects := Objects(documents)).shape

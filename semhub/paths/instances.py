@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from semhub.model.arrays import Integers
 from semhub.model.documents import Document, Documents, Flat
 from semhub.model.entity_types import Definition, EntityType, Models, Property
 from semhub.paths.columns import roots
 from semhub.paths.datatypes import cast_text, lenient_value
 from semhub.paths.editing import Visible, prune_xml, pruned_json, replace_property, visible_parts
 from semhub.paths.envelopes import envelopes
-from semhub.paths.nesting import Rows, places, unlisted
+from semhub.paths.nesting import places, unlisted
 from semhub.paths.nodes import (
     Node,
     XmlNode,
@@ -225,7 +226,7 @@ def _column_leaves(column: pl.Series) -> Iterator[pl.LazyFrame]:
 
 
 def _nested_leaves(
-    column: pl.Series, rows: Rows, path: str, nodes: pl.Series | None
+    column: pl.Series, rows: Integers, path: str, nodes: pl.Series | None
 ) -> Iterator[pl.LazyFrame]:
     """`rows` and `nodes` are those of each of the column's cells."""
     cells, values = unlisted(column)

@@ -4,16 +4,14 @@ Nothing in such a column is empty. Where a text, a struct or a list would be, it
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-Rows: TypeAlias = NDArray[np.integer[Any]]
+from semhub.model.arrays import Integers, run_starts
 
 
-def unlisted(column: pl.Series) -> tuple[Rows, pl.Series]:
+def unlisted(column: pl.Series) -> tuple[Integers, pl.Series]:
     """The row of each value in the column, and the values. A list gives one for each of its items."""
     if column.dtype != pl.List:
         return np.flatnonzero(column.is_not_null().to_numpy()), column.drop_nulls()
@@ -21,7 +19,7 @@ def unlisted(column: pl.Series) -> tuple[Rows, pl.Series]:
     return rows, column.explode(empty_as_null=False, keep_nulls=False)
 
 
-def listed(rows: Rows, values: pl.Series, height: int) -> pl.Series:
+def listed(rows: Integers, values: pl.Series, height: int) -> pl.Series:
     """The reverse of `unlisted`, as lists. `rows` must never fall."""
     import pyarrow as pa  # Given the offsets, it copies no value.
 
@@ -31,7 +29,7 @@ def listed(rows: Rows, values: pl.Series, height: int) -> pl.Series:
     return pl.Series(values.name, lists)
 
 
-def scattered(rows: Rows, values: pl.Series, height: int) -> pl.Series:
+def scattered(rows: Integers, values: pl.Series, height: int) -> pl.Series:
     """The reverse of `unlisted`, where no row has more than one value. `rows` must rise."""
     if len(rows) == height:
         return values
@@ -52,7 +50,7 @@ def joined_items(lists: pl.Series, write: Callable[[pl.Series], pl.Series], sepa
     return listed(rows, write(items), len(lists)).list.join(separator)
 
 
-def values_below(column: pl.Series, names: Iterable[str]) -> tuple[Rows, pl.Series]:
+def values_below(column: pl.Series, names: Iterable[str]) -> tuple[Integers, pl.Series]:
     """As `unlisted`, for what these names lead to within the column's structs."""
     rows, values = unlisted(column)
     for name in names:
@@ -63,6 +61,6 @@ def values_below(column: pl.Series, names: Iterable[str]) -> tuple[Rows, pl.Seri
     return rows, values
 
 
-def places(rows: Rows) -> Rows:
+def places(rows: Integers) -> Integers:
     """The place of each value among those of its row, from 0."""
-    return np.arange(len(rows)) - np.searchsorted(rows, rows)
+    return np.arange(len(rows)) - run_starts(rows)

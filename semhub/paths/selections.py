@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from semhub.model.arrays import Integers
 from semhub.model.documents import Documents
-from semhub.paths.nesting import Rows
 from semhub.paths.nodes import ANY, JsonNode, Node, XmlNode, XmlRoot, members, split_tag
 from semhub.paths.parsing import Element
 from semhub.paths.path import Step
@@ -31,7 +31,7 @@ class Selection:
         """Each is a JSON value, an element, or a tuple of the elements of an XML document."""
         self._values = values
         self._kinds = set(map(type, values))
-        self._children: dict[Step, tuple[Rows, Selection] | None] = {}
+        self._children: dict[Step, tuple[Integers, Selection] | None] = {}
 
     @classmethod
     def of(cls, nodes: Sequence[Node]) -> Selection:
@@ -39,9 +39,9 @@ class Selection:
             [tuple(c.value for c in n.children()) if isinstance(n, XmlRoot) else n.value for n in nodes]
         )
 
-    def below(self, steps: Sequence[Step]) -> tuple[Rows, Selection] | None:
+    def below(self, steps: Sequence[Step]) -> tuple[Integers, Selection] | None:
         """What the steps lead to, in document order, and the value here from which they lead to each."""
-        owners: Rows = np.arange(len(self._values))
+        owners: Integers = np.arange(len(self._values))
         selection = self
         for step in steps:
             if step not in selection._children:
@@ -63,7 +63,7 @@ class Selection:
             ]
         return pl.Series(texts, dtype=pl.String)
 
-    def _step(self, step: Step) -> tuple[Rows, Selection] | None:
+    def _step(self, step: Step) -> tuple[Integers, Selection] | None:
         is_xml = self._kinds <= {Element, tuple}
         if step.name == ANY or list in self._kinds or (not is_xml and self._kinds & {Element, tuple}):
             return None
@@ -95,7 +95,7 @@ class Selection:
         return [(split_tag(tag), found) for tag, found in by_tag.items() if type(tag) is str]
 
 
-def in_chunks(documents: Documents, rows: Rows) -> Iterator[Rows]:
+def in_chunks(documents: Documents, rows: Integers) -> Iterator[Integers]:
     """These rows, as many at a time as are worth holding parsed."""
     if len(rows):
         sizes = documents.frame["content"].str.len_bytes().to_numpy()[rows]
@@ -115,7 +115,7 @@ def holding_trees() -> Iterator[None]:
             gc.enable()
 
 
-def _present(values: list[Any]) -> tuple[Rows, Selection]:
+def _present(values: list[Any]) -> tuple[Integers, Selection]:
     """Arrays are transparent, and null is the same as absent."""
     if list in map(type, values):
         values = [members(value) for value in values]

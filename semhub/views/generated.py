@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from semhub.model.arrays import Integers
 from semhub.model.documents import Documents
 from semhub.model.entity_types import Definition, EntityType, Property
 from semhub.model.templates import ENTITY_ID, OWNER, ViewName
 from semhub.paths.columns import roots
-from semhub.paths.nesting import Rows, places, scattered, unlisted
+from semhub.paths.nesting import places, scattered, unlisted
 from semhub.paths.nodes import Node, entity_node, unwrapped
 from semhub.paths.path import INSTANCE
 from semhub.paths.recovery import with_columns
@@ -154,7 +155,7 @@ class GeneratedViews:
     ) -> pl.Series | None:
         """As `_read`, for many objects at once."""
 
-        def members(step: Property) -> tuple[Rows, pl.Series]:
+        def members(step: Property) -> tuple[Integers, pl.Series]:
             owners, items = unlisted(columns.get(step.name, ids.clear()))
             if not (step.structure and len(owners)):
                 return owners, items if len(owners) else ids.clear()

@@ -17,7 +17,7 @@ from semhub.ingest.frames import table_of
 from semhub.ingest.nesting import first_values, list_columns, unnested
 from semhub.ingest.table import Table
 from semhub.ingest.tables import read_table
-from semhub.matching.matcher import Rows
+from semhub.model.arrays import Rows
 from semhub.model.columns import AS_FOUND, Columns, Layout
 from semhub.model.errors import InputError
 from semhub.model.records import RECORD_KEY

@@ -7,8 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from semhub.matching.arrays import Integers, Mask
-from semhub.matching.matcher import Scores
+from semhub.model.arrays import Integers, Mask, Scores
 
 _SCORE_BARS, _BESIDE_THRESHOLD = 36, 3
 _SIZES = (1, 2, 3, 4, 5, 6, 11, 21, 51, 101)

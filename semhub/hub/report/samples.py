@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from semhub.matching.arrays import Integers, Mask
+from semhub.model.arrays import Integers, Mask
 from semhub.model.linking import Evidence, Outcome
 
 if TYPE_CHECKING:

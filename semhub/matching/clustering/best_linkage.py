@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from semhub.matching.arrays import runs
 from semhub.matching.clustering.clusters import Clusters
 from semhub.matching.links import Links
+from semhub.model.arrays import runs
 
 
 def join_by_best(clusters: Clusters, links: Links, merge_score: float) -> None:

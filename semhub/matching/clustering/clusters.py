@@ -9,7 +9,7 @@ from semhub.matching.clustering.constraints import Constraints, Refusal, refused
 Join = tuple[int, int]
 
 
-class Forest:
+class DisjointSets:
     """Disjoint sets of numbers. A set is known by its root."""
 
     def __init__(self) -> None:
@@ -34,7 +34,7 @@ class Forest:
         return one, other
 
 
-class Clusters(Forest):
+class Clusters(DisjointSets):
     """Records are numbered in key order, so a tie that breaks on numbers breaks on keys."""
 
     def __init__(self) -> None:
@@ -103,13 +103,13 @@ class Clusters(Forest):
 
     def _hold_chains(self, joins: set[Join]) -> None:
         """Holds the joins that would bring clusters that cannot be together into one, through others."""
-        forest = Forest()
+        sets = DisjointSets()
         for one, other in joins:
-            if forest.root(one) != forest.root(other):
-                forest.join(forest.root(one), forest.root(other))
+            if sets.root(one) != sets.root(other):
+                sets.join(sets.root(one), sets.root(other))
         chains = defaultdict(list)
         for join in joins:
-            chains[forest.root(join[0])].append(join)
+            chains[sets.root(join[0])].append(join)
         for chain in chains.values():
             ordered = self._smallest_first({cluster for join in chain for cluster in join})
             if next(refused_by_earlier(ordered), None) is not None:

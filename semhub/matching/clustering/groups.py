@@ -7,14 +7,14 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from semhub.matching.arrays import Integers, Mask, pack, unpack
 from semhub.matching.clustering.best_linkage import join_by_best
 from semhub.matching.clustering.clusters import Clusters
 from semhub.matching.clustering.constraints import BELOW_MERGE, WEAK, Constraints, Refusal, VetoValues
 from semhub.matching.clustering.decided import apply_decisions, standing
 from semhub.matching.clustering.mean_linkage import completed, join_by_mean, join_freely, loose_groups
 from semhub.matching.links import Links
-from semhub.matching.matcher import Matcher, Rows, Scores
+from semhub.matching.matcher import Matcher
+from semhub.model.arrays import Integers, Mask, Rows, Scores, pack, unpack
 from semhub.model.components import components
 from semhub.model.decisions import NotSame, Same, named_keys
 from semhub.model.linking import Linkage, Linking

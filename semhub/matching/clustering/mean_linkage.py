@@ -11,11 +11,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from semhub.matching.arrays import Integers, Mask, among, firsts, pack, unpack
 from semhub.matching.blocking import Blocks, Pairs, candidate_pairs
 from semhub.matching.clustering.clusters import Clusters, Join
 from semhub.matching.links import Links
-from semhub.matching.matcher import Rows, Scores
+from semhub.model.arrays import Integers, Mask, Rows, Scores, among, firsts, pack, unpack
 from semhub.model.spreading import threaded
 
 CERTAIN = 2**30

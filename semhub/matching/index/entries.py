@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from semhub.matching.arrays import NO_ROWS, Integers, Mask, runs
 from semhub.matching.blocking import SkippedBlock, blocking_keys, key_order, largest, name_blocks
-from semhub.matching.index.snapshot import Hashes
-from semhub.matching.matcher import Keys, Matcher, Rows
+from semhub.matching.matcher import Keys, Matcher
+from semhub.model.arrays import NO_ROWS, Hashes, Integers, Mask, Rows, runs
 
 # Odd, so multiplying by it keeps a family's hashes distinct. It spreads them before the family is added.
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from semhub.matching.arrays import among, distinct, pack, runs
 from semhub.matching.blocking import SkippedBlock
 from semhub.matching.failed_pairs import FAILED, failure_of
 from semhub.matching.index import files
@@ -19,7 +18,8 @@ from semhub.matching.index.snapshot import EMPTY, KEY, PROBE, Snapshot, once
 from semhub.matching.index.tiers import SMALL
 from semhub.matching.index.updating import Update, affected, updated
 from semhub.matching.links import Links, normalise
-from semhub.matching.matcher import Matcher, Rows
+from semhub.matching.matcher import Matcher
+from semhub.model.arrays import Rows, among, distinct, pack, runs
 from semhub.model.documents import Documents
 from semhub.model.errors import HookError
 from semhub.model.progress import Progress, silent

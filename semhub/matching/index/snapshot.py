@@ -12,14 +12,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from semhub.matching.arrays import NO_ROWS, Integers, Mask, among, distinct, places_in
 from semhub.matching.index.tiers import Multimap, Table
 from semhub.matching.links import Links, within_max_scan
-from semhub.matching.matcher import Rows
+from semhub.model.arrays import NO_ROWS, Hashes, Integers, Mask, Rows, among, distinct, places_in
 
 KEY, PROBE = "__key", "__probe"
-
-Hashes = NDArray[np.uint64]
 
 
 @dataclass(frozen=True, slots=True)

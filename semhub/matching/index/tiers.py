@@ -15,8 +15,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from semhub.matching.arrays import Integers, ranges
-from semhub.matching.matcher import Rows
+from semhub.model.arrays import Integers, Rows, ranges
 
 GROWTH = 8
 SMALL = 1024

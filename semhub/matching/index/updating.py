@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from semhub.matching.arrays import NO_ROWS, distinct, places_in
 from semhub.matching.blocking import SkippedBlock, partitioned_blocks
 from semhub.matching.index.entries import Entries
-from semhub.matching.index.snapshot import KEY, PROBE, Hashes, Snapshot
+from semhub.matching.index.snapshot import KEY, PROBE, Snapshot
 from semhub.matching.links import Links, link_blocks
-from semhub.matching.matcher import Matcher, Rows
+from semhub.matching.matcher import Matcher
+from semhub.model.arrays import NO_ROWS, Hashes, Rows, distinct, places_in
 from semhub.model.progress import Progress
 
 

@@ -11,11 +11,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from semhub.matching.arrays import firsts
 from semhub.matching.learned import sketches
 from semhub.matching.learned.cleaning import clean
 from semhub.matching.learned.statistics import NO_EVIDENCE, NO_STATISTICS, FieldStatistics, Statistics
-from semhub.matching.matcher import Rows
+from semhub.model.arrays import Rows, firsts
 from semhub.model.learned import WORDY, LearnedField, Role
 
 STARTS = {

@@ -15,17 +15,15 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import OSA, LCSseq
 from rapidfuzz.process import cpdist
 
-from semhub.matching.arrays import among
 from semhub.matching.comparators import nicknames
 from semhub.matching.learned import sketches
 from semhub.matching.learned.features import Values
 from semhub.matching.learned.overlap import overlap_without, strayed
-from semhub.matching.matcher import Rows, Scores
+from semhub.model.arrays import Mask, Rows, Scores, among
 from semhub.model.learned import DIFFERENT, LEVELS, WORDY, LearnedField, Role
 
 Grades = NDArray[np.uint8]
-Flags = NDArray[np.bool_]
-Tests = Mapping[str, Flags]
+Tests = Mapping[str, Mask]
 """Which pairs reach each level. The closest level that a pair reaches counts."""
 
 _PERCENTS = 100
@@ -101,7 +99,7 @@ class _Pairs:
         return self.values.at(kind, self.left), self.values.at(kind, self.right)
 
     @cached_property
-    def same_start(self) -> Flags:
+    def same_start(self) -> Mask:
         ours, theirs = self.both("start")
         return (ours == theirs) & (ours != 0)  # type: ignore[no-any-return]
 
@@ -126,13 +124,14 @@ class _Pairs:
         return np.minimum(ours, theirs), np.maximum(ours, theirs)
 
     @cached_property
-    def extends(self) -> Flags:
+    def extends(self) -> Mask:
         """Whether one value is the start of the other."""
         return _extends(*self.texts)
 
 
-def _extends(ours: pl.Series, theirs: pl.Series) -> Flags:
-    return (ours.str.starts_with(theirs) | theirs.str.starts_with(ours)).to_numpy()
+def _extends(ours: pl.Series, theirs: pl.Series) -> Mask:
+    one, other = pl.lit(ours), pl.lit(theirs)
+    return pl.select(one.str.starts_with(other) | other.str.starts_with(one)).to_series().to_numpy()
 
 
 def _of_overlap(shares: Scores) -> Grades:
@@ -149,15 +148,15 @@ def _slips(pairs: _Pairs, shares: Scores) -> NDArray[np.intp]:
         return places
     near = pairs.take(places)
     ours, theirs = (text.str.replace_all(r"\b\p{L}{4,}\b", "_") for text in near.texts)
-    slipped: Flags = (near.edits == 1) & (ours == theirs).to_numpy()
+    slipped: Mask = (near.edits == 1) & (ours == theirs).to_numpy()
     return places[slipped]
 
 
-def _swapped(pairs: _Pairs, other: Values, role: Role) -> Flags:
+def _swapped(pairs: _Pairs, other: Values, role: Role) -> Mask:
     """One value in the other's place accounts for a surname. A given name needs the second to fit as well."""
     crossings = ((pairs.left, pairs.right), (pairs.right, pairs.left))
     one, two = (pairs.values.at("hash", ours) == other.at("hash", theirs) for ours, theirs in crossings)
-    swapped: Flags = one | two
+    swapped: Mask = one | two
     if role is Role.GIVEN_NAME and other.has("signature"):
         half = np.flatnonzero(one ^ two)
         ours, theirs = (np.where(two[half], near[half], far[half]) for near, far in crossings)
@@ -166,7 +165,7 @@ def _swapped(pairs: _Pairs, other: Values, role: Role) -> Flags:
     return swapped
 
 
-def _resemble(ours: NDArray[Any], theirs: NDArray[Any], share: float) -> Flags:
+def _resemble(ours: NDArray[Any], theirs: NDArray[Any], share: float) -> Mask:
     """Whether this share of the shorter value's signature is in the other's."""
     fewest = np.minimum(np.bitwise_count(ours), np.bitwise_count(theirs))
     return np.asarray(np.bitwise_count(ours & theirs) >= fewest * np.float32(share))
@@ -193,7 +192,7 @@ def _nickname(pairs: _Pairs) -> Tests:
 
 
 @cache
-def _nickname_pairs() -> tuple[NDArray[np.uint32], Flags]:
+def _nickname_pairs() -> tuple[NDArray[np.uint32], Mask]:
     """The hash of each pair, ascending, and a table of their low halves that rules most other pairs out."""
     listed = [(formal, short) for formal, shorts in nicknames().items() for short in shorts]
     formal, short = (sketches.hashes(pl.Series(side)) for side in zip(*listed, strict=True))

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from semhub.matching.learned import sketches
 from semhub.matching.learned.features import Values
-from semhub.matching.matcher import Keys, Rows
+from semhub.matching.matcher import Keys
+from semhub.model.arrays import Rows, distinct, pack, unpack
 from semhub.model.learned import BlockingKey, Cut, KeyPart
 
 MAX_WORDS = 16
@@ -38,9 +39,8 @@ def part_hashes(features: pl.DataFrame, part: KeyPart) -> PartHashes:
     if part.cut is Cut.WORD_PAIRS:
         neighbours = rows[1:] == rows[:-1]
         rows, hashes = rows[1:][neighbours], (hashes[1:] + hashes[:-1])[neighbours]
-    packed = np.sort(rows.astype(np.uint64) << np.uint64(32) | hashes)
-    packed = packed[np.diff(packed, prepend=~packed[:1]) != 0]
-    return PartHashes(packed.astype(np.uint32), (packed >> np.uint64(32)).astype(np.uint32))
+    rows, hashes = unpack(distinct(pack(rows, hashes)))
+    return PartHashes(hashes, rows)
 
 
 def combine(key: BlockingKey, parts: Sequence[PartHashes]) -> Keys:

@@ -13,7 +13,8 @@ from semhub.matching.learned.grading import Grades, grade
 from semhub.matching.learned.keys import combine, part_hashes
 from semhub.matching.learned.points import Bands, PointsTable, bands, rarities
 from semhub.matching.learned.statistics import Statistics, read_statistics
-from semhub.matching.matcher import Keys, Rows, Scores
+from semhub.matching.matcher import Keys
+from semhub.model.arrays import Rows, Scores
 from semhub.model.documents import Documents
 from semhub.model.entity_types import EntityType
 from semhub.model.errors import ConfigError, NotFoundError

@@ -7,10 +7,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from semhub.matching.arrays import Integers, Mask, among
 from semhub.matching.learned.features import Values
 from semhub.matching.learned.sketches import TRIGRAMS
-from semhub.matching.matcher import Rows, Scores
+from semhub.model.arrays import Integers, Mask, Rows, Scores, among
 
 _LEFTS = 256
 _HELD = 0.6

@@ -8,9 +8,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from semhub.matching.learned.features import Values
-from semhub.matching.learned.grading import Flags, Grades, levels_of_grades
+from semhub.matching.learned.grading import Grades, levels_of_grades
 from semhub.matching.learned.statistics import RARITY_STEPS
-from semhub.matching.matcher import Rows, Scores
+from semhub.model.arrays import Mask, Rows, Scores
 from semhub.model.learned import (
     DIFFERENT,
     LEVELS,
@@ -93,9 +93,9 @@ class PointsTable:
         return points
 
 
-def holds(context: Context, banded: Mapping[str, Bands]) -> Flags:
+def holds(context: Context, banded: Mapping[str, Bands]) -> Mask:
     band = BANDS.index(context.band)
-    held: Flags = banded[context.field] == band
+    held: Mask = banded[context.field] == band
     return held & (banded[context.also] == band) if context.also else held
 
 

@@ -4,6 +4,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from semhub.model.arrays import distinct
+
 TRIGRAMS = 1 << 16
 """How many trigram numbers there are. Latin letters and digits get one each; other scripts share."""
 
@@ -13,7 +15,7 @@ _BATCH = 20_000
 
 def hashes(values: pl.Series) -> NDArray[np.uint32]:
     """Zero for null, and for nothing else."""
-    hashed = (values.hash().to_numpy() >> np.uint64(32)).astype(np.uint32)
+    hashed: NDArray[np.uint32] = (values.hash().to_numpy() >> np.uint64(32)).astype(np.uint32)
     np.maximum(hashed, 1, out=hashed)
     if values.has_nulls():
         hashed[values.is_null().to_numpy()] = 0
@@ -38,8 +40,7 @@ def trigrams(values: pl.Series) -> tuple[NDArray[np.int64], NDArray[np.uint16]]:
         letter = np.where(points > 57, points - 86, np.maximum(points, 47) - 47)  # Space, 0-9, a-z: 0 to 36.
         numbers = ((letter[:-2] * 37 + letter[1:-1]) * 37 + letter[2:]) % TRIGRAMS
         rows = np.repeat(np.arange(start, start + len(starts)), np.diff(starts, append=len(numbers) + 1))
-        packed = np.sort((rows[:-1] * TRIGRAMS + numbers)[points[1:-1] != _SPACE])
-        found.append(packed[np.diff(packed, prepend=-1) != 0])
+        found.append(distinct((rows[:-1] * TRIGRAMS + numbers)[points[1:-1] != _SPACE]))
     packed = np.concatenate(found)
     return packed >> 16, packed.astype(np.uint16)
 

@@ -12,20 +12,10 @@ import numpy as np
 import polars as pl
 
 from semhub.matching import comparators
-from semhub.matching.arrays import Mask, among
 from semhub.matching.normalisers import map_distinct
-from semhub.matching.rules.ragged import (
-    Features,
-    Hashes,
-    Positions,
-    Ragged,
-    ValuePairs,
-    cross,
-    hashes,
-    mix,
-    spread,
-)
+from semhub.matching.rules.ragged import Features, Positions, Ragged, ValuePairs, cross, expanded, hashes, mix
 from semhub.matching.rules.terms import Term
+from semhub.model.arrays import Hashes, Mask, among
 from semhub.model.match_options import Measure
 
 RowKeys = tuple[Positions, Hashes]
@@ -136,7 +126,7 @@ class SynonymCheck(Check):
         values = features[self.term.column]
         headwords, found = self._entries
         first = np.searchsorted(found, values.numbers)
-        position, entry = spread(first, np.searchsorted(found, values.numbers, "right") - first)
+        position, entry = expanded(first, np.searchsorted(found, values.numbers, "right") - first)
         return values.rows[position], headwords[entry]
 
     def _finds(self, headwords: Hashes, values: Hashes) -> Mask:

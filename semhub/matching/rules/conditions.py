@@ -6,12 +6,11 @@ from functools import reduce
 
 import numpy as np
 
-from semhub.matching.arrays import Mask, firsts
-from semhub.matching.matcher import Scores
 from semhub.matching.rules.checks import Check
 from semhub.matching.rules.combinations import Way
 from semhub.matching.rules.ragged import Features, Positions
 from semhub.matching.rules.terms import Term
+from semhub.model.arrays import Mask, Scores, firsts
 from semhub.model.match_options import Ruleset
 
 

@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from semhub.matching.arrays import Mask
-from semhub.matching.matcher import Scores
 from semhub.matching.rules.checks import Check, RowKeys, pooled
 from semhub.matching.rules.ragged import Features, Positions, ValuePairs, cross
 from semhub.matching.rules.terms import MAX_VALUES, Term
+from semhub.model.arrays import Mask, Scores
 from semhub.model.documents import Document, Format
 from semhub.model.errors import HookError
 from semhub.model.hooks import HookRef

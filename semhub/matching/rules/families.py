@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semhub.matching.arrays import firsts, pack, ranges
 from semhub.matching.matcher import Keys
 from semhub.matching.rules.checks import Check
 from semhub.matching.rules.combinations import Combinations, Way
-from semhub.matching.rules.ragged import Features, Hashes, Positions, hashes, mix
+from semhub.matching.rules.ragged import Features, Positions, hashes, mix
+from semhub.model.arrays import Hashes, Integers, firsts, pack, ranges
 from semhub.model.errors import LimitError
 from semhub.model.linking import Linking
 
@@ -78,7 +78,7 @@ class _KeyLists:
         if (rows[1:] <= rows[:-1]).any():
             order = pack(rows, keys ^ (keys >> np.uint64(32))).argsort(kind="stable")
             rows, keys = rows[order], keys[order]
-            fresh = firsts(rows) | firsts(keys)
+            fresh = firsts(rows, keys)
             rows, keys = rows[fresh], keys[fresh]
         counts = np.bincount(rows, minlength=features.frame.height)
         return cls(keys, counts.cumsum() - counts, counts)
@@ -105,7 +105,7 @@ def keys_of(families: Sequence[Family], features: Features, cap: int) -> Iterato
 def _combined(parts: Sequence[_KeyLists], rows: Positions, keys: Hashes) -> Hashes:
     """Row by row, every way of mixing one key of each part into the row's own. Each has some in each."""
     for part in parts:
-        places = part.starts[rows]
+        places: Integers = part.starts[rows]
         if len(rows) < (counts := part.counts[rows]).sum():
             places, rows, keys = ranges(places, counts), rows.repeat(counts), keys.repeat(counts)
         keys = mix(keys, part.keys[places])

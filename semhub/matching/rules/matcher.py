@@ -6,8 +6,7 @@ from itertools import groupby
 import numpy as np
 import polars as pl
 
-from semhub.matching.arrays import renumber
-from semhub.matching.matcher import Keys, Rows, Scores
+from semhub.matching.matcher import Keys
 from semhub.matching.rules.combinations import ways_of
 from semhub.matching.rules.compiler import RuleCompiler
 from semhub.matching.rules.custom import DOCUMENT_COLUMNS, ScoreHook
@@ -15,6 +14,7 @@ from semhub.matching.rules.explanation import MatchedNode, ScoredPair, veto_evid
 from semhub.matching.rules.families import derive_families, keys_of
 from semhub.matching.rules.ragged import Features, Positions, hashes
 from semhub.matching.rules.terms import read_terms
+from semhub.model.arrays import Rows, Scores, renumber
 from semhub.model.documents import Document, Documents
 from semhub.model.entity_types import EntityType
 from semhub.model.errors import ConfigError, Faults, HookError, NotFoundError

@@ -9,10 +9,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from semhub.matching.arrays import Mask, ranges
+from semhub.model.arrays import Hashes, Mask, ranges
 
 Positions = NDArray[np.intp]
-Hashes = NDArray[np.uint64]
 
 
 @dataclass(frozen=True)
@@ -85,12 +84,12 @@ def cross(left: Ragged, right: Ragged, left_rows: Positions, right_rows: Positio
     if left.longest <= 1 and right.longest <= 1:
         pair = (left.lengths[left_rows] & right.lengths[right_rows]).nonzero()[0]
         return ValuePairs(pair, left.starts[left_rows[pair]], right.starts[right_rows[pair]])
-    pair, ours = spread(left.starts[left_rows], left.lengths[left_rows])
-    owners, theirs = spread(right.starts[right_rows[pair]], right.lengths[right_rows[pair]])
+    pair, ours = expanded(left.starts[left_rows], left.lengths[left_rows])
+    owners, theirs = expanded(right.starts[right_rows[pair]], right.lengths[right_rows[pair]])
     return ValuePairs(pair[owners], ours[owners], theirs)
 
 
-def spread(starts: Positions, lengths: Positions) -> tuple[Positions, Positions]:
+def expanded(starts: Positions, lengths: Positions) -> tuple[Positions, Positions]:
     """The positions of these ranges, end to end, each after the number of its range."""
     return np.arange(len(lengths)).repeat(lengths), ranges(starts, lengths).astype(np.intp, copy=False)
 

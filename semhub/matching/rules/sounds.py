@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from semhub.matching.arrays import Mask, among
 from semhub.matching.comparators import edit_distance, sounds
 from semhub.matching.rules.checks import Check, RowKeys, identical
-from semhub.matching.rules.ragged import Features, Hashes, Positions, Ragged, ValuePairs, hashes
+from semhub.matching.rules.ragged import Features, Positions, Ragged, ValuePairs, hashes
+from semhub.model.arrays import Hashes, Mask, among
 from semhub.model.match_options import SoundAlike
 
 Codes = NDArray[np.uint32]

@@ -13,6 +13,7 @@ from semhub.matching.rules.ragged import Ragged
 from semhub.model.documents import Documents
 from semhub.model.errors import LimitError
 from semhub.paths.columns import extract, extract_items
+from semhub.paths.nesting import places
 from semhub.paths.path import Path
 
 MAX_VALUES = 1000
@@ -77,6 +78,6 @@ def _in_items(records: Documents, context: Path, paths: list[Path]) -> list[tupl
     """Each path's values, with the number of the item, within its record, that holds each."""
     items = extract_items(records, context, paths).sort("row", "item")
     rows = items.get_column("row").to_numpy().astype(np.intp)
-    numbers = pl.Series(np.arange(len(rows)) - np.searchsorted(rows, rows), dtype=pl.UInt32)
+    numbers = pl.Series(places(rows), dtype=pl.UInt32)
     by_item = [Ragged.of(items.get_column(str(position))) for position in range(len(paths))]
     return [(Ragged.grouped(v.values, rows[v.rows], len(records)), numbers[v.rows]) for v in by_item]

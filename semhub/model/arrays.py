@@ -1,13 +1,14 @@
-"""Runs, ranges and pairs of sorted row numbers."""
+"""The kinds of array that the engines pass around, and runs, ranges and pairs of sorted numbers."""
 
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from semhub.matching.matcher import Rows
-
+Rows = NDArray[np.uint32]
 Integers = NDArray[np.integer[Any]]
+Hashes = NDArray[np.uint64]
+Scores = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Scalar = TypeVar("Scalar", bound=np.generic)
 
@@ -16,10 +17,12 @@ _DENSE = 64
 """A table of this many slots for each value sought is filled faster than a binary search finds them."""
 
 
-def firsts(ordered: NDArray[Any]) -> Mask:
-    """Where each run of equal values begins."""
-    begins = np.ones(len(ordered), np.bool_)
-    np.not_equal(ordered[1:], ordered[:-1], out=begins[1:])
+def firsts(column: NDArray[Any], *others: NDArray[Any]) -> Mask:
+    """Where each run of rows that are equal in all these columns begins."""
+    begins = np.ones(len(column), np.bool_)
+    np.not_equal(column[1:], column[:-1], out=begins[1:])
+    for other in others:
+        begins[1:] |= other[1:] != other[:-1]
     return begins
 
 
@@ -27,6 +30,12 @@ def runs(ordered: NDArray[Any]) -> tuple[Integers, Integers]:
     """The start and the length of each run of equal values."""
     bounds = np.append(firsts(ordered), True).nonzero()[0]
     return bounds[:-1], bounds[1:] - bounds[:-1]
+
+
+def run_starts(ordered: NDArray[Any]) -> Integers:
+    """For each value, where its run begins."""
+    starts: Integers = np.maximum.accumulate(np.arange(len(ordered)) * firsts(ordered))
+    return starts
 
 
 def distinct(values: NDArray[Scalar]) -> NDArray[Scalar]:
