@@ -123,6 +123,14 @@ def test_search_ranks_down_to_the_lowest_threshold_and_changes_nothing():
     assert len(built) == 3
 
 
+def test_search_normalises_a_record_only_if_it_differs_from_the_indexed_one(monkeypatch):
+    records = {"erp/1": {"tax": "1", "name": "a"}, "crm/1": {"tax": "1", "name": "a"}}
+    built = indexed(records, weights={"tax": 60, "name": 10})
+    assert built.search(documents({"erp/1": {"name": "a"}})).rows() == [("crm/1", 10)]
+    monkeypatch.setattr(built.matcher, "features", None)
+    assert built.search(documents({"erp/1": records["erp/1"]})).rows() == [("crm/1", 70)]
+
+
 def test_a_search_during_an_update_sees_the_state_before_and_a_failed_update_is_undone():
     built = indexed({"erp/1": {"tax": "1"}})
     seen = []

@@ -15,7 +15,7 @@ from semhub.durable import replacing
 from semhub.matching.index.snapshot import EMPTY, Snapshot
 from semhub.matching.index.tiers import Array, Table, Tier
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 LIBRARIES = (
     *("semhub", "polars", "numpy", "rapidfuzz"),

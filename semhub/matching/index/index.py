@@ -14,7 +14,7 @@ from semhub.matching.blocking import SkippedBlock
 from semhub.matching.failed_pairs import FAILED, failure_of
 from semhub.matching.index import files
 from semhub.matching.index.entries import Entries
-from semhub.matching.index.snapshot import EMPTY, KEY, PROBE, Snapshot, once
+from semhub.matching.index.snapshot import DIGEST, EMPTY, KEY, PROBE, Snapshot, once
 from semhub.matching.index.tiers import SMALL
 from semhub.matching.index.updating import Update, affected, updated
 from semhub.matching.links import Links, normalise
@@ -27,6 +27,8 @@ from semhub.model.records import record_keys
 
 LINK_SCHEMA = pl.Schema({"left": pl.String(), "right": pl.String(), "score": pl.Float64()})
 HIT_SCHEMA = pl.Schema({"key": pl.String(), "score": pl.Float64()})
+
+_DIGEST = (pl.col("content").hash(1) ^ pl.col("uri").hash(2) ^ pl.col("format").hash(3)).alias(DIGEST)
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +74,7 @@ class MatchIndex:
     ) -> IndexChange:
         """Removes some records, and adds or replaces others. Of two with one key, the last counts."""
         keys = record_keys(records)
-        frame = _keyed(normalise(self.matcher, records), keys, probes)
+        frame = _row_for_each(normalise(self.matcher, records), keys, probes, _digests(records))
         if len(keys) > 1 and keys.n_unique() < len(keys):
             frame = frame.filter(keys.is_last_distinct())
         given = pl.concat([keys, pl.Series("key", removed, pl.String)]) if len(removed) else keys
@@ -112,16 +114,19 @@ class MatchIndex:
 
     def search(self, record: Documents) -> pl.DataFrame:
         """The other records that one record would reach any threshold with if it were added, best first."""
-        snapshot, key = self.snapshot, record_keys(record)
-        features = _keyed(self.matcher.features(record), key, pl.Series([True]))
+        snapshot, key, digest = self.snapshot, record_keys(record), _digests(record)
+        own = snapshot.rows_of(key)
+        # Normalising is most of a search, and an indexed record has had it, unless it is changed or redacted.
+        if len(own) and snapshot.records.column(DIGEST, own).equals(digest):
+            features = snapshot.records.take(own)
+        else:
+            features = _row_for_each(self.matcher.features(record), key, pl.Series([True]), digest)
         entries = Entries.of(self.matcher, features).one_per_block()
         entries = entries.take(snapshot.block_sizes(entries.blocks) <= entries.caps())
         places, members = snapshot.block_members(entries.blocks)
-        if len(members):
-            other = ~among(members, snapshot.rows_of(key))
-            places, members = places[other], members[other]
-            members = members[(np.bincount(places, minlength=len(entries.blocks)) < entries.caps())[places]]
-        rows = distinct(members)
+        other = ~among(members, own)
+        has_room = np.bincount(places[other], minlength=len(entries.blocks)) < entries.caps()
+        rows = distinct(members[other & has_room[places]])
         if not len(rows):
             return pl.DataFrame(schema=HIT_SCHEMA)
         pool = snapshot.records.take(rows).vstack(features).rechunk()
@@ -169,8 +174,14 @@ class MatchIndex:
         return links.take(~seen)
 
 
-def _keyed(features: pl.DataFrame, keys: pl.Series, probes: pl.Series) -> pl.DataFrame:
-    return features.hstack([keys.alias(KEY), probes.cast(pl.Boolean).alias(PROBE)])
+def _row_for_each(
+    features: pl.DataFrame, keys: pl.Series, probes: pl.Series, digests: pl.Series
+) -> pl.DataFrame:
+    return features.hstack([keys.alias(KEY), probes.cast(pl.Boolean).alias(PROBE), digests])
+
+
+def _digests(records: Documents) -> pl.Series:
+    return records.frame.select_seq(_DIGEST).to_series()
 
 
 def _by_key(snapshot: Snapshot, links: Links) -> pl.DataFrame:

@@ -16,13 +16,13 @@ from semhub.matching.index.tiers import Multimap, Table
 from semhub.matching.links import Links, within_max_scan
 from semhub.model.arrays import NO_ROWS, Hashes, Integers, Mask, Rows, among, distinct, places_in
 
-KEY, PROBE = "__key", "__probe"
+KEY, PROBE, DIGEST = "__key", "__probe", "__digest"
 
 
 @dataclass(frozen=True, slots=True)
 class Snapshot:
     records: Table
-    """The matcher's features, with `KEY` and `PROBE`, which the matcher ignores."""
+    """The matcher's features, with `KEY`, `PROBE` and a `DIGEST` of what they were made from."""
     rows: Multimap
     """From the hash of a record key to its rows."""
     dead: Multimap
