@@ -10,8 +10,7 @@ from semhub.mapping.by_document import map_by_document
 from semhub.mapping.functions import Lookup
 from semhub.mapping.outputs import FAILURE_SCHEMA, Mapped, Outputs, assemble
 from semhub.mapping.plan import Plan
-from semhub.mapping.preview import EntityPreview, preview_plan
-from semhub.model.documents import Document, Documents
+from semhub.model.documents import Documents
 from semhub.model.entity_types import Models
 from semhub.model.errors import Faults, HookError
 from semhub.model.hooks import Resources
@@ -48,10 +47,6 @@ class Mapper:
             rows, rest = left.tolist(), documents.take(pl.Series(left))
         more, failed = map_by_document(plan, rest, rows, variables, stamp, user)
         return assemble(plan, documents, outputs + more, failed)
-
-    def preview(self, document: Document) -> tuple[EntityPreview, ...]:
-        self._plan.dictionaries.forget()
-        return preview_plan(self._plan, document)
 
 
 def _moment(stamp: str) -> datetime | None:

@@ -41,10 +41,7 @@ def preview(
     spec: MappingSpec, models: Models, resources: Resources, lookup: Lookup, document: Document
 ) -> tuple[EntityPreview, ...]:
     """Unlike a `Mapper`, it takes faulty expressions, and shows each fault in its place."""
-    return preview_plan(Plan(spec, models, resources, lookup), document)
-
-
-def preview_plan(plan: Plan, document: Document) -> tuple[EntityPreview, ...]:
+    plan = Plan(spec, models, resources, lookup)
     variables = {**plan.parameters.values(Documents.of([document])), SOURCE_URI: document.uri}
     source = source_root(root(document), plan.spec)
     return tuple(_entity(entity, source, variables, plan.spec.format) for entity in plan.entities)

@@ -9,6 +9,7 @@ import pytest
 
 from semhub.mapping.functions import Dictionaries, built_in_functions
 from semhub.mapping.mapper import Mapper
+from semhub.mapping.preview import preview
 from semhub.model.documents import Document, Documents, Format
 from semhub.paths.compiler import compile_path
 from semhub.paths.envelopes import json_envelope
@@ -47,7 +48,7 @@ class Case:
             (shown.entity_type, next(records[shown.entity_type]))
             for row, source in enumerate(self.sources)
             if row not in self.mapped.failures["row"]
-            for shown in self.mapper.preview(source)
+            for shown in self.preview(source)
             for _ in range(shown.instances)
         ]
         assert len(self.outputs) == sum(map(len, self.mapped.records.values()))
@@ -66,6 +67,9 @@ class Case:
     def compiled(self, options):
         spec = read_mapping(options, self.models, "mapping.json", self.folder)
         return spec, Mapper(spec, self.models, self.resources, self.lookups.get)
+
+    def preview(self, source):
+        return preview(self.spec, self.models, self.resources, self.lookups.get, source)
 
     def instances(self, name):
         return [instance_of(record, self.models[name]) for record in self.mapped.records[name]]
@@ -117,7 +121,7 @@ class Case:
             assert_error(*failures[error["source"]], error)
 
     def check_preview(self, expected):
-        shown = self.mapper.preview(self.sources[0])[0].properties
+        shown = self.preview(self.sources[0])[0].properties
         for path, values in expected.items():
             assert list(shown[path].values) == (values if isinstance(values, list) else [values])
 
