@@ -32,8 +32,8 @@ def dedupe(
         decisions: A review.csv whose decision column has been filled in.
         clusters_only: Write only clusters.csv.
     """
-    from semhub.hub.dedupe.dedupe import REJECTS, REVIEW
     from semhub.hub.dedupe.dedupe import dedupe as run
+    from semhub.hub.dedupe.results import REJECTS, REVIEW
 
     if not files:
         raise InputError("no file is named", "Try: semhub dedupe customers.csv --out result")

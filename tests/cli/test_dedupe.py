@@ -32,6 +32,12 @@ def read(file):
     return pl.read_csv(file, infer_schema=False)
 
 
+def test_a_column_named_entity_id_keeps_its_values_beside_the_new_ids():
+    table = pl.DataFrame({"id": ["1", "2"], "name": ["Ada Quill", "Bo Marsh"], "entity_id": ["x", "y"]})
+    golden = semhub.dedupe(table, id="id").golden
+    assert golden.select("entity_id", "entity_id_value").rows() == [("E1", "x"), ("E2", "y")]
+
+
 def test_it_writes_clusters_golden_records_and_a_model_that_gives_the_same_again(folder, capsys, customers):
     assert dedupe() == 0
     clusters, golden = read("result/clusters.csv"), read("result/golden.csv")

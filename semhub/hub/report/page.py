@@ -15,7 +15,7 @@ from semhub.hub.report.plots import score_plot, size_plot
 from semhub.hub.report.samples import sample_clusters
 
 if TYPE_CHECKING:
-    from semhub.hub.dedupe.dedupe import Deduplicated
+    from semhub.hub.dedupe.results import Deduplicated
 
 _SKIPPED_OF_A_KIND = 15
 

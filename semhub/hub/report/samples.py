@@ -13,7 +13,7 @@ from semhub.model.arrays import Integers, Mask
 from semhub.model.linking import Evidence, Outcome
 
 if TYPE_CHECKING:
-    from semhub.hub.dedupe.dedupe import Deduplicated
+    from semhub.hub.dedupe.results import Deduplicated
 
 _EACH = 3
 _ROWS, _COLUMNS = 8, 14
