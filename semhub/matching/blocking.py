@@ -156,14 +156,15 @@ def _batch_keys(matcher: Matcher, batch: tuple[int, pl.DataFrame]) -> list[Keys]
 
 def _by_hash(hashes: Hashes) -> list[Integers]:
     """Partitions of rising hashes."""
-    count = np.uint64(len(hashes) // PARTITION_KEYS + 1)
-    return _places_by((hashes >> np.uint64(48)) * count >> np.uint64(16))
+    top = np.right_shift(hashes, 48, out=np.empty(len(hashes), np.uint16), casting="unsafe")
+    return _places_by(top // np.uint16(2**16 * PARTITION_KEYS // len(hashes) or 1))
 
 
 def _places_by(partition: Integers) -> list[Integers]:
     """The places of each partition's members. On 16 bits, NumPy's stable sort takes linear time."""
-    narrow = partition.astype(np.uint16)
-    return np.split(np.argsort(narrow, kind="stable"), np.bincount(narrow).cumsum()[:-1])
+    narrow = partition.astype(np.uint16, copy=False)
+    order = narrow.argsort(kind="stable")
+    return np.split(order, runs(narrow[order])[0][1:])
 
 
 def _lay_out(since: int, partition: tuple[Integers, Integers]) -> Blocks:

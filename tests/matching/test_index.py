@@ -4,6 +4,7 @@ import threading
 import polars as pl
 import pytest
 
+from semhub.matching import blocking
 from semhub.matching.index import MatchIndex, files, index, tiers
 from semhub.matching.links import find_links
 from semhub.model.decisions import NotSame, Same
@@ -69,6 +70,21 @@ def test_any_history_gives_the_links_and_clusters_of_a_fresh_build(setting, seed
         clusters, opened = resolved(fresh, live, decisions=decisions)
         assert cluster_of == {key: cluster for cluster in clusters for key in cluster}
         assert open_links == opened
+
+
+def test_partitions_of_the_keys_change_no_link(monkeypatch):
+    rng = random.Random(2)
+    records, matcher = {key: random_record(rng) for key in KEYS}, ToyMatcher(cap=6)
+
+    def outcome():
+        found, built = find_links(matcher, matcher.features(documents(records))), MatchIndex(matcher)
+        put(built, records)
+        return sorted(found.links.triples()), found.comparisons, links_of(built, KEYS)
+
+    whole = outcome()
+    monkeypatch.setattr(blocking, "PARTITION_KEYS", 3)
+    assert outcome() == whole
+    assert all(whole)
 
 
 @pytest.mark.parametrize("options", [{}, {"cap": 4}, {"max_scan": 2}])
