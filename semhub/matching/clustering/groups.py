@@ -43,6 +43,9 @@ class Population:
             lambda left, right: matcher.score(features, left, right),
         )
 
+    def key_order(self, rows: Rows) -> Integers:
+        return self.keys[rows].arg_sort().to_numpy()
+
 
 @dataclass(frozen=True, slots=True)
 class Clustering:
@@ -71,39 +74,33 @@ def cluster(
     apart = [named[key] for d in decisions if isinstance(d, NotSame) for key in d.keys if key in named]
     contested[groups[apart]] = True
     pairs = links.take(groups[links.left] == groups[links.right])
-    labels, clusters = groups.copy(), Clusters()
+    labels = groups.copy()
     if linking.linkage is Linkage.MEAN and len(pairs):
         pairs = completed(groups, pairs, population.score)
         loose, decided = loose_groups(groups, pairs, linking.merge_score), groups[list(named.values())]
         contested[decided] |= loose[decided]
-        loose = (loose & ~contested)[groups]
-        if len(rows := loose.nonzero()[0].astype(np.uint32)):
-            rows = rows[population.keys.gather(rows).arg_sort().to_numpy()]
-            labels[rows] = join_freely(rows, pairs.take(loose[pairs.left]), linking.merge_score)
+        free = (loose & ~contested)[groups]
+        if len(rows := free.nonzero()[0].astype(np.uint32)):
+            rows = rows[population.key_order(rows)]
+            roots = join_freely(rows, pairs.take(free[pairs.left]), linking.merge_score)
+            labels[rows] = _lowest(rows, roots)
 
-    places = contested[groups[grouped]].nonzero()[0]
-    numbers = np.zeros(len(groups), np.uint32)
-    if len(places):
-        places = places[population.keys.gather(grouped[places]).arg_sort().to_numpy()]
+    # Contested records are numbered in key order. The others get a number that no constraint is on.
+    clusters, numbers = Clusters(), np.full(len(groups), len(groups), np.uint32)
+    if len(places := contested[groups[grouped]].nonzero()[0]):
+        places = places[population.key_order(grouped[places])]
         rows = grouped[places]
         numbers[rows] = np.arange(len(rows))
-        within = {key: int(numbers[row]) for key, row in named.items() if _holds(rows, numbers, row)}
+        within = {key: int(numbers[row]) for key, row in named.items() if numbers[row] < len(rows)}
         apply_decisions(clusters, decisions, within)
         limits.constrain(clusters, places)
-        pairs = pairs.take(contested[groups[pairs.left]]).renumbered(numbers)
-        pairs = Links(np.minimum(pairs.left, pairs.right), np.maximum(pairs.left, pairs.right), pairs.scores)
-        join = join_by_mean if linking.linkage is Linkage.MEAN else join_by_best
-        join(clusters, pairs, linking.merge_score)
-        roots = np.fromiter(map(clusters.root, range(len(rows))), np.uint32, len(rows))
-        lowest = np.full(len(rows), len(groups), np.uint32)
-        np.minimum.at(lowest, roots, rows)
-        labels[rows], numbers[rows] = lowest[roots], roots
+        _join(clusters, pairs.take(contested[groups[pairs.left]]).renumbered(numbers), linking)
+        numbers[rows] = roots = np.fromiter(map(clusters.root, range(len(rows))), np.uint32, len(rows))
+        labels[rows] = _lowest(rows, roots)
 
-    numbers[~contested[groups]] = len(groups)  # No cluster with constraints has this number.
     open_ = (labels[links.left] != labels[links.right]).nonzero()[0]
-    return Clustering(
-        labels, open_, _refusals(clusters, links.take(open_).renumbered(numbers), merging[open_])
-    )
+    refusals = _refusals(clusters, links.take(open_).renumbered(numbers), merging[open_])
+    return Clustering(labels, open_, refusals)
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,8 +150,18 @@ class _Limits:
                     clusters.constraints(clusters.root(number)).sources.add(source)
 
 
-def _holds(rows: Rows, numbers: Rows, row: int) -> bool:
-    return bool(rows[numbers[row]] == row)
+def _join(clusters: Clusters, pairs: Links, linking: Linking) -> None:
+    ordered = Links(np.minimum(pairs.left, pairs.right), np.maximum(pairs.left, pairs.right), pairs.scores)
+    (join_by_mean if linking.linkage is Linkage.MEAN else join_by_best)(
+        clusters, ordered, linking.merge_score
+    )
+
+
+def _lowest(rows: Rows, roots: Rows) -> Rows:
+    """For each row, the lowest that has its root. Roots are places among the rows."""
+    lowest = np.full(len(rows), rows.max())
+    np.minimum.at(lowest, roots, rows)
+    return lowest[roots]
 
 
 def _named_rows(keys: pl.Series, decisions: Sequence[Same | NotSame]) -> dict[str, int]:

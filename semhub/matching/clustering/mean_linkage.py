@@ -64,7 +64,7 @@ def loose_groups(groups: Rows, pairs: Links, merge_score: float) -> Mask:
 
 
 def join_freely(rows: Rows, pairs: Links, merge_score: float) -> Rows:
-    """The lowest row of each one's cluster, for `rows` in key order that nothing else keeps apart.
+    """The place of each one's root, among `rows` in key order that nothing else keeps apart.
 
     Two clusters that are each other's strongest join would be joined sooner or later, so all such joins are
     made at once, on arrays.
@@ -89,9 +89,7 @@ def join_freely(rows: Rows, pairs: Links, merge_score: float) -> Rows:
         renumbered = np.arange(count, dtype=np.uint32)
         renumbered[other[chosen]] = one[chosen]
         roots, one, other = renumbered[roots], renumbered[one], renumbered[other]
-    lowest = np.full(count, rows.max())
-    np.minimum.at(lowest, roots, rows)
-    return lowest[roots]
+    return roots
 
 
 def _mutual_best(one: Rows, other: Rows, merits: Sequence[Scores], joins: Integers, count: int) -> Integers:
