@@ -28,8 +28,6 @@ class Listing:
 class RuleReview:
     enough: tuple[tuple[Threshold, Listing], ...]
     """What reaches each threshold that can be reached, highest first."""
-    unkeyed: Listing
-    """What reaches the lowest threshold on similarity alone, and so falls back on approximate keys."""
     warnings: tuple[str, ...]
 
     def lines(self) -> list[str]:
@@ -56,7 +54,7 @@ def review_rules(options: MatchOptions, entity_type: EntityType | None = None) -
     if not options.linking.thresholds:
         warnings.append("There is no threshold, so nothing matches.")
     warnings += _idle_fields(options, entity_type)
-    return RuleReview(tuple(pair for pair in enough if pair[1].combinations), unkeyed, tuple(warnings))
+    return RuleReview(tuple(pair for pair in enough if pair[1].combinations), tuple(warnings))
 
 
 def _listing(combinations: Iterable[Combination]) -> Listing:

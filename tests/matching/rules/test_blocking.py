@@ -128,6 +128,5 @@ def test_review_lists_what_is_enough():
 def test_review_names_combinations_without_a_key_and_thresholds_out_of_reach():
     similar = [ruleset(3, rule(name, "jaroWinkler")) for name in ("name", "given")]
     review = review_rules(read(step(*similar, ruleset(4, "tax"), merge=6, notify=99)))
-    assert review.unkeyed.combinations == (("name", "given"),)
     assert "notify (99) exceeds the best score, 10" in review.warnings[0]
     assert "name + given" in review.warnings[1]
