@@ -95,11 +95,6 @@ def run(arguments: Sequence[str]) -> int:
         )
         say(f"semhub: {SemhubError(*words, file=error.filename)}")
         return 1
-    except RuntimeError as error:
-        if not str(error).startswith("Corruption:"):  # How Oxigraph reports a block that it cannot read.
-            raise
-        say(f"semhub: the store is damaged: {error}. Restore a backup.")
-        return 1
     except KeyboardInterrupt:
         say("semhub: interrupted. What was stored is kept; repeat the command to finish it.")
         return INTERRUPTED

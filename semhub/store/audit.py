@@ -17,12 +17,13 @@ def disagreements(reader: Reader, part: Part) -> Iterator[str]:
         return
     expected: Counter[str] = Counter()
     lacking = set()
-    for quad in parse(n_quads(pl.concat(part_quads(part, 0)).unique()), RdfFormat.N_QUADS, lenient=True):
-        subject = str(quad.subject)[1:-1].partition("#")[0]
-        expected[subject] += 1
-        # A row's own literal is where the rest comes from, and another release may spell its JSON otherwise.
-        if quad.predicate.value != part.shelf.predicate and quad not in reader.handle.oxigraph:
-            lacking.add(subject)
+    with reader.handle.borrowed():
+        for quad in parse(n_quads(pl.concat(part_quads(part, 0)).unique()), RdfFormat.N_QUADS, lenient=True):
+            subject = str(quad.subject)[1:-1].partition("#")[0]
+            expected[subject] += 1
+            # A row's own literal is where the rest comes from, and another release may spell its JSON otherwise.
+            if quad.predicate.value != part.shelf.predicate and quad not in reader.handle.oxigraph:
+                lacking.add(subject)
     yield from sorted(lacking)
     for subject in map(part.shelf.subject, part.rows["key"]):
         if subject not in lacking and len(reader.quads_of(subject)) > expected[subject]:

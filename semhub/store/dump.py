@@ -9,6 +9,7 @@ import pyoxigraph
 from pyoxigraph import RdfFormat
 
 from semhub.store import generations
+from semhub.store.handle import reporting_damage
 from semhub.store.store import Store
 
 _PIECE_BYTES = 16 * 2**20
@@ -24,7 +25,8 @@ def write_n_quads(store: Store, target: IO[bytes]) -> None:
 
 def write_checkpoint(folder: Path, target: IO[bytes], edit: Edit) -> None:
     """Holds up no writer, however long it takes."""
-    _dump(pyoxigraph.Store.read_only(str(folder)), target, edit)
+    with reporting_damage(folder):
+        _dump(pyoxigraph.Store.read_only(str(folder)), target, edit)
 
 
 def build(folder: Path, source: IO[bytes]) -> None:
@@ -41,7 +43,7 @@ def rewrite(store: Store, edit: Edit) -> None:
     """Replaces the store with a copy of its live quads. The caller keeps other writers out; readers go on."""
     scratch = generations.partial(store.handle.folder)
     try:
-        with (scratch / "quads.nq").open("w+b") as quads:
+        with (scratch / "quads.nq").open("w+b") as quads, reporting_damage(store.handle.folder):
             _dump(store.handle.oxigraph, quads, edit)
             quads.seek(0)
             build(scratch / "store", quads)

@@ -14,7 +14,8 @@ from semhub.store import generations
 from semhub.store.gate import Gate
 
 _FLUSHES_PER_OPENING = 6
-"""And one more for each 4 MB, since closing breaks off compactions, which take long in a large store."""
+_BYTES_PER_FLUSH = 32 << 20
+"""A large store gets more flushes, since closing breaks off compactions, which take long there."""
 
 
 class Handle:
@@ -51,7 +52,7 @@ class Handle:
 
     @contextmanager
     def borrowed(self) -> Iterator[None]:
-        with self._borrowers.reading():
+        with self._borrowers.reading(), reporting_damage(self.folder):
             yield
 
     def bytes_on_disk(self, files: str = "*") -> int:
@@ -126,7 +127,18 @@ class Handle:
     def _adopt(self, oxigraph: pyoxigraph.Store, fault: StoreError | None = None) -> None:
         self._oxigraph, self.fault = oxigraph, fault
         self.unflushed, self._logs = 0, set()
-        self._flushes_left = _FLUSHES_PER_OPENING + (self.bytes_on_disk("*.sst") >> 22)
+        self._flushes_left = _FLUSHES_PER_OPENING + self.bytes_on_disk("*.sst") // _BYTES_PER_FLUSH
+
+
+@contextmanager
+def reporting_damage(folder: Path) -> Iterator[None]:
+    """Oxigraph checks a block only when it reads it."""
+    try:
+        yield
+    except RuntimeError as error:
+        if not str(error).startswith("Corruption:"):
+            raise
+        raise StoreError(f"the store is damaged: {error}", "Restore a backup.", folder) from None
 
 
 def _opened(folder: Path) -> pyoxigraph.Store:

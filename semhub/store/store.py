@@ -15,7 +15,7 @@ from semhub.store import vocabulary as v
 from semhub.store.changes import Activity, Changes
 from semhub.store.commit import commit_quads, n_quads, stored_quads, stored_rows, update_text
 from semhub.store.gate import Gate
-from semhub.store.handle import Handle
+from semhub.store.handle import Handle, reporting_damage
 from semhub.store.reader import Reader
 from semhub.store.shelves import COMMITS, Shelf
 
@@ -50,7 +50,7 @@ class Store(Reader):
         writes: deque[_Write] = deque()
         number = self.head
         try:
-            with ThreadPoolExecutor(_LOADERS) as threads:
+            with reporting_damage(self.handle.folder), ThreadPoolExecutor(_LOADERS) as threads:
                 for changes in chunks:
                     number += 1
                     self.issued_ids = max(self.issued_ids, changes.issued_ids)

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import polars as pl
 import pyarrow as pa
-from duckdb import DuckDBPyConnection
+from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from semhub.model.templates import OWNER
 
@@ -36,8 +34,7 @@ class Table:
     @classmethod
     def create(cls, writer: DuckDBPyConnection, name: str, visible: pl.Schema) -> Table:
         schema = pl.Schema({**visible, OWNER: pl.String()})
-        with _incoming(writer, schema.to_frame().to_arrow()):
-            writer.execute(f"CREATE OR REPLACE TABLE {name} AS {_HASHED}")
+        _hashed(writer, schema, schema.to_frame().to_arrow()).create(name)
         return cls(name, schema)
 
     def without(self, writer: DuckDBPyConnection, owners: pl.Series) -> Table:
@@ -48,8 +45,9 @@ class Table:
             statement = f"{delete} {OWNER_HASH} = hash($1::VARCHAR) AND {OWNER} = $1"
             gone = sum(writer.execute(statement, [owner]).fetchall()[0][0] for owner in owners)
         else:
-            with _incoming(writer, pl.DataFrame({OWNER: owners}).to_arrow()):
-                gone = writer.execute(f"{delete} {OWNER} IN (FROM incoming)").fetchall()[0][0]
+            writer.register("owners", pl.DataFrame({OWNER: owners}).to_arrow())
+            gone = writer.execute(f"{delete} {OWNER} IN (FROM owners)").fetchall()[0][0]
+            writer.unregister("owners")
         table = replace(self, rows=self.rows - gone, dead_rows=self.dead_rows + gone)
         return table._rewritten(writer, {}) if table.dead_rows > max(table.rows, _MIN_DEAD_ROWS) else table
 
@@ -63,8 +61,7 @@ class Table:
             if isinstance(held := self.schema[field.name], pl.Decimal) and field.type.scale > held.scale
         }
         table = self._rewritten(writer, wider) if wider else self
-        with _incoming(writer, rows):
-            writer.execute(f"INSERT INTO {self.name} BY NAME {_HASHED}")
+        _hashed(writer, self.schema, rows).insert_into(self.name)
         return replace(table, rows=table.rows + rows.num_rows)
 
     def read(self, cursor: DuckDBPyConnection) -> pa.RecordBatchReader:
@@ -78,11 +75,7 @@ class Table:
         return replace(self, schema=pl.Schema({**self.schema, **widened}), dead_rows=0)
 
 
-_HASHED = f"SELECT *, hash({OWNER}) AS {OWNER_HASH} FROM incoming"
-
-
-@contextmanager
-def _incoming(writer: DuckDBPyConnection, rows: pa.Table) -> Iterator[None]:
-    writer.register("incoming", rows)
-    yield
-    writer.unregister("incoming")
+def _hashed(writer: DuckDBPyConnection, schema: pl.Schema, rows: pa.Table) -> DuckDBPyRelation:
+    """To be read once. Given a table in place of a stream, DuckDB keeps some bytes of each query for good."""
+    stream = rows.select(schema.names()).__arrow_c_stream__()
+    return writer.from_arrow(stream).project(f"*, hash({OWNER}) AS {OWNER_HASH}")

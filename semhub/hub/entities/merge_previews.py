@@ -47,6 +47,7 @@ class MergePreviews(Session):
                     lambda _: indexes,
                     store.issued_ids,
                     silent,
+                    follows_referrers=False,
                 )
                 plan = planner.plan({name: same.keys}, ()).types[name]
             for error in plan.rebuilt[0].failures.values():

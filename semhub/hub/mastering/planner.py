@@ -59,6 +59,8 @@ class Planner:
     """Indexes that are level with the store. Planning moves them on."""
     issued_ids: int
     progress: Progress
+    follows_referrers: bool = True
+    """A preview of one entity can do without them."""
     outcome: Outcome = field(default_factory=Outcome)
 
     def plan(
@@ -73,7 +75,8 @@ class Planner:
             name: Targets(model, self.records_of(name), list(plans[name].rebuilt) if name in plans else [])
             for name, model in self.project.models.items()
         }
-        self._follow_referrers(plans, targets)
+        if self.follows_referrers:
+            self._follow_referrers(plans, targets)
         for name, plan in plans.items():
             plan.rebuilt = [linked(part, self.project.models, targets) for part in plan.rebuilt]
             plan.revisions = [revise(part, plan.rewrite) for part in plan.rebuilt]

@@ -174,6 +174,18 @@ def test_damaged_and_stale_indexes_are_rebuilt(scenario, tmp_path_factory):
         assert [f"erp/{n + 1}" for n in range(number)] in scenario.groups()
 
 
+def test_damage_in_the_middle_of_the_store_is_named_by_whatever_reads_it(tmp_path):
+    soak.write_rows(file := write_project(tmp_path) / "crm.csv", 2_000, random.Random(1))
+    with Hub.open(tmp_path) as hub:
+        hub.load(file, "Supplier", id="id")
+    table = max(tmp_path.glob(".semhub/store/*.sst"), key=lambda path: path.stat().st_size)
+    with table.open("r+b") as stream:
+        stream.seek(table.stat().st_size // 3)
+        stream.write(bytes(100))
+    with Hub.open(tmp_path) as hub, pytest.raises(StoreError, match=r"damaged.*Restore a backup"):
+        hub.backup(tmp_path / "hub.backup")
+
+
 def test_what_a_killed_process_left_is_removed(scenario):
     scenario.load({"erp/1": {"name": "Alder"}})
     scenario.hub.close()
