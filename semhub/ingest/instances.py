@@ -27,7 +27,9 @@ _TEXT = "$text"
 
 def fields_of(entity_type: EntityType) -> list[Field]:
     """A column may hold a property, or a part of a structured one, such as `home.city`."""
-    chains = {name: (step,) for name, step in entity_type.root.properties.items()} | entity_type.leaves()
+    chains = {name: (step,) for name, step in entity_type.root.properties.items()} | dict(
+        entity_type.leaves()
+    )
     return [
         Field(path, path, ColumnFormat("string" if chain[-1].many else chain[-1].datatype or "string"))
         for path, chain in chains.items()

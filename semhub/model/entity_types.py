@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from semhub.model.errors import NotFoundError, suggest
@@ -56,7 +57,7 @@ class Definition:
     description: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class EntityType:
     name: str
     definitions: Mapping[str, Definition]
@@ -95,9 +96,9 @@ class EntityType:
             properties = self.definitions[step.structure].properties if step.structure else {}
         return tuple(found)
 
-    def leaves(self) -> dict[str, tuple[Property, ...]]:
+    def leaves(self) -> Mapping[str, tuple[Property, ...]]:
         """The chain of each scalar property, by dotted path. A recursive type is entered once."""
-        return {".".join(p.name for p in chain): chain for chain in self._chains(self.root, ())}
+        return self._leaves
 
     def is_pii(self, path: str) -> bool:
         """Whether a property is personal data, itself or as a part of one that is."""
@@ -110,6 +111,10 @@ class EntityType:
     def foreign_keys(self) -> dict[str, ForeignKey]:
         """Each foreign key, by dotted path."""
         return {path: key for path, chain in self.leaves().items() if (key := chain[-1].foreign_key)}
+
+    @cached_property
+    def _leaves(self) -> Mapping[str, tuple[Property, ...]]:
+        return {".".join(p.name for p in chain): chain for chain in self._chains(self.root, ())}
 
     def _chains(self, definition: Definition, above: tuple[Property, ...]) -> Iterator[tuple[Property, ...]]:
         for step in definition.properties.values():
