@@ -66,7 +66,6 @@ def learn(
     *,
     unique_sources: pl.Series | None = None,
     labels: pl.DataFrame | None = None,
-    statistics_file: str = STATISTICS_FILE,
     progress: Progress = silent,
 ) -> Learned:
     """`table` is all text, without the columns that identify a record.
@@ -111,7 +110,7 @@ def learn(
     in_table_order = tuple(sorted(fit.fields, key=lambda field: table.get_column_index(field.property)))
     options = MatchOptions(
         Linking(thresholds, Linkage.MEAN, unique_sources=frozenset(() if unique_sources is None else "*")),
-        learned=LearnedModel(in_table_order, fit.keys, statistics_file, description),
+        learned=LearnedModel(in_table_order, fit.keys, STATISTICS_FILE, description),
         placeholders=tuple(
             Placeholder(Field.of(field.property), result.placeholders)
             for field, result in measured.items()

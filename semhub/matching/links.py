@@ -85,7 +85,6 @@ def normalise(matcher: Matcher, records: Documents) -> pl.DataFrame:
 def find_links(
     matcher: Matcher,
     features: pl.DataFrame,
-    probes: Mask | None = None,
     *,
     keys: pl.Series | None = None,
     progress: Progress = silent,
@@ -93,7 +92,7 @@ def find_links(
     """The links among some records. Max-scan's ties break on `keys`, or else on the row number."""
     partitions = chain.from_iterable(map(partitioned_keys, blocking_keys(matcher, features)))
     blocked = list(spread(block, partitions, threaded))
-    links, comparisons = link_blocks(matcher, features, [each[0] for each in blocked], probes, progress)
+    links, comparisons = link_blocks(matcher, features, [each[0] for each in blocked], None, progress)
     kept = within_max_scan(links, matcher.linking.max_scan, pl.Series if keys is None else keys.gather)
     skipped = largest(
         each for _, over, sizes in blocked for each in name_blocks(over, features, over.rows, sizes)

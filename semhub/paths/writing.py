@@ -10,7 +10,6 @@ from semhub.model.documents import Flat, Format, Shape
 from semhub.model.entity_types import Definition, EntityType
 from semhub.paths.nesting import listed, structs, unlisted
 from semhub.paths.path import INSTANCE
-from semhub.paths.scanning import FEW
 
 Piece: TypeAlias = str | pl.Expr
 """Text for each row. A null adds nothing."""
@@ -87,8 +86,7 @@ def filled(column: pl.Series) -> pl.Series:
     if column.dtype == pl.Null:
         return column.cast(pl.String)
     if column.dtype == pl.String:
-        empty = "" in column.to_list() if len(column) <= FEW else (column == "").any()
-        return column.replace("", None) if empty else column
+        return column.replace("", None) if (column == "").any() else column
     rows, items = unlisted(column)
     kept = np.flatnonzero((items != "").fill_null(False).to_numpy())
     return listed(rows[kept], items.gather(kept), len(column))

@@ -25,15 +25,11 @@ def test_each_pair_that_shares_a_usable_block_comes_once(size):
     assert max(map(len, chunks)) <= size + 80
 
 
-def linked(names, probes=None, **options):
+def linked(names, **options):
     matcher = ToyMatcher(**options)
     records = documents({f"s/{row}": {"name": name} for row, name in enumerate(names)})
-    found = find_links(matcher, matcher.features(records), probes)
+    found = find_links(matcher, matcher.features(records))
     return {(left, right) for left, right, _ in found.links.triples()}, found
-
-
-def test_a_link_needs_one_probe():
-    assert linked("aaa", np.array([False, False, True]))[0] == {(0, 2), (1, 2)}
 
 
 def test_a_link_survives_max_scan_if_one_of_its_ends_ranks_it_high():

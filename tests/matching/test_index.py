@@ -72,6 +72,12 @@ def test_any_history_gives_the_links_and_clusters_of_a_fresh_build(setting, seed
         assert open_links == opened
 
 
+def test_a_link_needs_one_probe():
+    built, keys = MatchIndex(ToyMatcher()), ["a/1", "b/1", "c/1"]
+    put(built, {key: {"tax": "1"} for key in keys}, probes={"c/1"})
+    assert links_of(built, keys) == {("a/1", "c/1", 60), ("b/1", "c/1", 60)}
+
+
 def test_partitions_of_the_keys_change_no_link(monkeypatch):
     rng = random.Random(2)
     records, matcher = {key: random_record(rng) for key in KEYS}, ToyMatcher(cap=6)

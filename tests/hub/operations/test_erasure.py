@@ -168,12 +168,13 @@ def test_a_plain_document_that_quotes_the_record_is_reported_and_can_be_erased(s
 def test_learned_frequencies_lose_a_value_with_its_last_holder(scenario, deleted):
     names = ["Quillfeather"] * 7 + [f"Name{n % 15}" for n in range(113)]
     table = pl.DataFrame({"name": names, "phone": [f"0113 496 {n // 2:04}" for n in range(120)]})
-    learned = learn(table, statistics_file=".semhub/statistics/Supplier.arrow")
+    learned = learn(table)
     file = scenario.hub.workspace.data / "statistics" / "Supplier.arrow"
     file.parent.mkdir()
     file.write_bytes(write_statistics(learned.statistics))
     step = {"name": "match", "stepDefinitionType": "matching", "targetEntityType": "Supplier"}
     options = json.loads(write_match_options(learned.options, "step"))
+    options["learnedModel"]["statistics"] = ".semhub/statistics/Supplier.arrow"
     write(scenario.folder, "steps/matching/match.step.json", options | step)
     scenario.load({f"crm/{n}": row for n, row in enumerate(table.iter_rows(named=True))})
 
