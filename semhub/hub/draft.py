@@ -142,6 +142,9 @@ class Draft:
 
     def plan(self, *, rewrite: bool = False) -> Plan:
         """What committing would do. It moves the match indexes on, unless the types concerned are rebuilt."""
+        return self._planner().plan(self._seeds, self._rebuilding, rewrite)
+
+    def _planner(self) -> Planner:
         workspace = self.workspace
         for shelf in (*self._documents.values(), *self._records.values()):
             shelf.drop_reverted()
@@ -156,7 +159,7 @@ class Draft:
             return workspace.indexes.of(self.project, name, workspace.decisions, self.progress)
 
         self.is_ahead = any(self._records.values())
-        planner = Planner(
+        return Planner(
             self.project,
             workspace.activation,
             self.log,
@@ -165,7 +168,6 @@ class Draft:
             workspace.store.issued_ids,
             self.progress,
         )
-        return planner.plan(self._seeds, self._rebuilding, rewrite)
 
     def commit(self, *, atomic: bool = False) -> Outcome:
         """Stores the draft, which may then gather more. A large one takes several commits, unless `atomic`."""
@@ -173,12 +175,18 @@ class Draft:
         try:
             self._retemplate()
             decide_waiting(self)
-            if not atomic and (plain := sum(map(len, self._documents.values()))) > chunks.UPDATE_ROWS:
+            plain = self._documents.values()
+            if (
+                not atomic
+                and sum(len(own.removed) + chunks.weights(own.written).sum() for own in plain)
+                > chunks.UPDATE_ROWS
+            ):
                 # Nothing is derived from plain documents, so they go first and free their memory for mastering.
                 sized = chunks.of_documents(self._documents, self.maker)
-                store.commit(self.activity, self._counted(sized, "documents", plain))
+                store.commit(self.activity, self._counted(sized, "documents", sum(map(len, plain))))
                 self._documents.clear()
-            plan = self.plan()
+            planner = replace(self._planner(), set_aside=workspace.indexes.move_to_disk)
+            plan = planner.plan(self._seeds, self._rebuilding)
             states = {**workspace.activation.types, **{name: part.state for name, part in plan.types.items()}}
             activation = Activation(self.project.files, states)
             # A huge decision would take gigabytes as one write. It is stored first and its entities after it, with
@@ -222,9 +230,6 @@ class Draft:
                 yield replace(changes, parts=parts)
             return
 
-        for part in plan.types.values():
-            if part.indexes:
-                self.workspace.indexes.move_to_disk(part.indexes)
         # Between these commits a type is consistent, but not yet what its facts give. A crash leaves it marked so.
         halves = {name: _unsettled(part.state, active.types.get(name)) for name, part in plan.types.items()}
         unsettled = Activation(activation.files, {**activation.types, **halves})

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from enum import StrEnum
 
@@ -140,6 +140,10 @@ class Documents:
         if self._is_every_row(rows):
             return self  # Even where text is shared, a copy costs 16 bytes a cell.
         return Documents(self.frame[rows], self.flat and self.flat.take(rows))
+
+    def rechunked(self) -> Documents:
+        """For many `take`s, each of which would otherwise join the pieces of every nested column."""
+        return Documents(self.frame, self.flat and replace(self.flat, columns=self.flat.columns.rechunk()))
 
     def filter(self, keep: pl.Series | pl.Expr) -> Documents:
         kept = keep if isinstance(keep, pl.Series) else self.frame.select(keep).to_series()

@@ -21,6 +21,7 @@ from semhub.store.shelves import COMMITS, Shelf
 
 _LOADERS = 2
 _BULK_QUADS = 10_000  # Below this an update is quicker, and many small bulk loads stall the next one.
+_BULK_BYTES = 2 << 20
 _THREAD_QUADS = 1_000  # A smaller update is not worth a thread.
 _FLUSH_QUADS = 100_000  # More than this in the log makes the next open slow.
 
@@ -55,7 +56,7 @@ class Store(Reader):
                     number += 1
                     self.issued_ids = max(self.issued_ids, changes.issued_ids)
                     new = commit_quads(changes, activity, number, self.issued_ids)
-                    if changes.fresh and new.height >= _BULK_QUADS:
+                    if changes.fresh and (new.height >= _BULK_QUADS or new.estimated_size() >= _BULK_BYTES):
                         self._start_load(threads, writes, number, n_quads(new), changes)
                     else:
                         self._start_update(threads, writes, number, changes, new)

@@ -1,15 +1,18 @@
-"""Cuts a plan into commits. A chunk holds whole entities, old and new, with the referrers that change with them."""
+"""Turns a plan into the changes of one commit, or of many."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import polars as pl
 
-from semhub.hub.mastering.golden import tied
+from semhub.hub.mastering.cuts import RECORDS, REMOVED, Selection, cuts, even
+from semhub.hub.mastering.packing import Packed
 from semhub.hub.mastering.pending import PendingDocuments
-from semhub.model.documents import Database
+from semhub.model.documents import Database, Documents
 from semhub.store.changes import Changes, Part
 from semhub.store.shelves import VERSION_KEY
 
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
 # Rows a commit, as measured: bulk loads want to be as large as memory allows, and updates slow down when they are.
 BULK_ROWS = 15_000
 UPDATE_ROWS = 1_500
+_ROW_BYTES = 2_000
 
 
 def size(plan: Plan) -> int:
@@ -36,7 +40,7 @@ def size(plan: Plan) -> int:
 def whole(plan: Plan, maker: PartMaker) -> Changes:
     parts: list[Part] = []
     for name, part in plan.types.items():
-        parts.append(maker.records(name, part.records, list(part.pending.removed)))
+        parts.append(maker.records(name, part.records, part.removed.to_list()))
         for revision in part.revisions:
             parts += [
                 maker.entities(name, revision.rows, revision.served),
@@ -49,34 +53,23 @@ def whole(plan: Plan, maker: PartMaker) -> Changes:
 
 
 def chunked(plan: Plan, maker: PartMaker) -> Iterator[tuple[int, Changes]]:
-    """Each commit's changes, with their number of rows. They are built one at a time, to bound memory."""
-    from semhub.hub.mastering.revision import events
-
-    items = _items(plan)
+    """Each commit's changes, with their number of rows. To bound memory, it empties the plan and builds them singly."""
+    found = cuts(plan, BULK_ROWS, UPDATE_ROWS)
     for name, part in plan.types.items():
-        part.rebuilt.clear()  # Its revisions have all that is still needed, in half the memory.
+        part.rebuilt.clear()
+        part.pending.written = part.pending.get([])
+        part.records = part.records.rechunked()
+        part.revisions = [replace(own, served=own.served.rechunked()) for own in part.revisions]
         yield from ((0, changes) for changes in _former_versions(name, part, maker))
-    new_first = items.sort(~pl.col("fresh"), "chunk", "at")
-    for (fresh, _), chunk in new_first.group_by("fresh", "chunk", maintain_order=True):
-        parts: list[Part] = []
-        told = []
-        for (name, what), found in chunk.group_by("entity_type", "what", maintain_order=True):
-            part = plan.types[str(name)]
-            if what == _RECORDS:
-                parts.append(maker.records(str(name), part.records.take(found["at"])))
-            elif what == _REMOVED:
-                parts.append(maker.records(str(name), part.records.take([]), found["key"].to_list()))
-            else:
-                revision = part.revisions[what]
-                rows = revision.rows[found["at"]]
-                entities = maker.entities(str(name), rows, revision.served)
-                parts.append(
-                    entities
-                    if part.rewrite
-                    else maker.replacing_entities(str(name), entities, revision.former)
-                )
-                told.append(events(str(name), rows))
-        yield chunk.height, Changes(parts, pl.concat(told) if told else None, plan.issued_ids, bool(fresh))
+    waiting = deque((cut, [_share(plan, selection, maker) for selection in cut.selections]) for cut in found)
+    for part in plan.types.values():
+        part.records, part.revisions = part.pending.written, []
+    while waiting:
+        cut, shares = waiting.popleft()
+        yield (
+            sum(len(selection.rows) for selection in cut.selections),
+            _joined(shares, plan.issued_ids, cut.fresh),
+        )
     for name, part in plan.types.items():
         for rows in part.history.iter_slices(UPDATE_ROWS):
             yield rows.height, Changes([maker.revisions(name, rows)])
@@ -84,27 +77,74 @@ def chunked(plan: Plan, maker: PartMaker) -> Iterator[tuple[int, Changes]]:
             yield from ((0, changes) for changes in _review_chunks(name, part.tasks, maker))
 
 
+def _share(plan: Plan, selection: Selection, maker: PartMaker) -> Callable[[], Changes]:
+    """What builds the changes of some rows, which it holds packed until then."""
+    from semhub.hub.mastering.revision import events
+
+    name, part = selection.entity_type, plan.types[selection.entity_type]
+    if selection.what == REMOVED:
+        removed = part.removed[selection.rows].to_list()
+        return lambda: Changes([maker.records(name, Documents.of([]), removed)])
+    if selection.what == RECORDS:
+        records = Packed.of(part.records.take(selection.rows))
+        return lambda: Changes([maker.records(name, records.unpacked())])
+
+    revision = part.revisions[selection.what]
+    own = revision.rows[selection.rows]
+    served = Packed.of(revision.served.take(own["served"].drop_nulls()))
+    is_served = pl.col("served").is_not_null()
+    packed = Packed.of(Documents(own.with_columns(served=pl.when(is_served).then(is_served.cum_sum() - 1))))
+    former = None if part.rewrite else revision.former
+
+    def changes() -> Changes:
+        rows = packed.unpacked().frame
+        entities = maker.entities(name, rows, served.unpacked())
+        return Changes(
+            [entities if former is None else maker.replacing_entities(name, entities, former)],
+            events(name, rows),
+        )
+
+    return changes
+
+
+def _joined(shares: list[Callable[[], Changes]], issued_ids: int, fresh: bool) -> Changes:
+    built = [share() for share in shares]
+    told = [changes.events for changes in built if changes.events is not None]
+    return Changes(
+        [part for changes in built for part in changes.parts],
+        pl.concat(told) if told else None,
+        issued_ids,
+        fresh,
+    )
+
+
 def of_documents(
     documents: Mapping[Database, PendingDocuments], maker: PartMaker
 ) -> Iterator[tuple[int, Changes]]:
     for database, pending in documents.items():
-        for rows, fresh in _slices(pending.written.frame["fresh"]):
+        for rows, fresh in _slices(pending.written.frame["fresh"], weights(pending.written)):
             yield len(rows), Changes([maker.documents(database, pending.written.take(rows))], fresh=fresh)
         if removed := list(pending.removed):
             yield len(removed), Changes([maker.documents(database, pending.written.take([]), removed)])
 
 
-def _slices(fresh: pl.Series) -> Iterator[tuple[pl.Series, bool]]:
+def _slices(fresh: pl.Series, weights: pl.Series | None = None) -> Iterator[tuple[pl.Series, bool]]:
     """Row numbers for each commit of rows that stand alone, and whether they are all new."""
+    rows = (
+        pl.DataFrame({"fresh": fresh})
+        .with_row_index("row")
+        .with_columns(weight=1 if weights is None else weights)
+    )
     for is_fresh, limit in ((True, BULK_ROWS), (False, UPDATE_ROWS)):
-        rows = (fresh == is_fresh).arg_true()
-        step = _even(len(rows), limit)
-        yield from ((rows[start : start + step], is_fresh) for start in range(0, len(rows), step))
+        own = rows.filter(fresh=is_fresh)
+        start = pl.col("weight").cum_sum() - pl.col("weight")
+        commits = own.group_by(start // even(int(own["weight"].sum()), limit), maintain_order=True)
+        yield from ((commit["row"], is_fresh) for _, commit in commits)
 
 
-def _even(total: int, limit: int) -> int:
-    """The size of equal chunks of at most `limit`."""
-    return -(-total // -(-total // limit)) if total else limit
+def weights(documents: Documents) -> pl.Series:
+    """How many rows each document counts as: a file of a thousand records is one document."""
+    return documents.frame["content"].str.len_bytes().fill_null(0).cast(pl.Int64) // _ROW_BYTES + 1
 
 
 def _former_versions(name: str, part: TypePlan, maker: PartMaker) -> Iterator[Changes]:
@@ -127,59 +167,3 @@ def _review_chunks(name: str, tasks: Tasks, maker: PartMaker) -> Iterator[Change
     for numbers, fresh in _slices(rows["fresh"]):
         part = maker.reviews(name, rows[numbers], [])
         yield Changes([part if fresh else maker.replacing_reviews(name, part, tasks.former)], fresh=fresh)
-
-
-_RECORDS, _REMOVED = -1, -2  # Any other `what` is the position of a revision.
-
-
-def _items(plan: Plan) -> pl.DataFrame:
-    """[entity_type, what, at, key, fresh, chunk] for each row to write or remove."""
-    items = pl.concat(frame for name, part in plan.types.items() for frame in _rows(name, part))
-    if items["fresh"].all():
-        items = items.with_columns(unit="home")
-    else:
-        items = items.with_columns(unit=_units(items, pl.concat(_ties(part) for part in plan.types.values())))
-        # New records are most of the quads, so those that join stored entities go ahead through the bulk loader.
-        ahead = (pl.col("what") == _RECORDS) & pl.col("fresh") & ~pl.col("fresh").all().over("unit")
-        items = items.with_columns(unit=pl.when(ahead).then(-1 - pl.int_range(pl.len())).otherwise("unit"))
-    units = items.group_by("unit", maintain_order=True).agg(pl.col("fresh").all(), pl.len())
-    bulk = _even(int(units.filter("fresh")["len"].sum()), BULK_ROWS)
-    start = pl.col("len").cum_sum().over("fresh") - pl.col("len")
-    units = units.select("unit", "fresh", chunk=start // pl.when("fresh").then(bulk).otherwise(UPDATE_ROWS))
-    return items.drop("fresh").join(units, on="unit")
-
-
-def _rows(name: str, part: TypePlan) -> Iterator[pl.DataFrame]:
-    """`home` is the id of the entity that a row belongs with."""
-
-    def described(frame: pl.DataFrame, what: int) -> pl.DataFrame:
-        rows = frame.select("key", "fresh", "home", entity_type=pl.lit(name), what=pl.lit(what))
-        return rows.with_row_index("at")
-
-    for position, revision in enumerate(part.revisions):
-        yield described(revision.rows.with_columns(home="key"), position)
-    homes = pl.concat(frame for r in part.rebuilt for frame in (r.identities.members, r.groups.former))
-    removed = pl.DataFrame({"key": list(part.pending.removed)}, {"key": pl.String}).with_columns(fresh=False)
-    for frame, what in ((part.records.frame.select("key", "fresh"), _RECORDS), (removed, _REMOVED)):
-        frame = frame.join(homes.unique("key", keep="first"), on="key", how="left", maintain_order="left")
-        yield described(frame.with_columns(home=pl.coalesce("entity_id", "key")), what)
-
-
-def _ties(part: TypePlan) -> pl.DataFrame:
-    """[one, other]: ids that must change in one commit."""
-    ties = []
-    for rebuilt, revision in zip(part.rebuilt, part.revisions, strict=True):
-        moves = rebuilt.identities.members.join(rebuilt.groups.former, on="key")
-        ties.append(moves.select(one="entity_id", other="entity_id_right"))
-        ties.append(revision.rows.select(one="key", other="other_id").drop_nulls())
-        if rebuilt.links is not None:
-            followers = rebuilt.links.join(
-                revision.rows.filter(~pl.col("fresh")), left_on="entity_id", right_on="key", how="semi"
-            )
-            ties.append(followers.select(one="entity_id", other="target").drop_nulls())
-    return pl.concat(ties)
-
-
-def _units(items: pl.DataFrame, ties: pl.DataFrame) -> pl.Series:
-    homes = items["home"]
-    return tied(pl.concat([homes, ties["one"]]), pl.concat([homes, ties["other"]])).head(len(homes))

@@ -32,6 +32,8 @@ class TypePlan:
     state: TypeState
     records: Documents
     """The record rows to write."""
+    removed: pl.Series
+    """The keys of the records that go."""
     rewrite: bool
     indexes: TypeIndexes | None = None
     rebuilt: list[Rebuilt] = field(default_factory=list)
@@ -61,6 +63,8 @@ class Planner:
     progress: Progress
     follows_referrers: bool = True
     """A preview of one entity can do without them."""
+    set_aside: Callable[[TypeIndexes], None] = lambda _: None
+    """Called on indexes once their groups are clustered, so that merging can have their memory."""
     outcome: Outcome = field(default_factory=Outcome)
 
     def plan(
@@ -105,10 +109,11 @@ class Planner:
 
         rewrite = rewrite or bool(stored and stored.shape != state.shape)
         records = pending.get() if everything else pending.written
-        plan = TypePlan(pending, state, records if rewrite else pending.written, rewrite)
+        removed = list(pending.removed)
+        written = records if rewrite else pending.written
+        plan = TypePlan(pending, state, written, pl.Series(removed, dtype=pl.String), rewrite)
         if rewrite:
             plan.history = pending.store.rows(pending.shelves.revisions)
-        removed = list(pending.removed)
         touched = [records.frame["key"], pl.Series("key", [*removed, *seeds], pl.String)]
         if mastered:
             plan.indexes = TypeIndexes.empty(self.project, name) if everything else self.indexes_of(name)
@@ -130,6 +135,8 @@ class Planner:
             plan.pending, list(plan.indexes.steps.values()) if plan.indexes else [], self.log, seeds
         )
         self.progress(f"Merging {name}", 0, None)
+        if plan.indexes:
+            self.set_aside(plan.indexes)
         model = self.project.models.get(name)
         if plan.state.mastered:
             merger = merger_for(self.project, name)
@@ -153,7 +160,9 @@ class Planner:
                 if plan is None:
                     state = self.activation.types[name]
                     indexes = self.indexes_of(name) if state.mastered else None
-                    plan = plans[name] = TypePlan(pending, state, pending.written, False, indexes)
+                    plan = plans[name] = TypePlan(
+                        pending, state, pending.written, pl.Series(dtype=pl.String), False, indexes
+                    )
                 self._rebuild(plan, seeds)
 
     def _report_shared_keys(self, plans: Mapping[str, TypePlan], targets: Mapping[str, Targets]) -> None:
