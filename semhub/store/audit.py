@@ -7,7 +7,7 @@ import polars as pl
 from pyoxigraph import RdfFormat, parse
 
 from semhub.store.changes import Part
-from semhub.store.commit import n_quads, part_quads
+from semhub.store.commit import n_quads, part_quads, supplied_by_others
 from semhub.store.reader import Reader
 
 
@@ -25,6 +25,7 @@ def disagreements(reader: Reader, part: Part) -> Iterator[str]:
             if quad.predicate.value != part.shelf.predicate and quad not in reader.handle.oxigraph:
                 lacking.add(subject)
     yield from sorted(lacking)
-    for subject in map(part.shelf.subject, part.rows["key"]):
-        if subject not in lacking and len(reader.quads_of(subject)) > expected[subject]:
+    for subject in sorted(set(map(part.shelf.subject, part.rows["key"])) - lacking):
+        extra = len(stored := reader.quads_of(subject)) - expected[subject]
+        if extra > 0 and extra > len(supplied_by_others(reader, stored, {subject})):
             yield subject

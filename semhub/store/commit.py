@@ -18,6 +18,7 @@ from semhub.store.terms import QUAD_SCHEMA, iris, literal, quads
 
 Quad = tuple[str, str]
 _SUPPLIES = f" <{v.SUPPLIES}> "
+_NEVER_SUPPLIED = {v.DOCUMENTS_GRAPH, v.PROVENANCE_GRAPH, v.RECORDS_GRAPH, v.PII_RECORDS_GRAPH}
 
 
 def stored_rows(part: Part, number: int) -> pl.DataFrame:
@@ -109,21 +110,31 @@ def update_text(reader: Reader, subjects: set[str], stored: set[Quad], new: pl.D
     """One SPARQL update that takes some subjects from their stored quads to `new`, and its size."""
     wanted = set(new.iter_rows())
     gone = stored - wanted
-    gone |= _unsupplied(reader, gone, subjects) - wanted
+    gone |= _claimed(gone) - wanted
+    gone -= supplied_by_others(reader, gone, subjects)
     # Oxigraph respells typed literals, so one value may be in both sets; deleting first keeps it.
     added = wanted - stored
     return f"DELETE DATA {{{_blocks(gone)}}};\nINSERT DATA {{{_blocks(added)}}}", len(gone) + len(added)
 
 
-def _unsupplied(reader: Reader, gone: set[Quad], rewritten: set[str]) -> set[Quad]:
-    """Of the triples that these subjects no longer supply, those that nobody else does."""
-    claims = "".join(f"{triple} .\n" for triple, _ in gone if triple.startswith(_SUPPLIES, triple.find(" ")))
-    if not claims:
-        return set()
-    statements = {cast(Literal, quad.object).value for quad in parse(claims, RdfFormat.N_TRIPLES)}
-    suppliers = reader.subjects(v.SUPPLIES, v.DOCUMENTS_GRAPH, statements, f"{v.XSD}string")
-    statements -= {statement for statement, supplier in suppliers if supplier not in rewritten}
+def _claimed(found: set[Quad]) -> set[Quad]:
+    """The triples that some of these quads say that their subjects supply."""
+    claims = "".join(f"{triple} .\n" for triple, _ in found if triple.startswith(_SUPPLIES, triple.find(" ")))
+    statements = (
+        (cast(Literal, quad.object).value for quad in parse(claims, RdfFormat.N_TRIPLES)) if claims else ()
+    )
     return {(triple, graph) for graph, _, triple in (statement.partition(" ") for statement in statements)}
+
+
+def supplied_by_others(reader: Reader, found: Iterable[Quad], subjects: set[str]) -> set[Quad]:
+    """Those that a row other than these supplies, as reference triples about an entity are."""
+    statements = {
+        f"{graph} {triple}": (triple, graph) for triple, graph in found if graph not in _NEVER_SUPPLIED
+    }
+    if not statements or not reader.holds(v.SUPPLIES):
+        return set()
+    suppliers = reader.subjects(v.SUPPLIES, v.DOCUMENTS_GRAPH, statements, f"{v.XSD}string")
+    return {statements[statement] for statement, supplier in suppliers if supplier not in subjects}
 
 
 def _blocks(found: Iterable[Quad]) -> str:

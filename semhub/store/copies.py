@@ -9,6 +9,7 @@ import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
@@ -66,17 +67,19 @@ class Copy:
             if (own := file.batches()) is None:
                 return None
             batches += own
+        if not batches:
+            return []
         # All are tested at once, since a test may build a set of its values each time that it runs.
-        tested = [
-            pl.read_parquet(batch, columns=["key", *{*wanted.meta.root_names()} - {"key"}])
-            for batch in batches
-        ]
-        hits, found, start = pl.concat(tested).with_columns(hit=wanted)["hit"], [], 0
-        for batch, rows in zip(batches, tested, strict=True):
-            if (own_hits := hits.slice(start, rows.height)).any():
-                found.append(pl.read_parquet(batch).filter(own_hits))
-            start += rows.height
-        return found
+        scans = list(map(pl.scan_parquet, batches))
+        tested = pl.collect_all(scan.select(*{"key", *wanted.meta.root_names()}) for scan in scans)
+        keys = pl.concat(tested).select(pl.when(wanted).then("key")).to_series()
+        ends = pairwise(accumulate(map(len, tested), initial=0))
+        # Filtered as they are read, rows keep none of the others' text in memory.
+        return pl.collect_all(
+            scan if len(hits) == end - start else scan.filter(pl.col("key").is_in(hits.implode()))
+            for scan, (start, end) in zip(scans, ends, strict=True)
+            if len(hits := keys[start:end].drop_nulls())
+        )
 
 
 class Copies:

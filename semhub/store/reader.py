@@ -1,7 +1,6 @@
 """Reads of the store. No result iterator leaves the call that made it: on another thread it aborts the process."""
 
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import chain, islice
 from typing import Any, TypeVar
@@ -10,6 +9,7 @@ import orjson
 import polars as pl
 from pyoxigraph import DefaultGraph, Literal, NamedNode, QueryResultsFormat
 
+from semhub.model.spreading import threaded
 from semhub.store.copies import Copies, packed
 from semhub.store.handle import Handle
 from semhub.store.shelves import Shelf
@@ -18,7 +18,6 @@ from semhub.store.vocabulary import BASE, COMMIT, DOCUMENTS_GRAPH
 _SCAN_ROWS = 5_000
 _MANY = 2_000
 _SLICE = 500
-_THREADS = 2
 # As measured: a lookup costs what scanning this many quads does, or reading this many rows of a copy.
 _SCANNED_PER_LOOKUP = 3
 _COPIED_PER_LOOKUP = 60
@@ -225,12 +224,9 @@ class Reader:
 
 def _in_slices(read: Callable[[Sequence[str]], Found], texts: Sequence[str]) -> list[Found]:
     """Many are read on threads, in slices small enough to use the same memory again."""
-    if len(texts) <= _SLICE:
-        return [read(texts)]
-    with ThreadPoolExecutor(_THREADS) as threads:
-        return list(
-            threads.map(read, (texts[start : start + _SLICE] for start in range(0, len(texts), _SLICE)))
-        )
+    return list(
+        threaded(read, (texts[start : start + _SLICE] for start in range(0, len(texts) or 1, _SLICE)))
+    )
 
 
 def _pattern(predicate: str, graph: str) -> str:

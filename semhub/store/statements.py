@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import polars as pl
+from pyoxigraph import RdfFormat, Store
 
 from semhub.model.decisions import Bundle, named_keys
 from semhub.model.documents import Documents
@@ -120,8 +121,18 @@ def supplied(subjects: pl.Series, triples: pl.DataFrame) -> list[pl.DataFrame]:
     if not triples.height:
         return []
     triples = triples.with_columns(subject=subjects[triples["row"]])
+    triple = pl.col("triple")
+    about_rows = triple.str.starts_with(f"<{v.BASE}") & ~triple.str.starts_with(pl.col("subject"))
+    if len(typed := triples.filter(about_rows, triple.str.contains('"[@^]'))["triple"].unique()):
+        # Writing such a row reads these triples back, and must then find their suppliers by that spelling.
+        triples = triples.with_columns(triple.replace(typed, list(map(_as_stored, typed))))
     statement = literal(pl.concat_str("graph", "triple", separator=" "))
     return [triples.select("triple", "graph"), quads(triples, v.DOCUMENTS_GRAPH, (v.SUPPLIES, statement))]
+
+
+def _as_stored(triple: str) -> str:
+    (scratch := Store()).load(f"{triple} .", RdfFormat.N_TRIPLES, lenient=True)
+    return str(next(iter(scratch)).triple)
 
 
 def served(entities: pl.DataFrame) -> Documents:

@@ -83,3 +83,16 @@ def test_verify_finds_a_triple_too_many_or_too_few(tmp_path, damage):
     getattr(scenario.hub.workspace.store.handle.oxigraph, damage)(quad)
     assert "entity:E1" in scenario.hub.verify()[0]
     scenario.hub.close()
+
+
+def test_reference_triples_about_an_entity_outlive_its_changes_and_go_with_their_file(scenario):
+    hub, about = scenario.hub, "SELECT (COUNT(*) AS ?n) { entity:E1 <http://example.org/note> ?note }"
+    scenario.load({"erp/1": {"name": "Alder"}})
+    notes = '<urn:semhub:entity:E1> <http://example.org/note> "key\\taccount", 1.50, "Erle"@de-CH .'
+    hub.load(file := write(scenario.folder, "notes.ttl", notes))
+    scenario.load({"erp/1": {"name": "Birch"}})
+    assert hub.sparql(about).rows() == [(3,)] and hub.verify() == []
+
+    file.write_text("<http://example.org/a> <http://example.org/note> 1 .")
+    hub.load(file)
+    assert hub.sparql(about).rows() == [(0,)] and hub.verify() == []
