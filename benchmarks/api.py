@@ -4,10 +4,11 @@ import json
 import random
 import statistics
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle
 from pathlib import Path
@@ -27,6 +28,7 @@ SMALL_ROWS = 10_000
 CALLS = 30
 PAGE_SIZE = 100
 PAGE = f"A page of {PAGE_SIZE} people with orders and lineage"
+EARLY_PAGE = "A page just after the orders were loaded,"
 LOOKUP = "A lookup by id"
 MATCH = "A match of a posted record"
 OPERATIONS = {
@@ -70,11 +72,13 @@ def served(rows: int, seed: int, folder: Path) -> Iterator[Served]:
             return answer["data"]
 
         # The oldest entities have the most records, so pages from all over a hub are alike and first pages are not.
-        starts = random.Random(seed).sample(range(Browsing.of(hub).count(ENTITY) - PAGE_SIZE), CALLS)
+        starts = random.Random(seed).sample(range(Browsing.of(hub).count(ENTITY) - PAGE_SIZE), 2 * CALLS)
+        pages = [partial(call, PAGE, first=PAGE_SIZE, after=Position(age).cursor) for age in starts]
         keys = stored.sample(CALLS, seed=seed).select(pl.format("{}/{}", "source", "id")).to_series()
         posted = pl.read_csv(built.spare, infer_schema=False, n_rows=CALLS).drop("id", "source", "updated_at")
         calls = {
-            PAGE: [partial(call, PAGE, first=PAGE_SIZE, after=Position(age).cursor) for age in starts],
+            PAGE: pages[:CALLS],
+            EARLY_PAGE: pages[CALLS:],
             LOOKUP: [partial(call, LOOKUP, id=key) for key in keys],
             MATCH: [partial(call, MATCH, record=record) for record in posted.to_dicts()],
         }
@@ -94,6 +98,14 @@ def beside_small(name: str, large: Served, small: Served) -> Row:
     in_large, in_small = map(statistics.median, zip(*(map(seconds, turn) for turn in turns), strict=True))
     what = f"{name} among {large.stored.height:,} records"
     return Row(what, in_large, f"The same among {SMALL_ROWS:,}", in_small, 2)
+
+
+def come_to_rest() -> None:
+    """Waits until Oxigraph's threads are idle."""
+    used = -1.0
+    while time.process_time() - used > 0.1:
+        used = time.process_time()
+        time.sleep(1)
 
 
 def during_a_load(large: Served, idle: Row) -> list[Row]:
@@ -119,9 +131,11 @@ def main() -> None:
         served(SMALL_ROWS, arguments.seed, Path(scratch, "small")) as small,
         served(arguments.rows, arguments.seed, Path(scratch, "large")) as large,
     ):
+        early = replace(beside_small(EARLY_PAGE, large, small), target=None)
+        come_to_rest()
         rows = {name: beside_small(name, large, small) for name in OPERATIONS}
         contents = [page_contents(large), page_contents(small)]
-        report([*rows.values(), *during_a_load(large, rows[LOOKUP])])
+        report([early, *rows.values(), *during_a_load(large, rows[LOOKUP])])
     print("", *contents, sep="\n")
 
 

@@ -15,7 +15,8 @@ from semhub.model.columns import Columns
 from semhub.model.documents import Documents
 from semhub.model.errors import InputError
 from semhub.model.records import REJECT_SCHEMA
-from semhub.store.reader import Texts, among
+from semhub.store.quad_reader import Texts
+from semhub.store.reader import among
 from semhub.store.shelves import REJECTS
 
 if TYPE_CHECKING:

@@ -12,11 +12,11 @@ from pyoxigraph import Literal, RdfFormat, parse
 
 from semhub.store import vocabulary as v
 from semhub.store.changes import Activity, Changes, Part
+from semhub.store.quad_reader import Quad
 from semhub.store.reader import Reader, changed_predicate
 from semhub.store.shelves import COMMITS, FEED
 from semhub.store.terms import QUAD_SCHEMA, iris, literal, quads
 
-Quad = tuple[str, str]
 _SUPPLIES = f" <{v.SUPPLIES}> "
 _NEVER_SUPPLIED = {v.DOCUMENTS_GRAPH, v.PROVENANCE_GRAPH, v.RECORDS_GRAPH, v.PII_RECORDS_GRAPH}
 
@@ -102,7 +102,7 @@ def stored_quads(reader: Reader, changes: Changes) -> set[Quad]:
         elif part.former:
             derived = pl.concat(part_quads(part.former, 0))
             found.update(derived.filter(pl.col("graph") != v.DOCUMENTS_GRAPH).iter_rows())
-            found.update(reader.own_quads_of(map(part.shelf.subject, part.former.keys)))
+            found.update(reader.documents_quads_of(map(part.shelf.subject, part.former.keys)))
     return found
 
 

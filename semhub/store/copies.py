@@ -5,7 +5,9 @@ commit's rows must be read from Oxigraph, so any file may go missing. Each is a 
 """
 
 import io
+import re
 import shutil
+import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -33,7 +35,7 @@ class CopiedFile:
         try:
             with ZipFile(self.path) as archive:
                 return [archive.read(name) for name in archive.namelist()]
-        except (OSError, EOFError, ValueError, RuntimeError, BadZipFile):
+        except (OSError, EOFError, ValueError, RuntimeError, BadZipFile, zlib.error):
             self.remove()
             return None
 
@@ -61,17 +63,19 @@ class Copy:
         return set(range(self.files[0].commit, self.head + 1)) - {file.commit for file in self.files}
 
     def rows_where(self, wanted: pl.Expr) -> list[pl.DataFrame] | None:
-        """None if a file is damaged."""
+        """Of a copy that has rows. None if a file is damaged."""
         batches: list[bytes] = []
         for file in self.files:
             if (own := file.batches()) is None:
                 return None
             batches += own
-        if not batches:
-            return []
         # All are tested at once, since a test may build a set of its values each time that it runs.
         scans = list(map(pl.scan_parquet, batches))
-        tested = pl.collect_all(scan.select(*{"key", *wanted.meta.root_names()}) for scan in scans)
+        columns = {"key", *wanted.meta.root_names()}
+        tested = pl.collect_all(scan.select(*columns) for scan in scans) if scans else []
+        if sum(map(len, tested)) != self.rows:  # A zip's table of contents has no checksum.
+            self.files[0].remove()
+            return None
         keys = pl.concat(tested).select(pl.when(wanted).then("key")).to_series()
         ends = pairwise(accumulate(map(len, tested), initial=0))
         # Filtered as they are read, rows keep none of the others' text in memory.
@@ -98,7 +102,7 @@ class Copies:
 
     def add_load(self, shelf: Shelf, commit: int, rows: pl.DataFrame) -> None:
         """Once the commit is on disk, with all the rows that it gave this shelf."""
-        self._write(shelf, f"{commit}-{rows.height}.{_LOAD}", [packed(rows)])
+        self._write(shelf, _LOAD, commit, rows.height, [packed(rows)])
 
     def set_base(self, shelf: Shelf, commit: int, rows: int, batches: Iterable[bytes] = ()) -> None:
         outdated = [
@@ -106,7 +110,7 @@ class Copies:
         ]
         for file in outdated:
             file.remove()
-        self._write(shelf, f"{commit}-{rows}.{_BASE}", batches)
+        self._write(shelf, _BASE, commit, rows, batches)
 
     def clear(self) -> None:
         shutil.rmtree(self._handle.folder / "copies", ignore_errors=True)
@@ -115,18 +119,21 @@ class Copies:
         return self._handle.folder / "copies" / str(FORMAT_VERSION) / shelf.name
 
     def _files(self, shelf: Shelf, kind: str) -> list[CopiedFile]:
-        paths = self._folder(shelf).glob(f"[0-9]*-[0-9]*.{kind}")
-        return sorted(
-            CopiedFile(int(c), int(rows), path) for path in paths for c, rows in [path.stem.split("-")]
+        named = (
+            (re.fullmatch(r"(\d+)-(\d+)", path.stem), path) for path in self._folder(shelf).glob(f"*.{kind}")
         )
+        return sorted(CopiedFile(int(name[1]), int(name[2]), path) for name, path in named if name)
 
-    def _write(self, shelf: Shelf, name: str, batches: Iterable[bytes]) -> None:
+    def _write(self, shelf: Shelf, kind: str, commit: int, rows: int, batches: Iterable[bytes]) -> None:
         """A file that a crash cuts short has no table of contents, and so counts as damaged."""
-        with suppress(OSError):
-            (folder := self._folder(shelf)).mkdir(parents=True, exist_ok=True)
-            with ZipFile(folder / name, "x") as archive:
+        file = CopiedFile(commit, rows, self._folder(shelf) / f"{commit}-{rows}.{kind}")
+        try:
+            file.path.parent.mkdir(parents=True, exist_ok=True)
+            with ZipFile(file.path, "x") as archive:
                 for number, batch in enumerate(batches):
                     archive.writestr(f"{number}.parquet", batch)
+        except OSError:
+            file.remove()
 
 
 def packed(rows: pl.DataFrame) -> bytes:

@@ -7,7 +7,8 @@ import polars as pl
 
 from semhub.model.entity_types import EntityType
 from semhub.store import vocabulary as v
-from semhub.store.reader import Reader, Texts, among
+from semhub.store.quad_reader import Texts
+from semhub.store.reader import Reader, among
 from semhub.store.shelves import Shelf, shelves_of
 
 _STRING = f"{v.XSD}string"

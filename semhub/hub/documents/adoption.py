@@ -11,7 +11,7 @@ from semhub.model.entity_types import UNTYPED, Models
 from semhub.model.match_options import MatchOptions
 from semhub.paths.instances import entity_type_of
 from semhub.paths.nodes import envelope_part, root
-from semhub.store.reader import Texts
+from semhub.store.quad_reader import Texts
 
 if TYPE_CHECKING:
     from semhub.hub.draft import Draft

@@ -10,7 +10,8 @@ from semhub.hub.documents.event_collections import event_collections
 from semhub.model.documents import DOCUMENT_SCHEMA, Database, Documents
 from semhub.model.flows import Step
 from semhub.project.source_queries import EVERYTHING, InCollections, SourceQuery
-from semhub.store.reader import Texts, among
+from semhub.store.quad_reader import Texts
+from semhub.store.reader import among
 from semhub.store.shelves import shelves_of
 
 if TYPE_CHECKING:

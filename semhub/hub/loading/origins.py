@@ -9,7 +9,7 @@ import polars as pl
 from semhub.hub.intake import mapped_from
 from semhub.hub.outcome import Tally
 from semhub.model.documents import Database
-from semhub.store.reader import Texts
+from semhub.store.quad_reader import Texts
 
 if TYPE_CHECKING:
     from semhub.hub.draft import Draft

@@ -9,7 +9,8 @@ from semhub.hub.outcome import Tally
 from semhub.model.documents import Documents
 from semhub.model.records import RECORD_KEY
 from semhub.store.lookups import Lookups
-from semhub.store.reader import Texts, among
+from semhub.store.quad_reader import Texts
+from semhub.store.reader import among
 from semhub.store.shelves import Shelf, shelves_of
 from semhub.store.store import Store
 
