@@ -101,7 +101,8 @@ class Reader(QuadReader):
 
     def _scanned(self, shelf: Shelf, wanted: pl.Expr) -> pl.DataFrame:
         """It leaves a new copy of a large shelf behind."""
-        found, batches, count, head = [], [], 0, self.head
+        found, count, head = [], 0, self.head
+        batches: list[bytes] = []
         with self.handle.borrowed():  # Or an erasure could replace the store before the copy is written.
             for rows in self._scan(shelf, _SCAN_ROWS):
                 found.append(rows.filter(wanted))
