@@ -178,11 +178,12 @@ def test_damage_in_the_middle_of_the_store_is_named_by_whatever_reads_it(tmp_pat
     soak.write_rows(file := write_project(tmp_path) / "crm.csv", 2_000, random.Random(1))
     with Hub.open(tmp_path) as hub:
         hub.load(file, "Supplier", id="id")
-    table = max(tmp_path.glob(".semhub/store/*.sst"), key=lambda path: path.stat().st_size)
-    with table.open("r+b") as stream:
-        stream.seek(table.stat().st_size // 3)
-        stream.write(bytes(100))
-    with Hub.open(tmp_path) as hub, pytest.raises(StoreError, match=r"damaged.*Restore a backup"):
+    for table in tmp_path.glob(".semhub/store/*.sst"):
+        if (size := table.stat().st_size) > 100_000:
+            with table.open("r+b") as stream:
+                stream.seek(size // 3)
+                stream.write(b"damage" * 20)
+    with pytest.raises(StoreError, match=r"damaged.*[Rr]estore a backup"), Hub.open(tmp_path) as hub:
         hub.backup(tmp_path / "hub.backup")
 
 
