@@ -175,15 +175,11 @@ class Draft:
         try:
             self._retemplate()
             decide_waiting(self)
-            plain = self._documents.values()
-            if (
-                not atomic
-                and sum(len(own.removed) + chunks.weights(own.written).sum() for own in plain)
-                > chunks.UPDATE_ROWS
-            ):
+            if not atomic and chunks.weight(self._documents) > chunks.UPDATE_ROWS:
                 # Nothing is derived from plain documents, so they go first and free their memory for mastering.
                 sized = chunks.of_documents(self._documents, self.maker)
-                store.commit(self.activity, self._counted(sized, "documents", sum(map(len, plain))))
+                total = sum(map(len, self._documents.values()))
+                store.commit(self.activity, self._counted(sized, "documents", total))
                 self._documents.clear()
             planner = replace(self._planner(), set_aside=workspace.indexes.move_to_disk)
             plan = planner.plan(self._seeds, self._rebuilding)

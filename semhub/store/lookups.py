@@ -30,7 +30,7 @@ class Lookups:
     def entities(self, keys: Texts) -> pl.DataFrame:
         """The rows of the entities that hold one of these records."""
         shelf = self._shelves.entities
-        found = self._reader.rows_if_cheaper(shelf, with_members(keys), len(keys))
+        found = self._reader.rows_if_cheaper(shelf, lambda: with_members(keys), len(keys))
         return (
             self._reader.rows(shelf, self.entity_ids(keys)["entity_id"].unique()) if found is None else found
         )
@@ -54,7 +54,9 @@ class Lookups:
         shelf = self._shelves.reviews
         if not self._reader.holds(shelf.predicate):
             return shelf.rows()
-        found = self._reader.rows_if_cheaper(shelf, among("left", keys) | among("right", keys), 2 * len(keys))
+        found = self._reader.rows_if_cheaper(
+            shelf, lambda: among("left", keys) | among("right", keys), 2 * len(keys)
+        )
         return self._reader.rows(shelf, self.review_ids(keys)) if found is None else found
 
     def stale_ids(self) -> list[str]:

@@ -1,6 +1,6 @@
 """Reads of rows, each the cheapest way: by key, by a scan, or from the shelf's copy."""
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from itertools import islice
 
@@ -37,7 +37,7 @@ class Reader(QuadReader):
         """The rows with these keys, or all of them, in no particular order."""
         if keys is None:
             return self.rows_where(shelf, pl.lit(True))
-        found = self.rows_if_cheaper(shelf, among("key", keys), len(keys)) if len(keys) >= MANY else None
+        found = self.rows_if_cheaper(shelf, lambda: among("key", keys), len(keys))
         return self._looked_up(shelf, keys) if found is None else found
 
     def rows_in_order(self, shelf: Shelf, keys: Sequence[str]) -> pl.DataFrame:
@@ -48,9 +48,11 @@ class Reader(QuadReader):
         found = self._copied(shelf, wanted)
         return self._scanned(shelf, wanted) if found is None else found
 
-    def rows_if_cheaper(self, shelf: Shelf, wanted: pl.Expr, lookups: int) -> pl.DataFrame | None:
-        """The wanted rows, unless finding them would take longer than so many lookups."""
-        found = self._copied(shelf, wanted, lookups) if lookups >= MANY else None
+    def rows_if_cheaper(self, shelf: Shelf, test: Callable[[], pl.Expr], lookups: int) -> pl.DataFrame | None:
+        """The rows that pass the test, unless finding them would take longer than so many lookups."""
+        if lookups < MANY:  # Building the test would be a good part of their cost.
+            return None
+        found = self._copied(shelf, wanted := test(), lookups)
         if found is None and self.scan_is_cheaper(shelf.predicate, lookups):
             return self._scanned(shelf, wanted)
         return found

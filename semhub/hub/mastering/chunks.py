@@ -122,7 +122,7 @@ def of_documents(
     documents: Mapping[Database, PendingDocuments], maker: PartMaker
 ) -> Iterator[tuple[int, Changes]]:
     for database, pending in documents.items():
-        for rows, fresh in _slices(pending.written.frame["fresh"], weights(pending.written)):
+        for rows, fresh in _slices(pending.written.frame["fresh"], _weights(pending.written)):
             yield len(rows), Changes([maker.documents(database, pending.written.take(rows))], fresh=fresh)
         if removed := list(pending.removed):
             yield len(removed), Changes([maker.documents(database, pending.written.take([]), removed)])
@@ -142,7 +142,12 @@ def _slices(fresh: pl.Series, weights: pl.Series | None = None) -> Iterator[tupl
         yield from ((commit["row"], is_fresh) for _, commit in commits)
 
 
-def weights(documents: Documents) -> pl.Series:
+def weight(documents: Mapping[Database, PendingDocuments]) -> int:
+    """How many rows all their changes count as."""
+    return sum(len(own.removed) + int(_weights(own.written).sum()) for own in documents.values())
+
+
+def _weights(documents: Documents) -> pl.Series:
     """How many rows each document counts as: a file of a thousand records is one document."""
     return documents.frame["content"].str.len_bytes().fill_null(0).cast(pl.Int64) // _ROW_BYTES + 1
 

@@ -1,4 +1,4 @@
-"""Rows that wait for their commit, compressed to a tenth of their size."""
+"""Rows that wait for their commit, compressed."""
 
 from __future__ import annotations
 

@@ -32,8 +32,6 @@ class TypePlan:
     state: TypeState
     records: Documents
     """The record rows to write."""
-    removed: pl.Series
-    """The keys of the records that go."""
     rewrite: bool
     indexes: TypeIndexes | None = None
     rebuilt: list[Rebuilt] = field(default_factory=list)
@@ -42,6 +40,11 @@ class TypePlan:
     actions: list[pl.DataFrame] = field(default_factory=list)
     history: pl.DataFrame = field(default_factory=pl.DataFrame)
     """Former versions to write again, since their triples may differ."""
+    removed: pl.Series = field(init=False)
+    """The keys of the records that go, in one order."""
+
+    def __post_init__(self) -> None:
+        self.removed = pl.Series(list(self.pending.removed), dtype=pl.String)
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,11 +112,10 @@ class Planner:
 
         rewrite = rewrite or bool(stored and stored.shape != state.shape)
         records = pending.get() if everything else pending.written
-        removed = list(pending.removed)
-        written = records if rewrite else pending.written
-        plan = TypePlan(pending, state, written, pl.Series(removed, dtype=pl.String), rewrite)
+        plan = TypePlan(pending, state, records if rewrite else pending.written, rewrite)
         if rewrite:
             plan.history = pending.store.rows(pending.shelves.revisions)
+        removed = list(pending.removed)
         touched = [records.frame["key"], pl.Series("key", [*removed, *seeds], pl.String)]
         if mastered:
             plan.indexes = TypeIndexes.empty(self.project, name) if everything else self.indexes_of(name)
@@ -160,9 +162,7 @@ class Planner:
                 if plan is None:
                     state = self.activation.types[name]
                     indexes = self.indexes_of(name) if state.mastered else None
-                    plan = plans[name] = TypePlan(
-                        pending, state, pending.written, pl.Series(dtype=pl.String), False, indexes
-                    )
+                    plan = plans[name] = TypePlan(pending, state, pending.written, False, indexes)
                 self._rebuild(plan, seeds)
 
     def _report_shared_keys(self, plans: Mapping[str, TypePlan], targets: Mapping[str, Targets]) -> None:
